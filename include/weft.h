@@ -1,0 +1,21 @@
+/**
+ * @file
+ * Weft: async/await for C. This header brings in all of the library.
+ *
+ * Errors are negative errno values, returned. Times are `int64_t` nanoseconds. In the comments,
+ * CALL stands for a written call to an async function that returns `void`, `int` or `long`.
+ */
+#ifndef WEFT_H
+#define WEFT_H
+
+#include <weft/error.h>
+#include <weft/event.h>
+#include <weft/group.h>
+#include <weft/keywords.h>
+#include <weft/loop.h>
+#include <weft/macros.h>
+#include <weft/scope.h>
+#include <weft/time.h>
+#include <weft/waker.h>
+
+#endif

@@ -1,0 +1,126 @@
+/**
+ * @file
+ * The calling convention: what the macros and the code from weftc compile against.
+ *
+ * Nothing here is for direct use. Object files inline these layouts, so they change only together
+ * with the version in the name of `weft__thread_v1`. docs/internals.md explains the protocol.
+ */
+#ifndef WEFT_CONVENTION_H
+#define WEFT_CONVENTION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define WEFT_API extern "C" __attribute__((__visibility__("default")))
+#else
+#define WEFT_API extern __attribute__((__visibility__("default")))
+#endif
+
+#ifdef WEFT_FREESTANDING
+#define WEFT__PER_THREAD
+#else
+#define WEFT__PER_THREAD __thread __attribute__((__tls_model__("initial-exec")))
+#endif
+
+#define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+
+typedef struct weft__frame weft__frame;
+
+/* One for each async function. */
+typedef struct weft__function {
+    /* Continues `frame`, given the result of what it awaited. Returns the address of the
+     * function's own result, inside the frame, or NULL if it suspended again. */
+    void *(*resume)(weft__frame *frame, const void *awaited);
+    const char *name;
+    size_t frame_size;
+    size_t frame_alignment;
+    size_t result_size;
+} weft__function;
+
+/* A place where a function can stand still: its start (state 0), or one of its awaits. */
+typedef struct weft__site {
+    const weft__function *function;
+    const char *file;
+    uint32_t line;
+    uint32_t state;
+} weft__site;
+
+/* The first member of every frame. */
+struct weft__frame {
+    const weft__site *site;
+    weft__frame *parent;
+};
+
+typedef struct weft__thread {
+    /* A call whose stack frame lies below this address stores its arguments and stops. It is the
+     * highest address outside a task, during a capture and during a suspension. */
+    uintptr_t gate;
+    /* During a suspension, where the next caller up stores its own frame. Otherwise NULL. */
+    weft__frame **link;
+} weft__thread;
+
+WEFT_API WEFT__PER_THREAD weft__thread weft__thread_v1;
+
+/* The test at the start of every async function. */
+WEFT__INLINE int weft__must_stop(void) {
+    return (int)__builtin_expect((uintptr_t)__builtin_frame_address(0) < weft__thread_v1.gate, 0);
+}
+
+/* The test after every awaited call. */
+WEFT__INLINE int weft__suspended(void) {
+    return (int)__builtin_expect(weft__thread_v1.link != NULL, 0);
+}
+
+/* Makes `frame` the parent of the call that has just suspended. */
+WEFT__INLINE void weft__link(weft__frame *frame, const weft__site *site) {
+    frame->site = site;
+    *weft__thread_v1.link = frame;
+    weft__thread_v1.link = &frame->parent;
+}
+
+WEFT_API void *weft__frame_new(const weft__site *site);
+WEFT_API void weft__frame_free(weft__frame *frame);
+
+/* Returns a frame for the arguments of a call that must stop. */
+WEFT_API void *weft__stop(const weft__site *start);
+
+/* Stops the program: a call made by `function` suspended, and no await claimed it. */
+WEFT_API __attribute__((__noreturn__)) void weft__unclaimed(const char *function);
+
+/* Bracket deferred code that awaits, and shield it. */
+WEFT_API void weft__cleanup_begin(void);
+WEFT_API void weft__cleanup_end(void);
+
+WEFT_API void weft__capture_begin(void);
+WEFT_API weft__frame *weft__capture_end(const char *call);
+
+/* Runs the captured call of an `async int main`. */
+WEFT_API int weft__main(weft__frame *call);
+
+/* Chooses by the type of `call`. A compile error that leads here means that the call returns
+ * something other than void, int or long. */
+#ifdef __cplusplus
+template <class Result> struct weft__result_kind;
+template <> struct weft__result_kind<void> { typedef char narrow; };
+template <> struct weft__result_kind<int> { typedef char narrow; };
+template <> struct weft__result_kind<long> { typedef long narrow; };
+template <class Int, class Long> constexpr Int weft__choose(char, Int narrow, Long) {
+    return narrow;
+}
+template <class Int, class Long> constexpr Long weft__choose(long, Int, Long wide) {
+    return wide;
+}
+#define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
+    weft__choose(typename weft__result_kind<decltype(call)>::narrow(), if_void_or_int, if_long)
+#else
+#define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
+    __extension__ _Generic((__typeof__(call) *)0, void *: if_void_or_int, int *: if_void_or_int,   \
+                           long *: if_long)
+#endif
+
+/* Evaluates the arguments of `call` and gives its unstarted frame. */
+#define WEFT__CAPTURE_ANY(call, text) (weft__capture_begin(), (void)(call), weft__capture_end(text))
+#define WEFT__CAPTURE(call, text) ((void)WEFT__BY_RESULT(call, 0, 0), WEFT__CAPTURE_ANY(call, text))
+
+#endif

@@ -1,0 +1,26 @@
+/**
+ * @file
+ * Error messages, and what happens when memory for frames runs out.
+ */
+#ifndef WEFT_ERROR_H
+#define WEFT_ERROR_H
+
+#include <errno.h>
+#include <weft/convention.h>
+
+/** Describes a negative result of a Weft call. The text is not to be changed or freed. */
+WEFT_API const char *weft_strerror(int error);
+
+/** Is told how many bytes could not be had. If it returns, the allocation is tried again. */
+typedef void weft_memory_handler(size_t size);
+
+/**
+ * Sets what happens, in every thread, when there is no memory for a frame or a task. Like running
+ * out of stack, that cannot be returned as an error. NULL restores the default: a message, then
+ * `abort`. Call it before starting threads.
+ *
+ * @return the previous handler, or NULL.
+ */
+WEFT_API weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler);
+
+#endif

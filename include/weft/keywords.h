@@ -1,0 +1,72 @@
+/**
+ * @file
+ * The words `async`, `await` and `defer`. docs/language.md is their reference.
+ *
+ * Define `WEFT_NO_KEYWORDS` to hide the short words; `weft_async`, `weft_await` and `weft_defer`
+ * always exist. C++ gets only the long ones.
+ *
+ * Define `WEFT_EDITOR` for tools that read the source without weftc, such as clangd and clang-tidy.
+ */
+#ifndef WEFT_KEYWORDS_H
+#define WEFT_KEYWORDS_H
+
+#include <weft/convention.h>
+
+#if defined(__WEFTC__) && !defined(__cplusplus) && !defined(__OBJC__)
+#define WEFT__STAGE __WEFTC__
+#else
+#define WEFT__STAGE 0
+#endif
+
+#if WEFT__STAGE == 2
+/* weftc reads this expansion. The words become markers, and the pragma describes the compiler. */
+#define weft_async weft__async
+#define weft_await weft__await
+#define weft_defer weft__defer
+#define WEFT__MACRO_AWAIT(call) weft__macro_await(call)
+#ifdef __clang__
+#pragma weftc clang
+#else
+#pragma weftc gcc
+#endif
+#ifdef __STDC_VERSION__
+typedef char weft__standard[__STDC_VERSION__ / 100];
+#endif
+#ifdef __STRICT_ANSI__
+#pragma weftc strict
+#endif
+
+#elif WEFT__STAGE == 1 || defined(WEFT_EDITOR)
+/* The source is read as plain C, for diagnostics only. */
+WEFT_API void weft__compile_this_file_with_weftc(void);
+#define weft_async
+#define weft_await __extension__
+#define weft_defer while (weft__compile_this_file_with_weftc(), 0)
+#if WEFT__STAGE == 0
+/* An object file made this way would drop its awaits, so it must not link. */
+static void (*const weft__editor_only)(void)
+    __attribute__((__used__)) = weft__compile_this_file_with_weftc;
+#endif
+
+#else
+#define weft_async
+#define weft_await                                                                                 \
+    _Pragma("GCC error \"'await' needs the translator: compile with 'weftc cc ...'\"")
+#define weft_defer                                                                                 \
+    _Pragma("GCC error \"'defer' needs the translator: compile with 'weftc cc ...'\"")
+#endif
+
+#ifndef WEFT__MACRO_AWAIT
+#define WEFT__MACRO_AWAIT(call) (call)
+#endif
+
+#if !defined(WEFT_NO_KEYWORDS) && !defined(__cplusplus)
+/** Marks a function, prototype, typedef or function pointer whose calls must be awaited. */
+#define async weft_async
+/** Calls an async function and gives its result. Other tasks may run meanwhile. */
+#define await weft_await
+/** Runs a statement when the enclosing block is left by any route, last first. */
+#define defer weft_defer
+#endif
+
+#endif

@@ -1,0 +1,62 @@
+/**
+ * @file
+ * The loop, which runs tasks on one thread, first in, first out.
+ */
+#ifndef WEFT_LOOP_H
+#define WEFT_LOOP_H
+
+#include <weft/keywords.h>
+
+typedef struct weft_loop weft_loop;
+
+/** Zero means the default for each member. */
+typedef struct weft_loop_options {
+    /** How long the defers of a cancelled task may await, all together. 5 s; negative for none. */
+    int64_t cleanup_grace;
+    /** Room for later options. Leave it zero. */
+    int64_t reserved[15];
+} weft_loop_options;
+
+/**
+ * `int weft_run(CALL)` runs CALL on a loop of its own. When CALL ends, any other tasks of that
+ * loop are cancelled and waited for.
+ *
+ * @return the result of CALL, 0 if that is `void`, or the nearest `int` if it does not fit;
+ *         -EDEADLK if nothing could ever have woken CALL, which was therefore cancelled.
+ */
+#define weft_run(call) weft__run(WEFT__CAPTURE(call, #call))
+
+/**
+ * Makes a loop, to be used on the calling thread only. `options` may be NULL.
+ *
+ * @return the loop, or NULL for lack of memory.
+ */
+WEFT_API weft_loop *weft_loop_new(const weft_loop_options *options);
+
+/** Cancels the tasks of `loop`, runs them to their ends and frees it. NULL does nothing. */
+WEFT_API void weft_loop_free(weft_loop *loop);
+
+/**
+ * `void weft_loop_spawn(loop, CALL)` evaluates the arguments of CALL now and queues it as a task of
+ * `loop`. The task's result is dropped.
+ */
+#define weft_loop_spawn(loop, call) weft__loop_spawn(loop, WEFT__CAPTURE(call, #call))
+
+/**
+ * Runs `loop` until all its tasks have ended.
+ *
+ * @return 0; -EDEADLK if tasks remain that nothing in the loop can ever wake. They stay as they
+ *         are, so plain code can wake them and run the loop again.
+ */
+WEFT_API int weft_loop_run(weft_loop *loop);
+
+/** Runs `loop` until no task is ready, taking due timers and finished I/O. It never blocks. */
+WEFT_API void weft_loop_run_ready(weft_loop *loop);
+
+/** @return the loop that is running on this thread, or NULL. */
+WEFT_API weft_loop *weft_loop_current(void);
+
+WEFT_API int weft__run(weft__frame *call);
+WEFT_API void weft__loop_spawn(weft_loop *loop, weft__frame *call);
+
+#endif

@@ -1,0 +1,203 @@
+/**
+ * @file
+ * The macro form: async functions that need no translator. docs/macros.md is its guide.
+ *
+ *     WEFT_FRAME(int, ticks) { int count, i, err; };
+ *     int ticks(int count) { return WEFT_START(ticks, count); }
+ *
+ *     WEFT_BEGIN(ticks, f)
+ *         for (f->i = 0; f->i < f->count; f->i++) {
+ *             WEFT_AWAIT_TO(f->err, weft_sleep(WEFT_MS(5)));
+ *             if (f->err < 0)
+ *                 WEFT_RETURN(f->err);
+ *         }
+ *         WEFT_RETURN(f->i);
+ *     WEFT_END
+ *
+ * Only the frame's members keep their values across an await.
+ */
+#ifndef WEFT_MACROS_H
+#define WEFT_MACROS_H
+
+#include <weft/keywords.h>
+
+#ifndef __cplusplus
+
+/** Declares the result type and, in braces after it, the frame of the function `name`. */
+#define WEFT_FRAME(type, name)                                                                     \
+    struct weft__locals_##name;                                                                    \
+    typedef __typeof__(type) weft__result_##name;                                                  \
+    typedef __typeof__(*WEFT__IF_VOID(name, (char *)0,                                             \
+                                      (weft__result_##name *)0)) weft__slot_##name;                \
+    WEFT__INLINE weft__slot_##name weft__start_##name(const struct weft__locals_##name *);         \
+    WEFT__INLINE void weft__start_void_##name(const struct weft__locals_##name *);                 \
+    struct weft__locals_##name
+
+/**
+ * `WEFT_START(name, arguments...)` calls the body of `name` and gives its result. The arguments
+ * initialise the frame's members in order; the rest start as zero. Nothing may follow it in the
+ * function.
+ */
+#define WEFT_START(...) WEFT__START(__VA_ARGS__, )
+
+/** Opens the body of `name`, in which `f` points to the frame. */
+#define WEFT_BEGIN(name, f)                                                                        \
+    WEFT__DEFINE(name)                                                                             \
+    _Pragma("GCC diagnostic push")                                                                 \
+        _Pragma("GCC diagnostic error \"-Wreturn-type\"") static weft__use_WEFT_RETURN             \
+            weft__body_##name(struct weft__frame_##name *weft__self, const void *weft__awaited) {  \
+        struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
+        static const weft__function weft__this __attribute__((__unused__)) =                       \
+            WEFT__DESCRIPTOR(name);                                                                \
+        __typeof__(*WEFT__IF_VOID(name, weft__no_value_##name,                                     \
+                                  weft__value_##name)) *const weft__value                          \
+            __attribute__((__unused__)) =                                                          \
+                WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name);                    \
+        uint32_t weft__state = weft__self->header.site->state;                                     \
+        (void)weft__awaited;                                                                       \
+weft__dispatch:                                                                                    \
+        switch (weft__state) {                                                                     \
+        case 0:;
+
+/** Awaits `call` and drops its result. It cannot stand inside a `switch` of the body's own. */
+#define WEFT_AWAIT(call)                                                                           \
+    do {                                                                                           \
+        (void)WEFT__MACRO_AWAIT(call);                                                             \
+        WEFT__SUSPEND(__COUNTER__ + 1, (void)0)                                                    \
+    } while (0)
+
+/** Awaits `call`, then assigns its result to `target`. */
+#define WEFT_AWAIT_TO(target, call) WEFT__AWAIT_TO(target, call, __COUNTER__ + 1)
+
+/** Sets the result and goes to the cleanup. A `void` function writes `WEFT_RETURN()`. */
+#define WEFT_RETURN(...)                                                                           \
+    do {                                                                                           \
+        weft__self->result = weft__value(__VA_ARGS__);                                             \
+        goto weft__leave;                                                                          \
+    } while (0)
+
+/** Starts the part of the body that runs on every exit. Its awaits are shielded like a defer's. */
+#define WEFT_CLEANUP                                                                               \
+    break;                                                                                         \
+    case WEFT__CLEANUP_STATE:                                                                      \
+        weft__self->cleaning = 1;                                                                  \
+        weft__cleanup_begin();
+
+/** Closes the body. A body that reaches its end returns zero. */
+#define WEFT_END                                                                                   \
+    break;                                                                                         \
+    default:                                                                                       \
+        if (weft__state != WEFT__CLEANUP_STATE)                                                    \
+            weft__await_in_switch(&weft__self->header);                                            \
+        }                                                                                          \
+        goto weft__leave;                                                                          \
+weft__leave:                                                                                       \
+        if (weft__suspended())                                                                     \
+            weft__unclaimed(weft__self->header.site->function->name);                              \
+        if (weft__self->cleaning) {                                                                \
+            weft__cleanup_end();                                                                   \
+        } else if (weft__state != WEFT__CLEANUP_STATE) {                                           \
+            weft__state = WEFT__CLEANUP_STATE;                                                     \
+            goto weft__dispatch;                                                                   \
+        }                                                                                          \
+        weft__check_scopes_ended(&weft__self->header);                                             \
+        return (weft__use_WEFT_RETURN){&weft__self->result};                                       \
+        }                                                                                          \
+        _Pragma("GCC diagnostic pop")
+
+/* What follows serves the macros above. */
+
+/* A body returns this type, so that a plain `return` in it does not compile. */
+typedef struct {
+    void *result;
+} weft__use_WEFT_RETURN;
+
+WEFT_API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
+WEFT_API void weft__check_scopes_ended(const weft__frame *frame);
+
+#define WEFT__CLEANUP_STATE UINT32_MAX
+
+#define WEFT__IF_VOID(name, yes, no) _Generic((weft__result_##name *)0, void * : yes, default : no)
+
+/* The designator tells gcc, and the pragma clang, that the other members are meant to be zero. */
+#ifdef __clang__
+#define WEFT__PARTIAL(...)                                                                         \
+    _Pragma("clang diagnostic push")                                                               \
+        _Pragma("clang diagnostic ignored \"-Wmissing-field-initializers\"")                       \
+            __VA_ARGS__ _Pragma("clang diagnostic pop")
+#else
+#define WEFT__PARTIAL(...) __VA_ARGS__
+#endif
+
+#define WEFT__START(name, ...)                                                                     \
+    WEFT__IF_VOID(name, weft__start_void_##name, weft__start_##name)                               \
+    (__extension__ WEFT__PARTIAL((struct weft__locals_##name[]){[0] = {__VA_ARGS__}}))
+
+#define WEFT__SUSPEND(number, take)                                                                \
+    if (weft__suspended()) {                                                                       \
+        enum {                                                                                     \
+            weft__number = (number)                                                                \
+        };                                                                                         \
+        static const weft__site weft__here = {&weft__this, __FILE__, __LINE__, weft__number};      \
+        weft__link(&weft__self->header, &weft__here);                                              \
+        return (weft__use_WEFT_RETURN){NULL};                                                      \
+    case weft__number:                                                                             \
+        take;                                                                                      \
+    }
+
+#define WEFT__AWAIT_TO(target, call, number)                                                       \
+    do {                                                                                           \
+        __typeof__(call) weft__got = WEFT__MACRO_AWAIT(call);                                      \
+        WEFT__SUSPEND(number, __builtin_memcpy(&weft__got, weft__awaited, sizeof(weft__got)))      \
+        (target) = weft__got;                                                                      \
+    } while (0)
+
+/* A body has its own copy, since an await does not know the name of the function it is in. */
+#define WEFT__DESCRIPTOR(name)                                                                     \
+    {                                                                                              \
+        weft__resume_##name, #name, sizeof(struct weft__frame_##name),                             \
+            _Alignof(struct weft__frame_##name), WEFT__IF_VOID(name, 0, sizeof(weft__slot_##name)) \
+    }
+
+#define WEFT__DEFINE(name)                                                                         \
+    struct weft__frame_##name {                                                                    \
+        weft__frame header;                                                                        \
+        weft__slot_##name result;                                                                  \
+        unsigned char cleaning;                                                                    \
+        struct weft__locals_##name locals;                                                         \
+    };                                                                                             \
+    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, const void *);     \
+    static void *weft__resume_##name(weft__frame *weft__header, const void *weft__awaited) {       \
+        return weft__body_##name((struct weft__frame_##name *)(void *)weft__header, weft__awaited) \
+            .result;                                                                               \
+    }                                                                                              \
+    static const weft__function weft__function_##name = WEFT__DESCRIPTOR(name);                    \
+    WEFT__INLINE weft__slot_##name weft__value_##name(weft__slot_##name weft__result) {            \
+        return weft__result;                                                                       \
+    }                                                                                              \
+    WEFT__INLINE weft__slot_##name weft__no_value_##name(void) {                                   \
+        weft__slot_##name weft__zero;                                                              \
+        __builtin_memset(&weft__zero, 0, sizeof weft__zero);                                       \
+        return weft__zero;                                                                         \
+    }                                                                                              \
+    WEFT__INLINE weft__slot_##name weft__start_##name(                                             \
+        const struct weft__locals_##name *weft__arguments) {                                       \
+        static const weft__site weft__entry = {&weft__function_##name, __FILE__, __LINE__, 0};     \
+        const int weft__stops = weft__must_stop();                                                 \
+        struct weft__frame_##name *weft__self =                                                    \
+            weft__stops ? weft__stop(&weft__entry) : weft__frame_new(&weft__entry);                \
+        weft__self->result = weft__no_value_##name();                                              \
+        weft__self->cleaning = 0;                                                                  \
+        __builtin_memcpy(&weft__self->locals, weft__arguments, sizeof *weft__arguments);           \
+        if (weft__stops || !weft__body_##name(weft__self, NULL).result)                            \
+            return weft__no_value_##name();                                                        \
+        weft__slot_##name weft__result = weft__self->result;                                       \
+        weft__frame_free(&weft__self->header);                                                     \
+        return weft__result;                                                                       \
+    }                                                                                              \
+    WEFT__INLINE void weft__start_void_##name(const struct weft__locals_##name *weft__arguments) { \
+        (void)weft__start_##name(weft__arguments);                                                 \
+    }
+
+#endif
+#endif

@@ -1,0 +1,35 @@
+/**
+ * @file
+ * The clock, sleeping and yielding.
+ */
+#ifndef WEFT_TIME_H
+#define WEFT_TIME_H
+
+#include <weft/keywords.h>
+
+/** Durations, in nanoseconds. `n` may be a fraction: `WEFT_SEC(0.5)`. */
+#define WEFT_US(n) ((int64_t)((n)*INT64_C(1000)))
+#define WEFT_MS(n) ((int64_t)((n)*INT64_C(1000000)))
+#define WEFT_SEC(n) ((int64_t)((n)*INT64_C(1000000000)))
+
+/** A duration that never ends. */
+#define WEFT_FOREVER INT64_MAX
+
+/** @return a fresh reading of the monotonic clock, in nanoseconds from an arbitrary start. */
+WEFT_API int64_t weft_now(void);
+
+/**
+ * Lets every other ready task run first.
+ *
+ * @return 0; -ECANCELED.
+ */
+WEFT_API weft_async int weft_yield(void);
+
+/**
+ * Waits for at least `duration`. Zero or less waits until the loop next looks at its timers.
+ *
+ * @return 0; -ECANCELED.
+ */
+WEFT_API weft_async int weft_sleep(int64_t duration);
+
+#endif

@@ -1,0 +1,40 @@
+#include <weft/event.h>
+
+#include "core/wait.h"
+
+typedef struct event {
+    weft__list waiters;
+    bool set;
+} event;
+
+_Static_assert(sizeof(event) <= sizeof(weft_event), "the public type must hold the private one");
+
+WEFT_FRAME(int, weft_event_wait) {
+    weft_event *event;
+};
+
+int weft_event_wait(weft_event *handle) {
+    static const weft__wait_kind waiting = {"weft_event_wait", weft__wake_cancelled};
+    event *self = (event *)handle;
+    if (weft__must_stop())
+        return WEFT_START(weft_event_wait, handle);
+    if (weft__cancelled())
+        return weft__finish(-ECANCELED);
+    return self->set ? weft__finish(0) : weft__park(&self->waiters, &waiting, NULL);
+}
+
+WEFT__RETRY(weft_event_wait, weft_event_wait(f->event))
+
+void weft_event_set(weft_event *handle) {
+    event *self = (event *)handle;
+    self->set = true;
+    weft__wake_all(&self->waiters, 0);
+}
+
+void weft_event_clear(weft_event *handle) {
+    ((event *)handle)->set = false;
+}
+
+bool weft_event_is_set(const weft_event *handle) {
+    return ((const event *)handle)->set;
+}

@@ -1,0 +1,49 @@
+/* An intrusive, doubly linked queue. An empty list is all zero, so it needs no setting up. */
+#ifndef WEFT_CORE_LIST_H
+#define WEFT_CORE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define WEFT__CONTAINER(pointer, type, member)                                                     \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+typedef struct weft__node {
+    struct weft__node *next;
+    struct weft__node *previous;
+} weft__node;
+
+typedef struct weft__list {
+    weft__node ends;
+} weft__list;
+
+/* Each of these two returns NULL where there is no such node. */
+static inline weft__node *weft__list_first(const weft__list *list) {
+    return list->ends.next;
+}
+
+static inline weft__node *weft__list_next(const weft__list *list, const weft__node *node) {
+    return node->next == &list->ends ? NULL : node->next;
+}
+
+static inline bool weft__list_empty(const weft__list *list) {
+    return list->ends.next == NULL;
+}
+
+static inline void weft__list_append(weft__list *list, weft__node *node) {
+    weft__node *last = list->ends.previous ? list->ends.previous : &list->ends;
+    node->previous = last;
+    node->next = &list->ends;
+    last->next = node;
+    list->ends.previous = node;
+}
+
+static inline void weft__list_remove(weft__node *node) {
+    weft__node *next = node->next;
+    weft__node *previous = node->previous;
+    bool was_alone = next == previous;
+    previous->next = was_alone ? NULL : next;
+    next->previous = was_alone ? NULL : previous;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* All that the core asks of the system under it. src/port has the implementations. */
+#ifndef WEFT_CORE_PORT_H
+#define WEFT_CORE_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <weft/error.h>
+
+enum {
+    /* How much C stack nested async calls may use before they bounce off the trampoline. */
+    WEFT__STACK_BUDGET = 32 * 1024,
+    /* The unit in which the pool takes memory and gives it back. A power of two. */
+    WEFT__SLAB_SIZE = 64 * 1024,
+};
+
+/* Memory. Each allocation returns NULL if there is none. A slab is aligned to its size. */
+void *weft__port_alloc(size_t size, size_t alignment);
+void weft__port_free(void *memory);
+void *weft__port_slab_alloc(void);
+void weft__port_slab_free(void *slab);
+
+/* Whether a checker watches `weft__port_alloc`, so that pooling would hide faults from it. */
+bool weft__port_checks_memory(void);
+
+/* Monotonic nanoseconds, never negative. */
+int64_t weft__port_now(void);
+
+/* Ends an idle wait from another thread or a signal handler. It starts zeroed, which is closed. */
+typedef struct weft__bell {
+    bool open;
+    int read_end;
+    int write_end;
+} weft__bell;
+
+/* Returns 0, also if the bell is open already, or an error. */
+int weft__port_bell_open(weft__bell *bell);
+void weft__port_bell_close(weft__bell *bell);
+void weft__port_bell_ring(const weft__bell *bell);
+void weft__port_bell_silence(const weft__bell *bell);
+
+/* Blocks for `timeout` nanoseconds or until the bell rings, and silences it. May return early. */
+void weft__port_idle(const weft__bell *bell, int64_t timeout);
+
+/* Reports misuse of `function` and stops the program. The message is the three parts in a row. */
+_Noreturn void weft__port_fatal(const char *function, const char *problem, const char *detail);
+
+#endif

@@ -1,0 +1,130 @@
+/* The structures that the parts of the core share. */
+#ifndef WEFT_CORE_RUNTIME_H
+#define WEFT_CORE_RUNTIME_H
+
+#include "core/list.h"
+#include "core/port.h"
+#include "core/timer.h"
+#include <weft/loop.h>
+
+typedef struct weft__wait_kind weft__wait_kind;
+
+/* A task's place in the queue of whatever it waits for. */
+typedef struct weft__waiter {
+    weft__node node;
+    /* NULL unless it is waiting. */
+    const weft__wait_kind *kind;
+    /* The primitive's own. */
+    union {
+        void *data;
+        uint64_t key;
+    };
+} weft__waiter;
+
+/* A node of the tree through which cancellation spreads. */
+typedef struct weft__scope {
+    weft_loop *loop;
+    struct weft__scope *parent;
+    weft__node sibling;
+    weft__list children;
+    /* The tasks for which this is the innermost scope. */
+    weft__list tasks;
+    /* If set, is asked when the parent is cancelled. Returning true keeps the cancel out. */
+    bool (*holds_off)(struct weft__scope *scope);
+    bool cancelled;
+} weft__scope;
+
+typedef struct weft__task {
+    /* A ready task waits for nothing, so the ready queue borrows `waiter.node.next`. */
+    weft__waiter waiter;
+    weft__node member;
+    weft__scope *scope;
+    /* The innermost frame: the one to resume. */
+    weft__frame *frame;
+    /* When the grace for this task's defers ends. Zero until that grace has started. */
+    int64_t grace_end;
+    /* The outcome of its last wait. */
+    int result;
+} weft__task;
+
+/* The part of a group that its tasks belong to. */
+typedef struct weft__group {
+    weft__scope scope;
+    weft__list joiners;
+    size_t running;
+    /* Calls of `weft_join` under way. They share its result, and the group outlives them. */
+    unsigned users;
+    int result;
+    bool failfast;
+} weft__group;
+
+/* A source of I/O completions. With one attached, the loop idles in it instead of in the port. */
+typedef struct weft__poller {
+    /* Wakes the tasks whose I/O has finished, waiting up to `timeout` nanoseconds for one or for
+     * the loop's bell, which it silences. It may return early. */
+    void (*poll)(struct weft__poller *poller, int64_t timeout);
+    void (*free)(struct weft__poller *poller);
+    /* Operations under way. With none, the poller can wake no task. */
+    size_t pending;
+} weft__poller;
+
+/* The tasks in `weft_wait`: for each key, the one that came first. */
+typedef struct weft__key_table {
+    weft__waiter **slots;
+    size_t capacity;
+    size_t count;
+} weft__key_table;
+
+struct weft_loop {
+    weft__node *first_ready;
+    weft__node *last_ready;
+    size_t task_count;
+    weft__timers timers;
+    weft__poller *poller;
+    weft__group root;
+    weft__key_table keys;
+    weft__list waker_waiters;
+    _Atomic bool waker_was_set;
+    weft__bell bell;
+    int64_t cleanup_grace;
+    bool running;
+};
+
+/* What the library knows about a thread, beyond the convention's `weft__thread`. */
+typedef struct weft__context {
+    weft_loop *loop;
+    weft__task *task;
+    /* The gate while a task runs and nothing is being captured. */
+    uintptr_t task_gate;
+    /* How many more operations the task may finish before it must let others run. */
+    int budget;
+    unsigned capture_depth;
+    /* The call that the innermost capture got. A call comes last in its capture, after the captures
+     * in its arguments have ended, so there is never more than one. */
+    weft__frame *captured;
+} weft__context;
+
+extern WEFT__PER_THREAD weft__context weft__current;
+
+static inline weft__task *weft__task_of(weft__waiter *waiter) {
+    return WEFT__CONTAINER(waiter, weft__task, waiter);
+}
+
+static inline void weft__make_ready(weft__task *task) {
+    weft_loop *loop = task->scope->loop;
+    weft__node *node = &task->waiter.node;
+    node->next = NULL;
+    if (loop->first_ready)
+        loop->last_ready->next = node;
+    else
+        loop->first_ready = node;
+    loop->last_ready = node;
+}
+
+/* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */
+static inline void weft__suspend(weft__frame **link) {
+    weft__thread_v1.link = link;
+    weft__thread_v1.gate = UINTPTR_MAX;
+}
+
+#endif

@@ -1,0 +1,78 @@
+#include "core/scope.h"
+
+#include "core/wait.h"
+
+static void move_task(weft__task *task, weft__scope *scope) {
+    weft__list_remove(&task->member);
+    weft__list_append(&scope->tasks, &task->member);
+    task->scope = scope;
+}
+
+void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
+    *scope = (weft__scope){.loop = parent->loop, .parent = parent, .cancelled = parent->cancelled};
+    weft__list_append(&parent->children, &scope->sibling);
+}
+
+void weft__scope_enter(weft__scope *scope, const char *caller) {
+    weft__task *task = weft__current.task;
+    if (!task)
+        weft__port_fatal(caller, "was called outside a task", "");
+    weft__scope_attach(scope, task->scope);
+    move_task(task, scope);
+}
+
+void weft__scope_check_innermost(const weft__scope *scope, const char *caller) {
+    if (!weft__current.task || weft__current.task->scope != scope)
+        weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
+}
+
+void weft__scope_leave(weft__scope *scope, const char *caller) {
+    weft__scope_check_innermost(scope, caller);
+    weft__task *task = weft__current.task;
+    /* The cancel is over for this task, so another one gets a grace of its own. */
+    if (scope->cancelled && !scope->parent->cancelled)
+        task->grace_end = 0;
+    move_task(task, scope->parent);
+    weft__list_remove(&scope->sibling);
+    scope->parent = NULL;
+}
+
+void weft__check_scopes_ended(const weft__frame *frame) {
+    uintptr_t offset = (uintptr_t)weft__current.task->scope - (uintptr_t)frame;
+    if (offset < frame->site->function->frame_size)
+        weft__port_fatal(frame->site->function->name,
+                         "returned without ending a scope or group in its frame", "");
+}
+
+static void cancel_one(weft__scope *scope) {
+    scope->cancelled = true;
+    for (weft__node *node = weft__list_first(&scope->tasks); node;
+         node = weft__list_next(&scope->tasks, node)) {
+        weft__waiter *waiter = &WEFT__CONTAINER(node, weft__task, member)->waiter;
+        if (waiter->kind && waiter->kind->cancel)
+            waiter->kind->cancel(waiter);
+    }
+}
+
+/* The first child of `parent`, from `node` on, that the cancel reaches. */
+static weft__scope *next_to_cancel(weft__scope *parent, weft__node *node) {
+    for (; node; node = weft__list_next(&parent->children, node)) {
+        weft__scope *child = WEFT__CONTAINER(node, weft__scope, sibling);
+        if (!child->cancelled && !(child->holds_off && child->holds_off(child)))
+            return child;
+    }
+    return NULL;
+}
+
+void weft__scope_cancel(weft__scope *top) {
+    weft__scope *scope = top->cancelled ? NULL : top;
+    while (scope) {
+        cancel_one(scope);
+        weft__scope *next = next_to_cancel(scope, weft__list_first(&scope->children));
+        for (; !next && scope != top; scope = scope->parent) {
+            weft__scope *parent = scope->parent;
+            next = next_to_cancel(parent, weft__list_next(&parent->children, &scope->sibling));
+        }
+        scope = next;
+    }
+}

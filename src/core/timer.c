@@ -1,0 +1,73 @@
+#include "core/timer.h"
+
+#include <stddef.h>
+
+static bool is_earlier(const weft__timer *a, const weft__timer *b) {
+    return a->deadline != b->deadline ? a->deadline < b->deadline : a->order < b->order;
+}
+
+/* Joins two heaps. The sibling links of the root that it returns mean nothing. */
+static weft__timer *meld(weft__timer *a, weft__timer *b) {
+    if (!a || !b)
+        return a ? a : b;
+    weft__timer *parent = is_earlier(a, b) ? a : b;
+    weft__timer *child = parent == a ? b : a;
+    child->previous = parent;
+    child->next = parent->child;
+    if (parent->child)
+        parent->child->previous = child;
+    parent->child = child;
+    return parent;
+}
+
+/* In pairs from the left, then from the right: this order gives the heap its logarithmic cost. */
+static weft__timer *meld_siblings(weft__timer *first) {
+    weft__timer *pairs = NULL;
+    while (first) {
+        weft__timer *second = first->next;
+        weft__timer *rest = second ? second->next : NULL;
+        weft__timer *pair = meld(first, second);
+        pair->next = pairs;
+        pairs = pair;
+        first = rest;
+    }
+    weft__timer *root = NULL;
+    while (pairs) {
+        weft__timer *rest = pairs->next;
+        root = meld(root, pairs);
+        pairs = rest;
+    }
+    return root;
+}
+
+void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
+                       void (*fire)(weft__timer *)) {
+    *timer = (weft__timer){.deadline = deadline, .order = ++timers->started, .fire = fire};
+    timers->earliest = meld(timers->earliest, timer);
+}
+
+void weft__timer_stop(weft__timers *timers, weft__timer *timer) {
+    if (!weft__timer_running(timer))
+        return;
+    timer->order = 0;
+    weft__timer *children = meld_siblings(timer->child);
+    if (timer == timers->earliest) {
+        timers->earliest = children;
+        return;
+    }
+    if (timer->previous->child == timer)
+        timer->previous->child = timer->next;
+    else
+        timer->previous->next = timer->next;
+    if (timer->next)
+        timer->next->previous = timer->previous;
+    timers->earliest = meld(timers->earliest, children);
+}
+
+void weft__timers_expire(weft__timers *timers, int64_t now) {
+    while (timers->earliest && timers->earliest->deadline <= now) {
+        weft__timer *due = timers->earliest;
+        weft__timer_stop(timers, due);
+        due->fire(due);
+    }
+}

@@ -1,0 +1,46 @@
+/* Timers, in an intrusive pairing heap: starting one allocates nothing and takes constant time. */
+#ifndef WEFT_CORE_TIMER_H
+#define WEFT_CORE_TIMER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A zeroed timer is stopped. */
+typedef struct weft__timer {
+    int64_t deadline;
+    /* Equal deadlines fire in the order in which they were started. Zero while stopped. */
+    uint64_t order;
+    struct weft__timer *child;
+    struct weft__timer *next;
+    /* The previous sibling, or the parent of a first child. */
+    struct weft__timer *previous;
+    void (*fire)(struct weft__timer *timer);
+} weft__timer;
+
+typedef struct weft__timers {
+    weft__timer *earliest;
+    uint64_t started;
+} weft__timers;
+
+static inline bool weft__timer_running(const weft__timer *timer) {
+    return timer->order != 0;
+}
+
+/* `time` plus `duration`, which counts as zero if it is negative. It saturates. */
+static inline int64_t weft__time_after(int64_t time, int64_t duration) {
+    if (duration <= 0)
+        return time;
+    return duration > INT64_MAX - time ? INT64_MAX : time + duration;
+}
+
+/* The timer must be stopped. */
+void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
+                       void (*fire)(weft__timer *));
+
+/* Leaves a stopped timer alone. */
+void weft__timer_stop(weft__timers *timers, weft__timer *timer);
+
+/* Stops and fires the timers that are due at `now`, earliest first. */
+void weft__timers_expire(weft__timers *timers, int64_t now);
+
+#endif

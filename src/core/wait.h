@@ -1,0 +1,83 @@
+/*
+ * The one way to wait. A primitive parks the task; whoever decides the wait, be it the primitive or
+ * a cancel, wakes it with a result. That takes it off its queue, so nothing can decide it again.
+ *
+ * `weft__park` and `weft__finish` may suspend: return their result at once, or await them.
+ */
+#ifndef WEFT_CORE_WAIT_H
+#define WEFT_CORE_WAIT_H
+
+#include "core/runtime.h"
+#include <weft/macros.h>
+
+struct weft__wait_kind {
+    /* The public call that waits, for messages. */
+    const char *name;
+    /* Is told that the parked task has been cancelled, and wakes it, now or later. It must not
+     * change the tree of scopes. NULL for a wait that cannot be cancelled. */
+    void (*cancel)(weft__waiter *waiter);
+};
+
+static inline bool weft__cancelled(void) {
+    return weft__current.task->scope->cancelled;
+}
+
+/* Suspends the task, and queues it to go on with `result`. */
+static inline int weft__requeue(int result) {
+    weft__task *task = weft__current.task;
+    task->result = result;
+    weft__make_ready(task);
+    weft__suspend(&task->frame);
+    return 0;
+}
+
+/* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
+static inline int weft__finish(int result) {
+    return __builtin_expect(--weft__current.budget > 0, 1) ? result : weft__requeue(result);
+}
+
+/* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
+ * `weft__cancelled` first: a cancel that came before the park does not reach it. */
+static inline int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
+    weft__task *task = weft__current.task;
+    task->waiter.kind = kind;
+    task->waiter.data = data;
+    if (queue)
+        weft__list_append(queue, &task->waiter.node);
+    else
+        task->waiter.node.next = NULL;
+    weft__suspend(&task->frame);
+    return 0;
+}
+
+/* Decides a wait and queues its task. */
+static inline void weft__wake(weft__waiter *waiter, int result) {
+    if (waiter->node.next)
+        weft__list_remove(&waiter->node);
+    waiter->kind = NULL;
+    weft__task_of(waiter)->result = result;
+    weft__make_ready(weft__task_of(waiter));
+}
+
+/* The longest waiter of `queue`, or NULL. */
+static inline weft__waiter *weft__first_waiter(const weft__list *queue) {
+    return (weft__waiter *)weft__list_first(queue);
+}
+
+void weft__wake_all(weft__list *queue, int result);
+
+/* The `cancel` of a wait that has nothing to undo. */
+void weft__wake_cancelled(weft__waiter *waiter);
+
+/*
+ * A primitive that needs no frame of its own still has to store its arguments when it must stop.
+ * This defines the body of such a frame, `f`: once started, it makes the call again.
+ */
+#define WEFT__RETRY(name, call)                                                                    \
+    WEFT_BEGIN(name, f)                                                                            \
+        weft__result_##name result;                                                                \
+        WEFT_AWAIT_TO(result, call);                                                               \
+        WEFT_RETURN(result);                                                                       \
+    WEFT_END
+
+#endif

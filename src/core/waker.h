@@ -1,0 +1,9 @@
+#ifndef WEFT_CORE_WAKER_H
+#define WEFT_CORE_WAKER_H
+
+#include "core/runtime.h"
+
+/* Wakes the tasks of `loop` whose wakers have been set. */
+void weft__wakers_collect(weft_loop *loop);
+
+#endif
