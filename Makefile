@@ -1,0 +1,55 @@
+# The everyday commands. CMake does the building.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# Such as -DLibClang_ROOT=/usr/lib/llvm-14.
+CMAKE_FLAGS ?=
+
+CTEST = ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# Only the tests need cmocka, so a new build folder leaves them out until they are asked for.
+NO_TESTS_YET = $(shell test -e "$(BUILD)/CMakeCache.txt" || echo -DWEFT_TESTS=OFF)
+
+define build
+	cmake -S . -B "$(BUILD)" -DCMAKE_TARGET_MESSAGES=OFF $(1) $(CMAKE_FLAGS)
+	@ln -sf "$(BUILD)/compile_commands.json" compile_commands.json
+	MAKEFLAGS= cmake --build "$(BUILD)" --parallel $(JOBS) -- -s
+endef
+
+.PHONY: all deps test test-long demo install lint format clean
+.NOTPARALLEL:
+
+all:
+	$(call build,$(NO_TESTS_YET))
+
+deps:
+	@scripts/deps
+
+test:
+	@scripts/deps build test
+	$(call build,-DWEFT_TESTS=ON)
+	$(CTEST) --label-exclude '^long$$'
+
+test-long:
+	@scripts/deps build test
+	$(call build,-DWEFT_TESTS=ON)
+	$(CTEST) --label-regex '^long$$'
+
+demo:
+	@scripts/deps build
+	$(call build,$(NO_TESTS_YET))
+	scripts/demo "$(BUILD)"
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+lint:
+	@scripts/deps build test lint
+	scripts/lint "$(BUILD)/lint"
+
+format:
+	scripts/sources c | xargs -0 clang-format -i
+
+clean:
+	rm -rf "$(BUILD)" compile_commands.json

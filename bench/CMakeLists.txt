@@ -1,0 +1,2 @@
+add_executable(parked parked.c)
+weft_enable(parked)

@@ -1,0 +1,9 @@
+add_executable(events_macros events_macros.c)
+target_link_libraries(events_macros PRIVATE weft)
+
+foreach(example echo echo_load events)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${example}.c")
+    add_executable(${example} ${example}.c)
+    weft_enable(${example})
+  endif()
+endforeach()

@@ -1,0 +1,15 @@
+include(WeftTesting)
+
+weft_add_sanitized_library(asan)
+weft_add_sanitized_library(tsan)
+foreach(program weftc echo echo_load events events_macros)
+  if(TARGET ${program})
+    weft_add_sanitized_program(${program})
+  endif()
+endforeach()
+
+foreach(folder core io weftc package)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
