@@ -1,0 +1,76 @@
+#include "reactor/readiness.h"
+
+#include <limits.h>
+#include <sys/socket.h>
+
+static int result_of(ssize_t returned) {
+    return returned < 0 ? -errno : (int)returned;
+}
+
+static int start_connect(weft__op *op) {
+    int result = result_of(connect(op->handle->fd, op->from, (socklen_t)op->size));
+    /* An interrupted connect goes on in the background too. */
+    op->in_progress = result == -EINPROGRESS || result == -EINTR;
+    return op->in_progress ? -EINPROGRESS : result;
+}
+
+static int check_connect(int fd) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) < 0)
+        return -errno;
+    if (error != 0)
+        return -error;
+
+    /* Having no error yet is not the same as having a peer. */
+    struct sockaddr_storage peer;
+    size = sizeof peer;
+    if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
+        return 0;
+    return errno == ENOTCONN ? -EINPROGRESS : -errno;
+}
+
+static int perform(weft__op *op) {
+    int fd = op->handle->fd;
+    size_t size = op->size < INT_MAX ? op->size : INT_MAX;
+    switch (op->kind) {
+    case WEFT__RECEIVE:
+        return result_of(recv(fd, op->into, size, 0));
+    case WEFT__SEND:
+        return result_of(send(fd, op->from, size, MSG_NOSIGNAL));
+    case WEFT__ACCEPT:
+        return result_of(accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    case WEFT__CONNECT:
+        return op->in_progress ? check_connect(fd) : start_connect(op);
+    }
+    return -EINVAL;
+}
+
+/* A short count does not show that the socket is drained: a read also stops at an urgent byte, at
+ * a passed descriptor and before the end of the stream, and no further edge would come. */
+bool weft__readiness_attempt(weft__op *op) {
+    bool *blocked = &op->handle->blocked[weft__op_direction(op)];
+    if (*blocked)
+        return false;
+    do
+        op->result = perform(op);
+    while (op->result == -EINTR);
+    *blocked = op->result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
+    return !*blocked;
+}
+
+/* The handle is registered for good, and the next edge finds the operation there. */
+void weft__readiness_submit(weft__op *op) {
+    (void)op;
+}
+
+void weft__readiness_cancel(weft__op *op) {
+    weft__op_complete(op, -ECANCELED);
+}
+
+void weft__readiness_report(weft__handle *handle, weft__direction direction) {
+    handle->blocked[direction] = false;
+    weft__op *op = handle->submitted[direction];
+    if (op && weft__readiness_attempt(op))
+        weft__op_complete(op, op->result);
+}
