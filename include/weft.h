@@ -15,6 +15,8 @@
 #include <weft/loop.h>
 #include <weft/macros.h>
 #include <weft/scope.h>
+#include <weft/socket.h>
+#include <weft/stream.h>
 #include <weft/time.h>
 #include <weft/waker.h>
 

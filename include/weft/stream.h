@@ -1,0 +1,78 @@
+/**
+ * @file
+ * Streams: ordered bytes in both directions. weft/socket.h opens them.
+ *
+ * One task may read while another writes. Several readers, or several writers, take turns in the
+ * order in which they came.
+ *
+ * A stream belongs to a thread, not to a loop: it may be used in one loop after another, and be
+ * closed after they are gone.
+ *
+ * Besides the errors that it lists, a read or a write may give:
+ * - -ECONNRESET if the peer reset the connection, or -ETIMEDOUT, -EHOSTUNREACH or -ENETUNREACH if
+ *   the system gave up on it;
+ * - -ENOTSUP if `WEFT_BACKEND` names a back end that is unknown or not available;
+ * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means to do it or to
+ *   wait for it;
+ * - -EBUSY if a task of another loop is waiting for the stream.
+ */
+#ifndef WEFT_STREAM_H
+#define WEFT_STREAM_H
+
+#include <sys/types.h>
+#include <weft/keywords.h>
+
+typedef struct weft_stream weft_stream;
+
+/**
+ * Reads up to `size` bytes into `buffer`, waiting until there is at least one.
+ *
+ * @return how many bytes it read; 0 once the peer has finished sending, and never for a connection
+ *         that broke before that; -ECANCELED, with nothing taken; -EBADF if the stream was closed
+ *         during the call; -EINVAL if `size` is 0.
+ */
+WEFT_API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t size);
+
+/**
+ * Writes all `size` bytes of `buffer`, with no other task's bytes among them. Written means that
+ * the system has them, not that the peer does. It never raises SIGPIPE.
+ *
+ * If it is cancelled or fails after some of the bytes, the peer is left with part of a message, so
+ * every later write gives -EPIPE. If that happens before the first byte, the stream is as it was.
+ * To go on after a timeout, use `weft_write_some`.
+ *
+ * @return 0; -ECANCELED; -EPIPE if the peer is gone, after `weft_shutdown` or after a write that
+ *         stopped midway; -EBADF if the stream was closed during the call.
+ */
+WEFT_API weft_async int weft_write(weft_stream *stream, const void *buffer, size_t size);
+
+/**
+ * Writes up to `size` bytes of `buffer`, waiting until there is room for at least one.
+ *
+ * @return how many bytes it wrote, 0 only if `size` is; -ECANCELED, with nothing written; -EPIPE
+ *         and -EBADF as `weft_write`.
+ */
+WEFT_API weft_async ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size);
+
+/**
+ * Waits for the writes that came before it, then tells the peer that no more will follow. Reading
+ * goes on.
+ *
+ * @return 0; -ECANCELED, with nothing done; -ENOTCONN if the connection is over already; -EBADF if
+ *         the stream was closed during the call.
+ */
+WEFT_API weft_async int weft_shutdown(weft_stream *stream);
+
+/**
+ * Closes and frees `stream`. It needs no task. NULL does nothing.
+ *
+ * Every call on the stream that has started and not yet returned gives -EBADF, even one whose bytes
+ * had moved. So a task that gets any other result knows that the stream is still open. No call may
+ * start afterwards, and a spawned call starts only when its task first runs.
+ *
+ * Closing with input unread resets the connection, and the peer may lose what was written. To avoid
+ * that, call `weft_shutdown` and read to the end first.
+ */
+WEFT_API void weft_close(weft_stream *stream);
+
+#endif

@@ -1,0 +1,108 @@
+/* The kind of stream that a connected socket is. */
+#include "io/socket.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static weft__socket *socket_of(weft_stream *stream) {
+    return WEFT__CONTAINER(stream, weft__socket, stream);
+}
+
+static weft__op receiving(weft_stream *stream, void *buffer, size_t size) {
+    return (weft__op){
+        .kind = WEFT__RECEIVE, .handle = &socket_of(stream)->handle, .into = buffer, .size = size};
+}
+
+static weft__op sending(weft_stream *stream, const void *buffer, size_t size) {
+    return (weft__op){
+        .kind = WEFT__SEND, .handle = &socket_of(stream)->handle, .from = buffer, .size = size};
+}
+
+/* The kernel reports a broken connection once, perhaps to a writer, and shows readers a clean end
+ * from then on. They would take a cut-off message for a whole one. */
+static int remember_failure(const weft__op *op, int result) {
+    weft__socket *self = WEFT__CONTAINER(op->handle, weft__socket, handle);
+    if (result == -ECONNRESET || result == -ETIMEDOUT || result == -EHOSTUNREACH ||
+        result == -ENETUNREACH)
+        self->failure = result;
+    return result == 0 ? self->failure : result;
+}
+
+static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
+    weft__op op = receiving(stream, buffer, size);
+    return remember_failure(&op, weft__op_try(&op));
+}
+
+static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
+    weft__op op = sending(stream, buffer, size);
+    return remember_failure(&op, weft__op_try(&op));
+}
+
+WEFT_FRAME(ssize_t, socket_transfer) {
+    weft__op op;
+};
+
+WEFT_BEGIN(socket_transfer, f)
+    int result;
+    WEFT_AWAIT_TO(result, weft__op_run(&f->op));
+    WEFT_RETURN(remember_failure(&f->op, result));
+WEFT_END
+
+static ssize_t read_socket(weft_stream *stream, void *buffer, size_t size) {
+    return WEFT_START(socket_transfer, receiving(stream, buffer, size));
+}
+
+static ssize_t write_socket(weft_stream *stream, const void *buffer, size_t size) {
+    return WEFT_START(socket_transfer, sending(stream, buffer, size));
+}
+
+static int shut_socket(weft_stream *stream) {
+    if (weft__cancelled())
+        return -ECANCELED;
+    return shutdown(socket_of(stream)->handle.fd, SHUT_WR) < 0 ? -errno : 0;
+}
+
+static void close_socket(weft_stream *stream) {
+    weft__handle *handle = &socket_of(stream)->handle;
+    if (handle->fd >= 0)
+        weft__handle_close(handle);
+}
+
+static void free_socket(weft_stream *stream) {
+    free(socket_of(stream));
+}
+
+weft__socket *weft__socket_new(void) {
+    static const weft__stream_kind kind = {
+        .try_read = try_read,
+        .try_write = try_write,
+        .read = read_socket,
+        .write = write_socket,
+        .shutdown = shut_socket,
+        .close = close_socket,
+        .free = free_socket,
+    };
+    weft__socket *self = malloc(sizeof *self);
+    if (self)
+        *self = (weft__socket){.stream.kind = &kind, .handle.fd = -1};
+    return self;
+}
+
+int weft__socket_set(int fd, int level, int option, int value) {
+    return setsockopt(fd, level, option, &value, sizeof value) < 0 ? -errno : 0;
+}
+
+int weft__socket_open(int family, bool nagle) {
+    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -errno;
+    int error = family == AF_UNIX || nagle ? 0 : weft__socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (error < 0) {
+        close(fd);
+        return error;
+    }
+    return fd;
+}

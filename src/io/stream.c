@@ -1,0 +1,152 @@
+#include "io/stream.h"
+
+static const weft__wait_kind awaiting_read = {"weft_read", weft__wake_cancelled};
+static const weft__wait_kind awaiting_write = {"weft_write", weft__wake_cancelled};
+static const weft__wait_kind awaiting_shutdown = {"weft_shutdown", weft__wake_cancelled};
+
+static int begin_call(weft_stream *stream, weft__turn *turn, const weft__wait_kind *kind) {
+    stream->calls++;
+    return weft__turn_take(turn, kind);
+}
+
+/* A close overrides even success, which would invite the caller to use the freed stream again. */
+static ssize_t end_call(weft_stream *stream, ssize_t result) {
+    stream->calls--;
+    if (!stream->closed)
+        return result;
+    if (stream->calls == 0)
+        stream->kind->free(stream);
+    return -EBADF;
+}
+
+void weft_close(weft_stream *stream) {
+    if (!stream)
+        return;
+    stream->closed = true;
+    stream->kind->close(stream);
+    weft__wake_all(&stream->reading.waiters, -EBADF);
+    weft__wake_all(&stream->writing.waiters, -EBADF);
+    if (stream->calls == 0)
+        stream->kind->free(stream);
+}
+
+WEFT_FRAME(ssize_t, weft_read) {
+    weft_stream *stream;
+    void *buffer;
+    size_t size;
+};
+
+ssize_t weft_read(weft_stream *stream, void *buffer, size_t size) {
+    if (!weft__must_stop() && weft__turn_is_free(&stream->reading) && size > 0) {
+        ssize_t result = stream->kind->try_read(stream, buffer, size);
+        if (result != -EAGAIN) {
+            weft__turn_skip();
+            return result;
+        }
+    }
+    return WEFT_START(weft_read, stream, buffer, size);
+}
+
+WEFT_BEGIN(weft_read, f)
+    ssize_t result;
+    WEFT_AWAIT_TO(result, begin_call(f->stream, &f->stream->reading, &awaiting_read));
+    if (result < 0 || f->stream->closed)
+        WEFT_RETURN(end_call(f->stream, result));
+    if (f->size == 0)
+        result = -EINVAL;
+    else
+        WEFT_AWAIT_TO(result, f->stream->kind->read(f->stream, f->buffer, f->size));
+    weft__turn_pass(&f->stream->reading);
+    WEFT_RETURN(end_call(f->stream, result));
+WEFT_END
+
+static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
+    if (!weft__turn_is_free(&stream->writing) || stream->torn || size == 0)
+        return -EAGAIN;
+    return stream->kind->try_write(stream, buffer, size);
+}
+
+WEFT_FRAME(ssize_t, weft_write_some) {
+    weft_stream *stream;
+    const void *buffer;
+    size_t size;
+};
+
+ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size) {
+    ssize_t result = weft__must_stop() ? -EAGAIN : try_write(stream, buffer, size);
+    if (result == -EAGAIN)
+        return WEFT_START(weft_write_some, stream, buffer, size);
+    weft__turn_skip();
+    return result;
+}
+
+WEFT_BEGIN(weft_write_some, f)
+    ssize_t result;
+    WEFT_AWAIT_TO(result, begin_call(f->stream, &f->stream->writing, &awaiting_write));
+    if (result < 0 || f->stream->closed)
+        WEFT_RETURN(end_call(f->stream, result));
+    if (f->stream->torn)
+        result = -EPIPE;
+    else if (f->size > 0)
+        WEFT_AWAIT_TO(result, f->stream->kind->write(f->stream, f->buffer, f->size));
+    weft__turn_pass(&f->stream->writing);
+    WEFT_RETURN(end_call(f->stream, result));
+WEFT_END
+
+WEFT_FRAME(int, weft_write) {
+    weft_stream *stream;
+    const char *buffer;
+    size_t size;
+    size_t written;
+    int error;
+};
+
+int weft_write(weft_stream *stream, const void *buffer, size_t size) {
+    ssize_t result = weft__must_stop() ? -EAGAIN : try_write(stream, buffer, size);
+    if (result == -EAGAIN)
+        return WEFT_START(weft_write, stream, buffer, size);
+    /* Nothing has run since the turn was found free, so the rest follows with nothing between. */
+    if (result >= 0 && (size_t)result < size)
+        return WEFT_START(weft_write, stream, buffer, size, (size_t)result);
+    weft__turn_skip();
+    return result < 0 ? (int)result : 0;
+}
+
+WEFT_BEGIN(weft_write, f)
+    WEFT_AWAIT_TO(f->error, begin_call(f->stream, &f->stream->writing, &awaiting_write));
+    if (f->error < 0)
+        WEFT_RETURN((int)end_call(f->stream, f->error));
+    if (f->stream->torn)
+        f->error = -EPIPE;
+    while (f->error == 0 && f->written < f->size && !f->stream->closed) {
+        ssize_t count;
+        WEFT_AWAIT_TO(
+            count, f->stream->kind->write(f->stream, f->buffer + f->written, f->size - f->written));
+        if (count < 0)
+            f->error = (int)count;
+        else if ((f->written += (size_t)count) < f->size)
+            WEFT_AWAIT(weft__finish(0));
+    }
+    if (f->error < 0 && f->written > 0)
+        f->stream->torn = true;
+    weft__turn_pass(&f->stream->writing);
+    WEFT_RETURN((int)end_call(f->stream, f->error));
+WEFT_END
+
+WEFT_FRAME(int, weft_shutdown) {
+    weft_stream *stream;
+};
+
+int weft_shutdown(weft_stream *stream) {
+    return WEFT_START(weft_shutdown, stream);
+}
+
+WEFT_BEGIN(weft_shutdown, f)
+    int error;
+    WEFT_AWAIT_TO(error, begin_call(f->stream, &f->stream->writing, &awaiting_shutdown));
+    if (error < 0 || f->stream->closed)
+        WEFT_RETURN((int)end_call(f->stream, error));
+    WEFT_AWAIT_TO(error, f->stream->kind->shutdown(f->stream));
+    weft__turn_pass(&f->stream->writing);
+    WEFT_RETURN((int)end_call(f->stream, error));
+WEFT_END

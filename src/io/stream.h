@@ -1,0 +1,39 @@
+/* What a kind of stream provides. Turns, whole writes and closing under a call are done for it. */
+#ifndef WEFT_IO_STREAM_H
+#define WEFT_IO_STREAM_H
+
+#include "io/turn.h"
+#include <weft/stream.h>
+
+/* A stream has at most one call in each direction under way, none with a size of zero, and none
+ * that starts after `close`. */
+typedef struct weft__stream_kind {
+    /* Each does what `read` or `write` would if that takes no waiting, and otherwise gives -EAGAIN.
+     * They are the path without frames. */
+    ssize_t (*try_read)(weft_stream *stream, void *buffer, size_t size);
+    ssize_t (*try_write)(weft_stream *stream, const void *buffer, size_t size);
+
+    /* As `weft_read`, `weft_write_some` and `weft_shutdown`. */
+    weft_async ssize_t (*read)(weft_stream *stream, void *buffer, size_t size);
+    weft_async ssize_t (*write)(weft_stream *stream, const void *buffer, size_t size);
+    weft_async int (*shutdown)(weft_stream *stream);
+
+    /* Makes the calls under way return soon, with any result. */
+    void (*close)(weft_stream *stream);
+    /* Follows `close`, once they have. */
+    void (*free)(weft_stream *stream);
+} weft__stream_kind;
+
+/* The first member of every stream. It starts zeroed but for `kind`. */
+struct weft_stream {
+    const weft__stream_kind *kind;
+    weft__turn reading;
+    weft__turn writing;
+    /* Calls that have started and not returned. The memory outlives them. */
+    unsigned calls;
+    bool closed;
+    /* A whole write stopped midway. */
+    bool torn;
+};
+
+#endif
