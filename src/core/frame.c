@@ -48,12 +48,8 @@ static void *capture(const weft__site *start) {
 /* The callers unwind as for any suspension, and the call starts again on an empty stack. */
 static void *bounce(const weft__site *start) {
     weft__task *task = weft__current.task;
-    weft_loop *loop = weft__current.loop;
     task->frame = new_frame(start);
-    task->waiter.node.next = loop->first_ready;
-    if (!loop->first_ready)
-        loop->last_ready = &task->waiter.node;
-    loop->first_ready = &task->waiter.node;
+    weft__current.bounced = true;
     weft__suspend(&task->frame->parent);
     return task->frame;
 }

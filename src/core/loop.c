@@ -44,9 +44,13 @@ static void run_tasks(weft_loop *loop) {
         loop->first_ready = loop->first_ready->next;
         weft__current.task = task;
         weft__current.budget = TASK_BUDGET;
-        weft__thread_v1.gate = gate;
-        weft__task_run(task);
-        weft__thread_v1.link = NULL;
+        /* A bounce must not renew the budget, or a task that recurses would never give way. */
+        do {
+            weft__current.bounced = false;
+            weft__thread_v1.gate = gate;
+            weft__task_run(task);
+            weft__thread_v1.link = NULL;
+        } while (weft__current.bounced);
         spent += 1 + TASK_BUDGET - weft__current.budget;
     }
     weft__current.task = NULL;

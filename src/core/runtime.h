@@ -98,6 +98,8 @@ typedef struct weft__context {
     uintptr_t task_gate;
     /* How many more operations the task may finish before it must let others run. */
     int budget;
+    /* The task suspended only to empty the C stack, and goes on at once. */
+    bool bounced;
     unsigned capture_depth;
     /* The call that the innermost capture got. A call comes last in its capture, after the captures
      * in its arguments have ended, so there is never more than one. */
