@@ -1,7 +1,8 @@
 /*
  * A waker's state is CLEAR, SET, or the loop of the task that waits for it. A setter that finds a
  * loop holds the state at RINGING while it uses that loop. The wait cannot end meanwhile, so the
- * loop cannot be freed under the setter, whose last access is the store of SET.
+ * loop cannot be freed under the setter, whose last access is the store of RUNG: a set that belongs
+ * to the task already waiting.
  */
 #include <weft/waker.h>
 
@@ -15,26 +16,30 @@ typedef struct waker {
 
 _Static_assert(sizeof(waker) <= sizeof(weft_waker), "the public type must hold the private one");
 
-static char marks[2];
+static char marks[3];
 #define CLEAR NULL
 #define SET ((void *)&marks[0])
 #define RINGING ((void *)&marks[1])
+#define RUNG ((void *)&marks[2])
+
+static bool is_loop(const void *state) {
+    return state != CLEAR && state != SET && state != RINGING && state != RUNG;
+}
 
 void weft_waker_set(weft_waker *handle) {
     waker *self = (waker *)handle;
     void *state = atomic_load(&self->state);
-    bool finds_loop;
+    void *next;
     /* Even a state that stays the same is written, to publish this thread's earlier writes. */
     do
-        finds_loop = state != CLEAR && state != SET && state != RINGING;
-    while (!atomic_compare_exchange_weak(&self->state, &state,
-                                         finds_loop || state == RINGING ? RINGING : SET));
-    if (!finds_loop)
+        next = is_loop(state) ? RINGING : state == CLEAR ? SET : state;
+    while (!atomic_compare_exchange_weak(&self->state, &state, next));
+    if (!is_loop(state))
         return;
     weft_loop *loop = state;
     atomic_store(&loop->waker_was_set, true);
     weft__port_bell_ring(&loop->bell);
-    atomic_exchange(&self->state, SET);
+    atomic_exchange(&self->state, RUNG);
 }
 
 /* Changes the state from `from` to `to` if it can, and returns what it was. */
@@ -49,8 +54,8 @@ void weft__wakers_collect(weft_loop *loop) {
     for (weft__node *node = weft__list_first(&loop->waker_waiters), *next; node; node = next) {
         next = weft__list_next(&loop->waker_waiters, node);
         weft__waiter *waiter = (weft__waiter *)node;
-        void *state = change(waiter->data, SET, CLEAR);
-        if (state == SET) {
+        void *state = change(waiter->data, RUNG, CLEAR);
+        if (state == RUNG) {
             weft__wake(waiter, 0);
         } else if (state == RINGING) {
             atomic_store(&loop->waker_was_set, true);
@@ -64,14 +69,6 @@ static void cancel_wait(weft__waiter *waiter) {
     weft_loop *loop = weft__task_of(waiter)->scope->loop;
     if (change(waiter->data, loop, CLEAR) == loop)
         weft__wake(waiter, -ECANCELED);
-}
-
-static bool is_awaited(const weft_loop *loop, const waker *self) {
-    const weft__list *waiters = &loop->waker_waiters;
-    for (weft__node *node = weft__list_first(waiters); node; node = weft__list_next(waiters, node))
-        if (((weft__waiter *)node)->data == self)
-            return true;
-    return false;
 }
 
 WEFT_FRAME(int, weft_waker_wait) {
@@ -90,12 +87,9 @@ int weft_waker_wait(weft_waker *handle) {
     if (error < 0)
         return weft__finish(error);
 
-    void *state = change(self, CLEAR, loop);
-    if (state == CLEAR)
+    if (change(self, CLEAR, loop) == CLEAR)
         return weft__park(&loop->waker_waiters, &waiting, self);
-    if (state != SET || is_awaited(loop, self) || change(self, SET, CLEAR) != SET)
-        return weft__finish(-EBUSY);
-    return weft__finish(0);
+    return weft__finish(change(self, SET, CLEAR) == SET ? 0 : -EBUSY);
 }
 
 WEFT__RETRY(weft_waker_wait, weft_waker_wait(f->waker))
