@@ -40,22 +40,24 @@
  */
 #define WEFT_START(...) WEFT__START(__VA_ARGS__, )
 
+/* clang-format off */
+
 /** Opens the body of `name`, in which `f` points to the frame. */
 #define WEFT_BEGIN(name, f)                                                                        \
     WEFT__DEFINE(name)                                                                             \
     _Pragma("GCC diagnostic push")                                                                 \
-        _Pragma("GCC diagnostic error \"-Wreturn-type\"") static weft__use_WEFT_RETURN             \
-            weft__body_##name(struct weft__frame_##name *weft__self, const void *weft__awaited) {  \
+    _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                              \
+    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *weft__self,          \
+                                                   const void *weft__awaited) {                    \
         struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
         static const weft__function weft__this __attribute__((__unused__)) =                       \
             WEFT__DESCRIPTOR(name);                                                                \
-        __typeof__(*WEFT__IF_VOID(name, weft__no_value_##name,                                     \
-                                  weft__value_##name)) *const weft__value                          \
-            __attribute__((__unused__)) =                                                          \
+        __typeof__(*WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                \
+            *const weft__value __attribute__((__unused__)) =                                       \
                 WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name);                    \
         uint32_t weft__state = weft__self->header.site->state;                                     \
         (void)weft__awaited;                                                                       \
-weft__dispatch:                                                                                    \
+    weft__dispatch:                                                                                \
         switch (weft__state) {                                                                     \
         case 0:;
 
@@ -78,20 +80,20 @@ weft__dispatch:                                                                 
 
 /** Starts the part of the body that runs on every exit. Its awaits are shielded like a defer's. */
 #define WEFT_CLEANUP                                                                               \
-    break;                                                                                         \
-    case WEFT__CLEANUP_STATE:                                                                      \
-        weft__self->cleaning = 1;                                                                  \
-        weft__cleanup_begin();
+            break;                                                                                 \
+        case WEFT__CLEANUP_STATE:                                                                  \
+            weft__self->cleaning = 1;                                                              \
+            weft__cleanup_begin();
 
 /** Closes the body. A body that reaches its end returns zero. */
 #define WEFT_END                                                                                   \
-    break;                                                                                         \
-    default:                                                                                       \
-        if (weft__state != WEFT__CLEANUP_STATE)                                                    \
-            weft__await_in_switch(&weft__self->header);                                            \
+            break;                                                                                 \
+        default:                                                                                   \
+            if (weft__state != WEFT__CLEANUP_STATE)                                                \
+                weft__await_in_switch(&weft__self->header);                                        \
         }                                                                                          \
         goto weft__leave;                                                                          \
-weft__leave:                                                                                       \
+    weft__leave:                                                                                   \
         if (weft__suspended())                                                                     \
             weft__unclaimed(weft__self->header.site->function->name);                              \
         if (weft__self->cleaning) {                                                                \
@@ -102,8 +104,10 @@ weft__leave:                                                                    
         }                                                                                          \
         weft__check_scopes_ended(&weft__self->header);                                             \
         return (weft__use_WEFT_RETURN){&weft__self->result};                                       \
-        }                                                                                          \
-        _Pragma("GCC diagnostic pop")
+    }                                                                                              \
+    _Pragma("GCC diagnostic pop")
+
+/* clang-format on */
 
 /* What follows serves the macros above. */
 
