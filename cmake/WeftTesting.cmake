@@ -1,5 +1,5 @@
 # How tests are declared. The plain build stays as it ships; the tests get sanitised copies beside
-# it: weft_asan, weft_tsan, weftc_asan, and NAME_asan for each example.
+# it: weft_asan, weft_tsan, weft_debug, weftc_asan, and NAME_asan for each example.
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
@@ -7,6 +7,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(WEFT_FLAGS_asan -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 set(WEFT_FLAGS_tsan -fsanitize=thread)
+set(WEFT_FLAGS_debug -fsanitize=undefined -fno-sanitize-recover=all -O0)
 
 # Gives `copy` the sources and settings of `original`, and builds it with `sanitizer`.
 function(_weft_copy_target copy original sanitizer)
@@ -21,13 +22,13 @@ function(_weft_copy_target copy original sanitizer)
     list(TRANSFORM value REPLACE "^weft$" weft_${sanitizer})
     set_property(TARGET ${copy} PROPERTY ${property} ${value})
   endforeach()
-  target_compile_options(${copy} PUBLIC ${WEFT_FLAGS_${sanitizer}} -UNDEBUG PRIVATE -O1)
+  target_compile_options(${copy} PRIVATE -O1 PUBLIC ${WEFT_FLAGS_${sanitizer}} -UNDEBUG)
   target_link_options(${copy} PUBLIC ${WEFT_FLAGS_${sanitizer}})
   # Editors and linters should see each file once.
   set_target_properties(${copy} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-# weft_add_sanitized_library(asan|tsan) makes weft_asan or weft_tsan, whose flags reach its users.
+# weft_add_sanitized_library(asan|tsan|debug) makes weft_asan and so on. Their flags reach their users.
 function(weft_add_sanitized_library sanitizer)
   add_library(weft_${sanitizer} STATIC)
   _weft_copy_target(weft_${sanitizer} weft_objects ${sanitizer})
@@ -56,15 +57,16 @@ function(_weft_set_test_properties test timeout labels)
     UBSAN_OPTIONS=print_stacktrace=1)
 endfunction()
 
-# weft_add_test(NAME SOURCES... [BUILDS asan|tsan|plain...] [OPTIONS flag...] [LIBRARIES item...]
-#               [TIMEOUT seconds] [LABELS label...])
+# weft_add_test(NAME SOURCES... [BUILDS asan|tsan|debug|plain...] [WITHOUT_WEFTC]
+#               [OPTIONS flag...] [LIBRARIES item...] [TIMEOUT seconds] [LABELS label...])
 #
 # A cmocka program, compiled through weftc, with src/ and tests/ on its include path. It is built
 # and run once for each of BUILDS, by default only asan (AddressSanitizer and UBSan). The frame pool
-# stands aside under asan; plain runs it. The asan build is the target NAME, the others NAME_BUILD.
+# stands aside under asan; debug (UBSan at -O0) and plain (as shipped) run it. The asan build is the
+# target NAME, the others NAME_BUILD.
 # The label `long` moves a test from `make test` to `make test-long`.
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "SOURCES;BUILDS;OPTIONS;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITHOUT_WEFTC TIMEOUT "SOURCES;BUILDS;OPTIONS;LIBRARIES;LABELS")
   if(NOT arg_BUILDS)
     set(arg_BUILDS asan)
   endif()
@@ -73,7 +75,11 @@ function(weft_add_test name)
     string(REGEX REPLACE "_asan$" "" target ${name}_${build})
     string(REGEX REPLACE "_plain$" "" library weft_${build})
     add_executable(${target} ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES})
-    weft_enable(${target} LIBRARY ${library})
+    if(arg_WITHOUT_WEFTC)
+      target_link_libraries(${target} PRIVATE ${library})
+    else()
+      weft_enable(${target} LIBRARY ${library})
+    endif()
     target_link_libraries(${target} PRIVATE PkgConfig::cmocka Threads::Threads ${arg_LIBRARIES})
     target_include_directories(${target} PRIVATE
       "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")

@@ -1,0 +1,31 @@
+# Each topic runs under the sanitisers, and again as shipped, with the frame pool on.
+function(core_test topic)
+  weft_add_test(core_${topic} ${topic}.c ${ARGN} BUILDS asan plain LIBRARIES test_support)
+endfunction()
+
+core_test(calls)
+core_test(cancellation)
+core_test(capture)
+core_test(depth BUILDS debug OPTIONS -O0)
+core_test(events)
+core_test(fairness)
+core_test(groups)
+core_test(keys)
+core_test(loop)
+core_test(macro_form WITHOUT_WEFTC)
+core_test(misuse WITHOUT_WEFTC)
+core_test(mixed_forms)
+core_test(shielding)
+core_test(sleep)
+core_test(timeout)
+core_test(timer_heap WITHOUT_WEFTC)
+core_test(wakers BUILDS tsan)
+
+weft_add_test(core_pool pool.c BUILDS debug plain LIBRARIES test_support
+  -Wl,--wrap=weft__port_alloc,--wrap=weft__port_slab_alloc,--wrap=weft__port_slab_free)
+
+weft_add_python_test(core_headers test_headers.py)
+weft_add_python_test(core_programs test_programs.py ENVIRONMENT
+  "EVENTS=$<TARGET_FILE:events_asan>"
+  "EVENTS_MACROS=$<TARGET_FILE:events_macros_asan>"
+  "PARKED=$<TARGET_FILE:parked>")
