@@ -52,11 +52,10 @@
         struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
         static const weft__function weft__this __attribute__((__unused__)) =                       \
             WEFT__DESCRIPTOR(name);                                                                \
-        __typeof__(*WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                \
+        __typeof__(WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                 \
             *const weft__value __attribute__((__unused__)) =                                       \
                 WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name);                    \
-        uint32_t weft__state = weft__self->header.site->state;                                     \
-        (void)weft__awaited;                                                                       \
+        uint32_t weft__state = weft__awaited ? weft__self->header.site->state : 0;                 \
     weft__dispatch:                                                                                \
         switch (weft__state) {                                                                     \
         case 0:;

@@ -26,20 +26,23 @@ static size_t slot_of(const weft__key_table *table, uint64_t key) {
     return slot;
 }
 
-static void resize(weft__key_table *table, size_t capacity) {
-    weft__key_table old = *table;
-    table->capacity = capacity;
-    table->slots = NULL;
-    if (capacity > 0) {
-        table->slots = weft__alloc(capacity * sizeof(void *), _Alignof(void *));
-        __builtin_memset(table->slots, 0, capacity * sizeof(void *));
-        for (size_t i = 0; i < old.capacity; i++) {
-            if (old.slots[i])
-                table->slots[slot_of(table, old.slots[i]->key)] = old.slots[i];
-        }
+static void release(weft__key_table *table) {
+    if (table->capacity > 0)
+        weft__free(table->slots, table->capacity * sizeof(void *), _Alignof(void *));
+    *table = (weft__key_table){0};
+}
+
+static void grow(weft__key_table *table) {
+    size_t capacity = table->capacity > 0 ? table->capacity * 2 : SMALLEST_TABLE;
+    weft__key_table larger = {weft__alloc(capacity * sizeof(void *), _Alignof(void *)), capacity,
+                              table->count};
+    __builtin_memset(larger.slots, 0, capacity * sizeof(void *));
+    for (size_t i = 0; i < table->capacity; i++) {
+        if (table->slots[i])
+            larger.slots[slot_of(&larger, table->slots[i]->key)] = table->slots[i];
     }
-    if (old.slots)
-        weft__free(old.slots, old.capacity * sizeof(void *), _Alignof(void *));
+    release(table);
+    *table = larger;
 }
 
 static void remove_key(weft__key_table *table, size_t hole) {
@@ -53,10 +56,18 @@ static void remove_key(weft__key_table *table, size_t hole) {
     }
     table->slots[hole] = NULL;
     if (--table->count == 0)
-        resize(table, 0);
+        release(table);
 }
 
-static void wake(weft__key_table *table, size_t slot, weft__waiter *waiter, int result) {
+/* The ring is no `weft__list`, so `weft__wake` must find the waiter in no queue. */
+static void wake(weft__waiter *waiter, int result) {
+    waiter->node.next = NULL;
+    weft__wake(waiter, result);
+}
+
+static void cancel_wait(weft__waiter *waiter) {
+    weft__key_table *table = &weft__task_of(waiter)->scope->loop->keys;
+    size_t slot = slot_of(table, waiter->key);
     weft__node *node = &waiter->node;
     if (node->next == node) {
         remove_key(table, slot);
@@ -66,18 +77,12 @@ static void wake(weft__key_table *table, size_t slot, weft__waiter *waiter, int 
         if (table->slots[slot] == waiter)
             table->slots[slot] = (weft__waiter *)node->next;
     }
-    node->next = NULL;
-    weft__wake(waiter, result);
-}
-
-static void cancel_wait(weft__waiter *waiter) {
-    weft__key_table *table = &weft__task_of(waiter)->scope->loop->keys;
-    wake(table, slot_of(table, waiter->key), waiter, -ECANCELED);
+    wake(waiter, -ECANCELED);
 }
 
 static void add_waiter(weft__key_table *table, weft__waiter *waiter) {
     if (table->count >= table->capacity / 4 * 3)
-        resize(table, table->capacity ? table->capacity * 2 : SMALLEST_TABLE);
+        grow(table);
     weft__waiter **first = &table->slots[slot_of(table, waiter->key)];
     weft__node *node = &waiter->node;
     if (!*first) {
@@ -113,11 +118,15 @@ size_t weft_notify(weft_loop *loop, uint64_t key) {
     if (table->count == 0)
         return 0;
     size_t slot = slot_of(table, key);
+    if (!table->slots[slot])
+        return 0;
+    weft__node *node = &table->slots[slot]->node;
+    remove_key(table, slot);
+    node->previous->next = NULL;
     size_t woken = 0;
-    for (bool more = table->slots[slot] != NULL; more; woken++) {
-        weft__waiter *first = table->slots[slot];
-        more = first->node.next != &first->node;
-        wake(table, slot, first, 0);
+    for (weft__node *next; node; node = next, woken++) {
+        next = node->next;
+        wake((weft__waiter *)node, 0);
     }
     return woken;
 }

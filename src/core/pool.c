@@ -78,7 +78,7 @@ static size_t block_size_of(size_t size) {
 }
 
 static bool is_pooled(const pool *self, size_t size, size_t alignment) {
-    return self && size <= self->largest_pooled && alignment <= GRAIN;
+    return self && size > 0 && size <= self->largest_pooled && alignment <= GRAIN;
 }
 
 static slab *take_spare(pool *self) {

@@ -16,7 +16,7 @@ enum {
 };
 
 /* Present when any part of the program is built with AddressSanitizer. */
-extern void __asan_init(void) __attribute__((weak, visibility("default"))); // NOLINT
+extern void __asan_init(void) __attribute__((weak, visibility("default")));
 
 bool weft__port_checks_memory(void) {
     return __asan_init != NULL;

@@ -64,6 +64,7 @@ static async void supervise(model *self, waiter *own) {
     own->group = &group;
     weft_spawn(&group, wait_and_record(self, own));
     await weft_join(&group);
+    own->group = NULL;
 }
 
 static void require(const model *self, bool holds, const char *what) {
