@@ -52,12 +52,21 @@ struct weft__frame {
     weft__frame *parent;
 };
 
+/* A function from weftc is resumed by calling it again, with this on the side. */
+typedef struct weft__reentry {
+    weft__frame *frame;
+    const void *awaited;
+    uintptr_t gate;
+} weft__reentry;
+
 typedef struct weft__thread {
     /* A call whose stack frame lies below this address stores its arguments and stops. It is the
      * highest address outside a task, during a capture and during a suspension. */
     uintptr_t gate;
     /* During a suspension, where the next caller up stores its own frame. Otherwise NULL. */
     weft__frame **link;
+    /* Set between a resume and the start of the function that it is for. Otherwise NULL. */
+    const weft__reentry *reentry;
 } weft__thread;
 
 WEFT_API WEFT__PER_THREAD weft__thread weft__thread_v1;
@@ -77,6 +86,24 @@ WEFT__INLINE void weft__link(weft__frame *frame, const weft__site *site) {
     frame->site = site;
     *weft__thread_v1.link = frame;
     weft__thread_v1.link = &frame->parent;
+}
+
+/* Closes the gate, so that the function called next takes its slow path and finds `reentry`. */
+WEFT__INLINE void weft__offer(weft__reentry *reentry) {
+    reentry->gate = weft__thread_v1.gate;
+    weft__thread_v1.gate = UINTPTR_MAX;
+    weft__thread_v1.reentry = reentry;
+}
+
+/* Returns the frame that `function` is to continue, or NULL if this is a new call. */
+WEFT__INLINE void *weft__reenter(const weft__function *function, const void **awaited) {
+    const weft__reentry *reentry = weft__thread_v1.reentry;
+    if (!reentry || reentry->frame->site->function != function)
+        return NULL;
+    weft__thread_v1.reentry = NULL;
+    weft__thread_v1.gate = reentry->gate;
+    *awaited = reentry->awaited;
+    return reentry->frame;
 }
 
 WEFT_API void *weft__frame_new(const weft__site *site);

@@ -55,6 +55,9 @@ static void *bounce(const weft__site *start) {
 }
 
 void *weft__stop(const weft__site *start) {
+    if (weft__thread_v1.reentry)
+        weft__port_fatal(weft__thread_v1.reentry->frame->site->function->name,
+                         "cannot be resumed, because its symbol leads to another definition", "");
     if (weft__suspended())
         weft__unclaimed(start->function->name);
     if (weft__current.capture_depth > 0)
