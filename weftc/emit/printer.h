@@ -1,0 +1,72 @@
+/* What the files of the emit stage share. */
+#ifndef WEFTC_PRINTER_H
+#define WEFTC_PRINTER_H
+
+#include "emit/emit.h"
+
+typedef enum print_mode {
+    PRINT_BODY,
+    /* The function's own declarator, where parameters are not yet in the frame. */
+    PRINT_HEADER,
+    /* At file scope and unevaluated, where only the types of locals exist. */
+    PRINT_TYPE,
+} print_mode;
+
+typedef struct printer {
+    text out;
+    emit_options options;
+    function *function;
+    print_mode mode;
+    /* The source line that the text belongs to, and the one that the compiler would take it for. */
+    const token *wanted;
+    const source_file *file;
+    uint32_t line;
+    bool line_ended;
+    bool space_wanted;
+    unsigned indent;
+    const token *previous;
+    /* In PRINT_TYPE: the entity being named, and those found to need a name too. */
+    const entity *naming;
+    entities *needed;
+} printer;
+
+/* printer.c: text, and its lines */
+
+void put(printer *p, const char *string);
+/* Ends the line before anything more is put. */
+void end_line(printer *p);
+/* Puts a whole line, and indents what stands between a last `{` and a first `}`. */
+void put_line(printer *p, const char *string);
+/* Puts `string` for `t`, on its line and with its spacing. */
+void put_for(printer *p, const token *t, const char *string);
+/* A line marker that holds for the text from `t` on. */
+void put_marker(printer *p, const token *t, bool is_system);
+
+/* names.c */
+
+const char *name_of(const printer *p, entity *e);
+const char *type_of(const printer *p, entity *e);
+/* A type like that of `e`, whose objects can be assigned to. */
+const char *plain_type_of(const printer *p, entity *e);
+/* Whether `e` is a tag or a constant whose definition has gone to file scope. */
+bool is_moved(const entity *e);
+const char *generated_name(const function *fn, const char *part);
+
+/* code.c */
+
+void print_node(printer *p, const node *n);
+/* Returns the last token that it has dealt with, which is `t` unless more went with it. */
+token *print_token(printer *p, token *t);
+void print_tokens(printer *p, token *first, const token *last);
+void print_alignment(printer *p, const entity *e);
+/* A statement that copies between a variable and its member of the frame. */
+void print_copy(printer *p, const char *to, const char *from);
+void print_return_zero(printer *p);
+
+/* types.c */
+
+/* Gives a file-scope name to the type of each hoisted entity, and of all that those depend on. */
+void print_hoisted_types(printer *p);
+void print_frame(printer *p);
+
+#endif

@@ -1,0 +1,230 @@
+/*
+ * The frame is a struct at file scope, so the types of its members need names there. Each is a
+ * typedef of the user's own tokens, in which any local stands for a null lvalue of its type. So the
+ * user's compiler works out every type and size.
+ */
+#include "emit/printer.h"
+
+#include "message.h"
+#include <stdlib.h>
+
+typedef struct hoisted_type {
+    entity *entity;
+    const char *text;
+} hoisted_type;
+
+static void print_type_tokens(printer *p, token *first, const token *last, const char *name) {
+    const entity *e = p->naming;
+    for (token *t = first; t <= last; t++) {
+        if (t == e->name) {
+            put(p, name);
+        } else if (e->typed_like && is_any(t, "__auto_type auto")) {
+            put(p, "__typeof__(((void)0,");
+            print_node(p, e->typed_like);
+            put(p, "))");
+        } else if (!t->not_in_type || t->definition) {
+            t = print_token(p, t);
+        }
+    }
+}
+
+static void print_declared_type(printer *p, entity *e, const char *name) {
+    put(p, "typedef");
+    if (!e->name) {
+        put(p, "__typeof__(");
+        print_type_tokens(p, e->first_specifier ? e->first_specifier : e->first, e->last, NULL);
+        put(p, format(") %s;", name));
+        return;
+    }
+    print_type_tokens(p, e->first_specifier, e->last_specifier, NULL);
+    if (e->is_parameter && is(e->name + 1, "[")) {
+        /* The length of an array parameter may be anything, and means nothing. */
+        print_type_tokens(p, e->first, e->name, format("%s[]", name));
+        print_type_tokens(p, skip(e->name + 1), e->last, NULL);
+    } else {
+        print_type_tokens(p, e->first, e->last, name);
+    }
+    put(p, ";");
+}
+
+static bool states_its_length(const entity *e) {
+    return e->name && is(e->name + 1, "[") && !is(e->name + 2, "]");
+}
+
+static void print_alignment_attributes(printer *p, const entity *e) {
+    for (token *t = e->first_specifier; t && t <= e->last; t++) {
+        if (t->plain_name && !t->definition && equal(attribute_name(t), "aligned") &&
+            (t <= e->last_specifier || t >= e->first)) {
+            put(p, "__attribute__((");
+            print_tokens(p, t, is(t + 1, "(") ? t[1].match : t);
+            put(p, "))");
+        }
+    }
+}
+
+static void print_object_type(printer *p, entity *e) {
+    const char *name = type_of(p, e);
+    const char *written = format("%s_written", name);
+    if (e->typed_like && !e->name) {
+        put(p, "typedef __typeof__(((void)0,");
+        print_node(p, e->typed_like);
+        put(p, format(")) %s;", name));
+    } else if (e->type.is_adjusted) {
+        print_declared_type(p, e, written);
+        put(p, format("typedef __typeof__(((void)0, *(%s *)0)) %s;", written, name));
+    } else if (e->type.shape == SHAPE_ARRAY && e->type.length >= 0 && !states_its_length(e)) {
+        /* The initialiser gives the length, and libclang has counted it. */
+        print_declared_type(p, e, written);
+        put(p, format("typedef __typeof__((*(%s *)0)[0]) %s[%lld]", written, name, e->type.length));
+        print_alignment_attributes(p, e);
+        put(p, ";");
+    } else {
+        print_declared_type(p, e, name);
+    }
+}
+
+static void print_tag(printer *p, entity *tag) {
+    token *keyword = tag->first;
+    if (tag->last == keyword)
+        return;
+    if (tag->name) {
+        print_tokens(p, keyword, tag->last);
+    } else {
+        token *rest = skip_attributes(keyword + 1);
+        print_tokens(p, keyword, rest - 1);
+        put(p, name_of(p, tag));
+        print_tokens(p, rest, tag->last);
+    }
+    put(p, ";");
+}
+
+static void check_can_move(const printer *p, const entity *e) {
+    if (e->type.variably_modified && !e->is_parameter)
+        report_error(e->name ? e->name : e->first,
+                     "weftc needs the type of this outside the function, but it has a variable "
+                     "length",
+                     "copy what is needed into a variable of a fixed type first");
+    for (const token *t = p->function->first; e->kind == ENTITY_TAG && t <= e->last; t++) {
+        if (t->pragmas && t != p->function->first && strstr(t->pragmas, "#pragma pack")) {
+            report_error(e->first, "weftc cannot move a type out from under '#pragma pack'",
+                         "define the type outside the function");
+            return;
+        }
+    }
+}
+
+static hoisted_type write_type(const printer *outer, entity *e, entities *needed) {
+    printer p = {.function = outer->function, .mode = PRINT_TYPE, .naming = e, .needed = needed};
+    append(&p.out, "");
+    check_can_move(&p, e);
+    if (e->kind == ENTITY_TAG)
+        print_tag(&p, e);
+    else
+        print_object_type(&p, e);
+    if (e->member) {
+        /* Only to learn what the member's alignment depends on. */
+        printer scratch = p;
+        scratch.out = (text){0};
+        print_alignment(&scratch, e);
+    }
+    return (hoisted_type){e, p.out.items};
+}
+
+/* What the user declared comes in source order, then the temporaries in the order of making. */
+static int by_dependency(const void *a, const void *b) {
+    const entity *x = ((const hoisted_type *)a)->entity;
+    const entity *y = ((const hoisted_type *)b)->entity;
+    if (!x->last || !y->last)
+        return x->last ? -1 : y->last ? 1 : (x->number > y->number) - (x->number < y->number);
+    const token *x_end = x->typed_like ? x->typed_like->last : x->last;
+    const token *y_end = y->typed_like ? y->typed_like->last : y->last;
+    if (x_end == y_end)
+        return (x->kind != ENTITY_TAG) - (y->kind != ENTITY_TAG);
+    return x_end < y_end ? -1 : 1;
+}
+
+void print_hoisted_types(printer *p) {
+    entities needed = {0};
+    FOR_EACH (e, p->function->entities) {
+        if (e->hoisted && !e->type_name)
+            PUSH(needed, e);
+    }
+    LIST(hoisted_type) types = {0};
+    FOR_EACH (e, needed)
+        PUSH(types, write_type(p, e, &needed));
+    if (types.count > 1)
+        qsort(types.items, types.count, sizeof(hoisted_type), by_dependency);
+
+    /* A tag that is first met in a prototype would belong to that prototype. */
+    FOR_EACH (e, p->function->entities) {
+        if (e->kind == ENTITY_TAG && e->name && is_moved(e) && !is(e->first, "enum"))
+            put_line(p, format("%s %s;", e->first->word->text, name_of(p, e)));
+    }
+    FOR_EACH (type, types) {
+        if (*type.text)
+            put_line(p, type.text);
+    }
+}
+
+static bool prune(frame_scope *scope) {
+    size_t kept = 0;
+    FOR_EACH (inner, scope->inner) {
+        if (prune(inner))
+            scope->inner.items[kept++] = inner;
+    }
+    scope->inner.count = kept;
+    return kept > 0 || scope->members.count > 0;
+}
+
+static int by_alignment(const void *a, const void *b) {
+    const entity *x = *(entity *const *)a;
+    const entity *y = *(entity *const *)b;
+    if (x->type.alignment != y->type.alignment)
+        return x->type.alignment > y->type.alignment ? -1 : 1;
+    return (x->number > y->number) - (x->number < y->number);
+}
+
+static void print_members(printer *p, const frame_scope *scope, bool is_shared) {
+    entities members = {0};
+    for (;; scope = scope->inner.items[0]) {
+        FOR_EACH (e, scope->members)
+            PUSH(members, e);
+        if (scope->inner.count != 1)
+            break;
+    }
+    if (members.count > 1)
+        qsort(members.items, members.count, sizeof(entity *), by_alignment);
+    FOR_EACH (e, members) {
+        e->shares_space = is_shared;
+        print_alignment(p, e);
+        put(p, format("%s %s;", type_of(p, e), e->member));
+        end_line(p);
+    }
+    if (scope->inner.count == 0)
+        return;
+    put_line(p, "union {");
+    FOR_EACH (inner, scope->inner) {
+        put_line(p, "struct {");
+        print_members(p, inner, true);
+        put_line(p, "};");
+    }
+    put_line(p, "};");
+}
+
+void print_frame(printer *p) {
+    function *fn = p->function;
+    p->mode = PRINT_TYPE;
+    put_line(p, format("%s {", frame_type(fn)));
+    put_line(p, "weft__frame weft__header;");
+    put_line(p, "union {");
+    /* The result is stored once the function has returned, when its variables are dead. */
+    put_line(p, format("%s weft__result;",
+                       fn->result_variable ? type_of(p, fn->result_variable) : "char"));
+    if (prune(&fn->frame)) {
+        put_line(p, "struct {");
+        print_members(p, &fn->frame, false);
+        put_line(p, "};");
+    }
+    put_line(p, "};");
+    put_line(p, "};");
+}

@@ -1,0 +1,22 @@
+/*
+ * The lower stage. It rewrites a function until each await is a statement of its own and each defer
+ * is a label at the end of its block, and decides where each variable lives.
+ */
+#ifndef WEFTC_LOWER_H
+#define WEFTC_LOWER_H
+
+#include "tree.h"
+
+/* Marks whose address is used and what must be split, and reshapes declarations for that. */
+void prepare(function *fn);
+
+/* Gives each jump its target and the defers in force, and reports the jumps that cannot be. */
+void resolve_jumps(function *fn);
+
+/* Rewrites the body. */
+void lower(function *fn);
+
+/* Decides what goes into the frame, and what each await saves. */
+void assign_storage(function *fn);
+
+#endif

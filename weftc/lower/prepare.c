@@ -1,0 +1,132 @@
+#include "lower/lower.h"
+
+static void take_address(node *place) {
+    switch (place->kind) {
+    case NODE_NAME:
+        if (place->first->entity)
+            place->first->entity->addressed = true;
+        return;
+    case NODE_LITERAL:
+        place->entity->addressed = place->addressed = true;
+        return;
+    case NODE_WRAPPER:
+    case NODE_MEMBER:
+    case NODE_SELECTION:
+    case NODE_SUBSCRIPT:
+        FOR_EACH (part, place->parts) {
+            bool holds_it =
+                place->kind != NODE_SUBSCRIPT || part->decays || part->type.shape == SHAPE_VECTOR;
+            if (is_operand(part) && holds_it && !part->first->unevaluated)
+                take_address(part);
+        }
+        return;
+    case NODE_DEREFERENCE:
+    case NODE_CONSTANT:
+        return;
+    default:
+        /* A struct value, whose array member lives until the end of the full expression. */
+        place->addressed = place->type.shape == SHAPE_RECORD;
+    }
+}
+
+/* Marks addresses, and what holds an await. */
+static void mark_awaits(node *n) {
+    if (n->kind == NODE_TOKEN) {
+        /* A use that libclang did not show might do anything with the variable. */
+        if (n->first->entity && !n->first->claimed && !n->first->unevaluated)
+            n->first->entity->addressed = true;
+        return;
+    }
+    if (n->kind == NODE_TEXT || n->first->unevaluated)
+        return;
+    n->splits = n->await != NULL;
+    FOR_EACH (part, n->parts) {
+        mark_awaits(part);
+        n->splits |= part->splits;
+        bool is_indexed = n->kind == NODE_SUBSCRIPT;
+        if (is_operand(part) && !part->first->unevaluated &&
+            ((part->decays && !is_indexed) || n->kind == NODE_ADDRESS || n->kind == NODE_ASM))
+            take_address(part);
+    }
+    if (n->kind == NODE_DECLARATOR && n->entity->cleanup)
+        n->entity->addressed = true;
+}
+
+/* An object without a name has to become a variable if an await comes within its lifetime. */
+static void mark_objects(node *n, bool block_awaits, bool expression_awaits) {
+    if (!is_operand(n) || (n->kind == NODE_DECLARATOR && n->entity->kind != ENTITY_VARIABLE))
+        return;
+    if (n->kind == NODE_BLOCK)
+        block_awaits = n->splits;
+    if (!block_awaits)
+        return;
+    expression_awaits = n->kind < NODE_BLOCK && (expression_awaits || n->splits);
+    n->splits |= n->addressed && (n->kind == NODE_LITERAL || expression_awaits);
+    FOR_EACH (part, n->parts) {
+        mark_objects(part, block_awaits, expression_awaits);
+        n->splits |= part->splits;
+    }
+}
+
+/* gcc would run a cleanup function at every suspension, so it becomes a defer. */
+static node *cleanup_as_defer(entity *variable) {
+    node *call =
+        build(NODE_GENERATED, variable->name, "%n(&%e);", token_node(variable->cleanup), variable);
+    variable->redeclared = variable->hoisted = true;
+    variable->cleanup = NULL;
+    return build(NODE_DEFER, variable->name, "%n", call);
+}
+
+static void split_declaration(node *declaration, nodes *items) {
+    nodes all = operands(declaration);
+    node *specifiers = all.items[0];
+    /* Each declarator gets the specifiers, and a type can be defined only once. */
+    for (token *t = specifiers->first; all.count > 2 && t <= specifiers->last; t++) {
+        if (t->definition)
+            t->definition->hoisted = true;
+    }
+    for (size_t i = 1; i < all.count; i++) {
+        entity *e = all.items[i]->entity;
+        node *declare = build(NODE_DECLARE, e->name, "%n %n;", specifiers, all.items[i]);
+        declare->entity = e;
+        declare->splits = all.items[i]->splits;
+        PUSH(*items, declare);
+        if (e->kind == ENTITY_VARIABLE && e->cleanup &&
+            find_await(all.items[i]->first, e->scope_end))
+            PUSH(*items, cleanup_as_defer(e));
+    }
+}
+
+/* Turns `for (declaration; ...)` into a block that holds the declaration and the loop. */
+static void move_declaration_out(node *loop) {
+    nodes clauses = operands(loop);
+    nodes items = {0};
+    PUSH(items, clauses.items[0]);
+    clauses.items[0] = new_node(NODE_EMPTY, loop->first);
+    PUSH(items, with_operands(loop, clauses));
+    *loop = *new_block(loop->first, items);
+    loop->splits = true;
+}
+
+/* In a block that awaits, each variable gets a declaration of its own. */
+static void reshape(node *n) {
+    if (!n->splits)
+        return;
+    if (n->kind == NODE_FOR && operand(n, 0)->kind == NODE_DECLARATION)
+        move_declaration_out(n);
+    nodes parts = {0};
+    FOR_EACH (part, n->parts) {
+        reshape(part);
+        if (part->kind == NODE_DECLARATION && operand(part, 1))
+            split_declaration(part, &parts);
+        else
+            PUSH(parts, part);
+    }
+    n->parts = parts;
+}
+
+void prepare(function *fn) {
+    mark_awaits(fn->body);
+    mark_objects(fn->body, false, false);
+    reshape(fn->body);
+}

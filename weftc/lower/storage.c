@@ -1,0 +1,138 @@
+/*
+ * A variable that is needed after an await stays a C variable if it can, so that the compiler keeps
+ * it in a register and the frame is made only when the function first suspends.
+ */
+#include "lower/flow.h"
+#include "lower/lower.h"
+#include "message.h"
+
+enum {
+    /* Copying more than this at each suspension would cost more than it saves. */
+    LARGEST_SPILL = 64,
+    /* Keeps the generated code linear when many variables live across many awaits. */
+    MOST_SPILLS = 16,
+};
+
+typedef struct analysis {
+    function *function;
+    flow_graph graph;
+    /* For each point, the first await at or after it. */
+    size_t *next_await;
+    /* For each point, the last variable found to be needed after it. */
+    const entity **needed_after;
+    point_numbers pending;
+    nodes crossed;
+} analysis;
+
+static const node *await_in_lifetime(const analysis *a, const entity *e, size_t from) {
+    size_t next = a->next_await[from];
+    return next <= e->flow->scope->last ? a->graph.points.items[next].await : NULL;
+}
+
+/* Goes back from each use until the variable is overwritten, and lists the awaits on the way.
+ * Returns false as soon as it meets one at which the variable cannot be saved. */
+static bool find_crossed_awaits(analysis *a, const entity *e) {
+    const flow_facts *facts = e->flow;
+    a->crossed.count = a->pending.count = 0;
+    FOR_EACH (use, facts->uses)
+        PUSH(a->pending, use);
+    while (a->pending.count > 0) {
+        const point *needs = &a->graph.points.items[a->pending.items[--a->pending.count]];
+        FOR_EACH (number, needs->predecessors) {
+            const point *before = &a->graph.points.items[number];
+            if (number < facts->scope->first || number > facts->scope->last ||
+                a->needed_after[number] == e || before->overwrites == e)
+                continue;
+            a->needed_after[number] = e;
+            PUSH(a->pending, number);
+            if (!before->await)
+                continue;
+            PUSH(a->crossed, before->await);
+            if (number < facts->point || before->await->spills.count >= MOST_SPILLS)
+                return false;
+        }
+    }
+    return true;
+}
+
+static storage choose(analysis *a, const entity *e) {
+    const type_facts *type = &e->type;
+    /* Such an object cannot be declared again in a form that can be assigned to. */
+    bool is_rigid = type->is_volatile || (type->is_const && type->shape == SHAPE_ARRAY);
+    if (is_rigid && (e->redeclared || e->is_parameter))
+        return STORAGE_PINNED;
+    if (!await_in_lifetime(a, e, e->flow->lives_from))
+        return STORAGE_STACK;
+    if (e->addressed || !find_crossed_awaits(a, e))
+        return STORAGE_PINNED;
+    if (a->crossed.count == 0)
+        return STORAGE_STACK;
+    if (type->is_volatile || type->shape == SHAPE_ARRAY || type->size > LARGEST_SPILL)
+        return STORAGE_PINNED;
+    FOR_EACH (await, a->crossed)
+        PUSH(await->spills, (entity *)e);
+    return STORAGE_SPILLED;
+}
+
+static void add_member(function *fn, frame_scope *scope, entity *e) {
+    if (!e->name)
+        e->member = format("weft__t%u", e->number);
+    else if (e->name->word->member_of == fn)
+        e->member = format("%s__%u", e->name->word->text, e->number);
+    else
+        e->member = e->name->word->text;
+    if (e->name)
+        e->name->word->member_of = fn;
+    e->hoisted = true;
+    PUSH(scope->members, e);
+}
+
+static void refuse(const entity *e, const node *await, const char *what, const char *way_round) {
+    report_error(e->name ? e->name : e->first,
+                 format("'%s' %s, so it cannot live across the await on line %u",
+                        e->name ? e->name->word->text : "this", what, await->first->line),
+                 way_round);
+}
+
+static void place(analysis *a, entity *e) {
+    const node *await = await_in_lifetime(a, e, e->flow->point);
+    if (e->type.variably_modified) {
+        if (await && !e->is_parameter)
+            refuse(e, await, "has a variable length",
+                   "put it in a block without an await, or use malloc with 'defer free(...)'");
+        return;
+    }
+    if (e->kind != ENTITY_VARIABLE)
+        return;
+    e->storage = choose(a, e);
+    if (e->storage == STORAGE_STACK && !e->is_parameter)
+        return;
+    if (await && e->type.is_va_list && !e->is_parameter)
+        refuse(e, await, "is a va_list", "put it in a block without an await");
+    if (await && e->has_asm_name)
+        refuse(e, await, "is tied to a register", "put it in a block without an await");
+    a->function->has_pinned |= e->storage == STORAGE_PINNED;
+    e->redeclared |= e->type.is_const || (e->storage == STORAGE_PINNED && !e->is_parameter);
+    e->renamed |= e->shadowed && e->storage == STORAGE_SPILLED;
+    add_member(a->function, e->flow->scope, e);
+}
+
+void assign_storage(function *fn) {
+    analysis a = {.function = fn, .graph = build_flow_graph(fn)};
+    size_t count = a.graph.points.count;
+    a.needed_after = allocate(count * sizeof(entity *));
+    a.next_await = allocate((count + 1) * sizeof(size_t));
+    a.next_await[count] = count;
+    for (size_t i = count; i-- > 0;)
+        a.next_await[i] = a.graph.points.items[i].await ? i : a.next_await[i + 1];
+
+    /* The routes and the result, which the lowering of defers has asked to save. */
+    FOR_EACH (await, fn->awaits) {
+        FOR_EACH (saved, await->spills) {
+            if (!saved->member)
+                add_member(fn, &fn->frame, saved);
+        }
+    }
+    FOR_EACH (e, a.graph.declared)
+        place(&a, e);
+}

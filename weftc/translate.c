@@ -1,0 +1,71 @@
+#include "translate.h"
+
+#include "check/check.h"
+#include "lower/lower.h"
+#include "message.h"
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* libclang and the passes recurse as deep as the source nests. Untouched pages cost nothing. */
+#define STACK_SIZE ((size_t)512 << 20)
+
+typedef struct job {
+    expansion *source;
+    const parse_options *parsing;
+    emit_options emitting;
+    translation result;
+} job;
+
+static void process(function *fn) {
+    check_rules(fn);
+    check_errno(fn);
+    if (fn->body->kind != NODE_BLOCK)
+        return;
+    if (fn->is_lowered)
+        prepare(fn);
+    resolve_jumps(fn);
+    check_borrowing(fn);
+    if (fn->is_lowered)
+        lower(fn);
+    if (fn->is_lowered && fn->is_async)
+        assign_storage(fn);
+}
+
+static void *run_stages(void *argument) {
+    job *j = argument;
+    check_keywords(j->source);
+    j->result.misuses_keywords = error_count() > 0;
+    if (j->result.misuses_keywords)
+        return NULL;
+
+    functions all = parse(j->source, j->parsing);
+    bool has_work = false;
+    FOR_EACH (fn, all) {
+        process(fn);
+        has_work |= fn->is_lowered;
+        if (fn->is_lowered && fn->is_async)
+            PUSH(j->result.async_functions, fn);
+    }
+    if (has_work && error_count() == 0)
+        j->result.code = emit(j->source, all, j->emitting);
+    if (error_count() > 0)
+        j->result.code = (text){0};
+    return NULL;
+}
+
+translation translate(expansion *source, const parse_options *parsing, emit_options emitting) {
+    job j = {.source = source, .parsing = parsing, .emitting = emitting};
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int error = pthread_create(&thread, &attributes, run_stages, &j);
+    pthread_attr_destroy(&attributes);
+    if (error != 0) {
+        fprintf(stderr, "weftc: error: cannot start a thread: %s\n", strerror(error));
+        exit(1);
+    }
+    pthread_join(thread, NULL);
+    return j.result;
+}
