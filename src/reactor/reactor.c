@@ -23,8 +23,8 @@ static int attach(weft__handle *handle, weft__reactor *reactor) {
     return 0;
 }
 
-static void detach(weft__handle *handle) {
-    handle->reactor->backend->detach(handle->reactor, handle);
+static void detach(weft__handle *handle, weft__reactor *reactor) {
+    reactor->backend->detach(reactor, handle);
     weft__list_remove(&handle->member);
     handle->reactor = NULL;
     handle->blocked[WEFT__INPUT] = false;
@@ -34,7 +34,7 @@ static void detach(weft__handle *handle) {
 static void free_reactor(weft__poller *poller) {
     weft__reactor *reactor = (weft__reactor *)poller;
     for (weft__node *node; (node = weft__list_first(&reactor->handles));)
-        detach(WEFT__CONTAINER(node, weft__handle, member));
+        detach(WEFT__CONTAINER(node, weft__handle, member), reactor);
     reactor->backend->free(reactor);
 }
 
@@ -70,7 +70,7 @@ static bool is_idle(const weft__handle *handle) {
 static void close_descriptor(weft__handle *handle) {
     /* A duplicate of the descriptor would keep the registration alive, so deregister first. */
     if (handle->reactor)
-        detach(handle);
+        detach(handle, handle->reactor);
     close(handle->fd);
     handle->fd = -1;
 }
@@ -123,7 +123,7 @@ int weft__op_run(weft__op *op) {
     if (handle->reactor && handle->reactor != reactor) {
         if (!is_idle(handle))
             return -EBUSY;
-        detach(handle);
+        detach(handle, handle->reactor);
     }
     if (reactor->backend->attempt(op))
         return op->result;
