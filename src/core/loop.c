@@ -123,7 +123,7 @@ static void close_loop(weft_loop *loop, const char *caller) {
         weft__port_fatal(caller, "a cancelled task waits for something that cannot happen", "");
     if (loop->poller)
         loop->poller->free(loop->poller);
-    weft__port_bell_close(&loop->bell);
+    weft__wakers_close(loop);
     weft__pool_trim();
 }
 

@@ -85,6 +85,8 @@ struct weft_loop {
     weft__key_table keys;
     weft__list waker_waiters;
     _Atomic bool waker_was_set;
+    /* Calls of `weft_waker_set` that are still using this loop. */
+    _Atomic unsigned ringers;
     weft__bell bell;
     int64_t cleanup_grace;
     bool running;

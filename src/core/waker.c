@@ -1,14 +1,15 @@
 /*
  * A waker's state is CLEAR, SET, or the loop of the task that waits for it. A setter that finds a
- * loop holds the state at RINGING while it uses that loop. The wait cannot end meanwhile, so the
- * loop cannot be freed under the setter, whose last access is the store of RUNG: a set that belongs
- * to the task already waiting.
+ * loop holds the state at CLAIMED, in which the wait cannot end, until it has counted itself among
+ * that loop's ringers. It then stores WON, a set that belongs to the task already waiting, and does
+ * not touch the waker again. The loop outlives its ringers.
  */
 #include <weft/waker.h>
 
 #include "core/wait.h"
 #include "core/waker.h"
 #include <stdatomic.h>
+#include <weft/time.h>
 
 typedef struct waker {
     _Atomic(void *) state;
@@ -19,11 +20,11 @@ _Static_assert(sizeof(waker) <= sizeof(weft_waker), "the public type must hold t
 static char marks[3];
 #define CLEAR NULL
 #define SET ((void *)&marks[0])
-#define RINGING ((void *)&marks[1])
-#define RUNG ((void *)&marks[2])
+#define CLAIMED ((void *)&marks[1])
+#define WON ((void *)&marks[2])
 
 static bool is_loop(const void *state) {
-    return state != CLEAR && state != SET && state != RINGING && state != RUNG;
+    return state != CLEAR && state != SET && state != CLAIMED && state != WON;
 }
 
 void weft_waker_set(weft_waker *handle) {
@@ -32,14 +33,17 @@ void weft_waker_set(weft_waker *handle) {
     void *next;
     /* Even a state that stays the same is written, to publish this thread's earlier writes. */
     do
-        next = is_loop(state) ? RINGING : state == CLEAR ? SET : state;
+        next = is_loop(state) ? CLAIMED : state == CLEAR ? SET : state;
     while (!atomic_compare_exchange_weak(&self->state, &state, next));
     if (!is_loop(state))
         return;
     weft_loop *loop = state;
+    atomic_fetch_add(&loop->ringers, 1);
+    atomic_exchange(&self->state, WON);
+    /* The ring often hands the processor to the loop, which must find the wait ready to end. */
     atomic_store(&loop->waker_was_set, true);
     weft__port_bell_ring(&loop->bell);
-    atomic_exchange(&self->state, RUNG);
+    atomic_fetch_sub(&loop->ringers, 1);
 }
 
 /* Changes the state from `from` to `to` if it can, and returns what it was. */
@@ -54,14 +58,16 @@ void weft__wakers_collect(weft_loop *loop) {
     for (weft__node *node = weft__list_first(&loop->waker_waiters), *next; node; node = next) {
         next = weft__list_next(&loop->waker_waiters, node);
         weft__waiter *waiter = (weft__waiter *)node;
-        void *state = change(waiter->data, RUNG, CLEAR);
-        if (state == RUNG) {
+        if (change(waiter->data, WON, CLEAR) == WON)
             weft__wake(waiter, 0);
-        } else if (state == RINGING) {
-            atomic_store(&loop->waker_was_set, true);
-            weft__port_bell_ring(&loop->bell);
-        }
     }
+}
+
+void weft__wakers_close(weft_loop *loop) {
+    static const weft__bell no_bell;
+    while (atomic_load(&loop->ringers) > 0)
+        weft__port_idle(&no_bell, WEFT_US(1));
+    weft__port_bell_close(&loop->bell);
 }
 
 /* If a setter came first, the wait is won, and `weft__wakers_collect` ends it. */
