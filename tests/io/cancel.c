@@ -76,6 +76,21 @@ static async void completed_read_wins_over_a_cancel(void) {
     assert_int_equal(got.bytes[0], 'b');
 }
 
+static async void reader_cancelled_as_its_turn_comes_takes_nothing(void) {
+    pair ours;
+    await open_pair(&ours, LOCAL);
+    defer close_pair(&ours);
+    reading got;
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, cancel_on_poll(&tasks, &ours));
+    weft_spawn(&tasks, read_into(&got, ours.stream, 1));
+    await weft_yield();
+    deliver(&ours, "ab");
+    await weft_join(&tasks);
+    assert_int_equal(got.result, -ECANCELED);
+    assert_int_equal(await weft_read(ours.stream, received, 8), 1);
+}
+
 static async void cancel_after_yields(weft_group *victims, int yields) {
     for (int i = 0; i < yields; i++)
         await weft_yield();
@@ -245,6 +260,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(cancelled_task_fails_calls_that_would_not_wait),
         ASYNC_TEST(completed_read_wins_over_a_cancel),
+        ASYNC_TEST(reader_cancelled_as_its_turn_comes_takes_nothing),
         ASYNC_TEST(cancelled_reads_lose_no_byte),
         ASYNC_TEST(cancelled_accepts_lose_no_connection),
         ASYNC_TEST(cancelled_connects_leave_nothing_open),

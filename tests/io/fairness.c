@@ -98,6 +98,17 @@ static async void hot_writer_starves_nothing(void) {
     await expect_fair(shutdown_step);
 }
 
+static async int long_write_step(scene *self) {
+    spy.trickles = true;
+    int error = await weft_write(self->busy.stream, pattern(), LARGE);
+    assert_int_equal(error, -ECANCELED);
+    return error;
+}
+
+static async void one_write_in_many_pieces_starves_nothing(void) {
+    await expect_fair(long_write_step);
+}
+
 static async int accept_step(scene *self) {
     close(dial(&self->host));
     weft_stream *stream;
@@ -250,6 +261,7 @@ int main(void) {
         ASYNC_TEST(hot_reader_starves_nothing),
         ASYNC_TEST(hot_reader_at_the_end_starves_nothing),
         ASYNC_TEST(hot_writer_starves_nothing),
+        ASYNC_TEST(one_write_in_many_pieces_starves_nothing),
         ASYNC_TEST(hot_acceptor_starves_nothing),
         ASYNC_TEST(hot_connector_starves_nothing),
         ASYNC_TEST(hot_listener_starves_nothing),

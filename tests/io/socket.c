@@ -437,6 +437,17 @@ static async void old_event_does_not_finish_a_connect_on_the_same_descriptor(voi
     assert_null(stream);
 }
 
+static async void false_event_does_not_finish_a_connect(void) {
+    full_server full;
+    await open_full_server(&full, IPV4);
+    defer close_full_server(&full);
+    weft_stream *stream;
+    spy.cries_wolf = true;
+    assert_int_equal(await weft_timeout(0, weft_connect(&stream, full.host.address, NULL)),
+                     -ETIMEDOUT);
+    assert_false(spy.cries_wolf);
+}
+
 static async void expect_no_backend(pair *ours, server *host) {
     char byte;
     weft_stream *stream;
@@ -505,6 +516,7 @@ int main(void) {
         ASYNC_TEST(lack_of_memory_is_reported_and_leaks_nothing),
         ASYNC_TEST(unix_connect_waits_for_room_in_the_backlog),
         ASYNC_TEST(old_event_does_not_finish_a_connect_on_the_same_descriptor),
+        ASYNC_TEST(false_event_does_not_finish_a_connect),
         PLAIN_TEST(every_call_can_be_captured),
         PLAIN_TEST(unknown_backend_fails_io_and_nothing_else),
     };

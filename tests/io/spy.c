@@ -1,12 +1,12 @@
 #include "spy.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
 spy_state spy;
+static epoll_data_t newest_registration;
 
 int __real_accept4(int fd, struct sockaddr *address, socklen_t *size, int flags);
 int __real_epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event);
@@ -49,10 +49,17 @@ int __wrap_accept4(int fd, struct sockaddr *address, socklen_t *size, int flags)
 int __wrap_epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event) {
     if (operation != EPOLL_CTL_DEL && fails(&spy.registration))
         return -1;
+    if (operation == EPOLL_CTL_ADD)
+        newest_registration = event->data;
     return __real_epoll_ctl(epoll, operation, fd, event);
 }
 
 int __wrap_epoll_wait(int epoll, struct epoll_event *events, int capacity, int timeout) {
+    if (spy.cries_wolf) {
+        spy.cries_wolf = false;
+        events[0] = (struct epoll_event){.events = EPOLLOUT, .data = newest_registration};
+        return 1;
+    }
     return (int)count_poll(__real_epoll_wait(epoll, events, capacity, timeout));
 }
 
@@ -65,6 +72,8 @@ ssize_t __wrap_recv(int fd, void *buffer, size_t size, int flags) {
 }
 
 ssize_t __wrap_send(int fd, const void *buffer, size_t size, int flags) {
+    if (spy.trickles)
+        return 1;
     return fails(&spy.send) ? -1 : __real_send(fd, buffer, size, flags);
 }
 

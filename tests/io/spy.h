@@ -2,6 +2,8 @@
 #ifndef WEFT_TESTS_IO_SPY_H
 #define WEFT_TESTS_IO_SPY_H
 
+#include <stdbool.h>
+
 typedef struct spy_call {
     int count;
     /* The next `failures` calls fail with `error`. */
@@ -23,6 +25,10 @@ typedef struct spy_state {
     /* The newest descriptor from each of these calls. */
     int last_accepted;
     int last_socket;
+    /* Every send takes one byte and drops it, like a slow link that is never full. */
+    bool trickles;
+    /* The next epoll_wait calls the newest registration writable, true or not. */
+    bool cries_wolf;
 } spy_state;
 
 extern spy_state spy;
