@@ -11,6 +11,7 @@ function(weft_enable target)
   target_link_libraries(${target} PRIVATE ${arg_LIBRARY})
   # compile_commands.json leaves the launcher out, so editors read the source as plain C.
   target_compile_definitions(${target} PRIVATE WEFT_EDITOR)
+  # Without libclang, everything that needs no weftc should still build.
   if(NOT TARGET weftc)
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
     return()

@@ -107,7 +107,7 @@ function(weft_add_python_test name file)
   _weft_set_test_properties(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests"
-    "WEFTC=$<$<TARGET_EXISTS:weftc_asan>:$<TARGET_FILE:$<IF:$<TARGET_EXISTS:weftc_asan>,weftc_asan,weft>>>"
+    "WEFTC=$<TARGET_FILE:weftc_asan>"
     "WEFT_LIBRARY=$<TARGET_FILE:weft>"
     "WEFT_INCLUDE=${PROJECT_SOURCE_DIR}/include"
     "WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
