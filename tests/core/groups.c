@@ -162,15 +162,15 @@ static async void joiners_share_the_result(void) {
 
 static async void lend_group(weft_group *joiners) {
     WEFT_GROUP(group);
-    weft_spawn(&group, work("task", 1, 0));
+    weft_spawn(&group, slow_to_stop());
+    /* This join starts after the block has begun to wait, so it is woken after it too. */
     weft_spawn(joiners, join_and_note(&group));
-    await weft_yield();
 }
 
 static async void group_outlives_a_join_from_outside(void) {
     WEFT_GROUP(joiners);
     await lend_group(&joiners);
-    assert_trace("task:cancelled joiner:cancelled");
+    assert_trace("stopped:ok joiner:ok");
 }
 
 int main(void) {
