@@ -32,6 +32,7 @@ typedef struct position {
 
 static LIST(message) messages;
 static size_t errors;
+static bool is_final;
 
 static void add(const token *at, severity level, const char *problem, const char *way_round) {
     PUSH(messages, ((message){at, messages.count, level, problem, way_round}));
@@ -49,6 +50,15 @@ void report_warning(const token *at, const char *problem, const char *way_round)
 void report_unreadable(const token *at, const char *problem) {
     add(at, UNREADABLE, format("weftc cannot read this: %s", problem),
         "move it into a plain function that uses neither 'await' nor 'defer'");
+}
+
+void report_final_error(const token *at, const char *problem, const char *way_round) {
+    add(at, ERROR, problem, way_round);
+    is_final = true;
+}
+
+bool has_final_error(void) {
+    return is_final;
 }
 
 size_t error_count(void) {
@@ -81,36 +91,70 @@ static bool spells(const char *bytes, size_t length, const token *t) {
            (t->is_marker && starts_with(found, "weft_") && equal(found + 5, user_spelling(t)));
 }
 
-/*
- * Expansion keeps lines but not columns. The token is taken to be the same occurrence of its
- * spelling in the source line, or in the following lines of a macro call that starts there.
- */
-static position locate(const token *at) {
-    size_t earlier = 0;
-    for (const token *t = at - 1; t->kind != TOKEN_EDGE && t->line == at->line; t--)
-        earlier += t->word == at->word && t->unevaluated == at->unevaluated;
+static const char *skip_blanks(const char *at) {
+    for (token_kind kind; *at; at += isspace((unsigned char)*at) ? 1 : scan_token(at, &kind)) {
+        if (!isspace((unsigned char)*at) && !starts_with(at, "/*") && !starts_with(at, "//"))
+            break;
+    }
+    return at;
+}
 
-    position best = {at->line, line_of(at->file, at->line), 0};
-    if (best.line_text)
-        best.offset = strspn(best.line_text, " \t");
+/* Follows the source line and its expansion side by side, up to `at` or the first macro. Says
+ * whether it got to `at`. */
+static bool follow_line(const token *at, position *reached) {
+    const token *t = at;
+    while (t[-1].kind != TOKEN_EDGE && t[-1].line == at->line && t[-1].file == at->file)
+        t--;
+    for (const char *c = reached->line_text; *(c = skip_blanks(c)); t++) {
+        token_kind kind;
+        size_t length = scan_token(c, &kind);
+        reached->offset = (size_t)(c - reached->line_text);
+        if (!spells(c, length, t))
+            return false;
+        if (t == at)
+            return true;
+        c += length;
+    }
+    return false;
+}
+
+/* Looks for the same occurrence of a name in its line, or in the rest of a macro call that starts
+ * there. Says whether it found any. */
+static bool find_name(const token *name, position *found) {
+    size_t earlier = 0;
+    for (const token *t = name - 1; t->kind != TOKEN_EDGE && t->line == name->line; t--)
+        earlier += t->word == name->word && t->unevaluated == name->unevaluated;
+    size_t seen = 0;
     int depth = 0;
-    for (uint32_t line = at->line; line - at->line < MOST_LINES_OF_A_MACRO_CALL; line++) {
-        const char *start = line_of(at->file, line);
-        for (const char *c = start; c && *c;) {
+    for (uint32_t i = 0; i == 0 || (depth > 0 && i < MOST_LINES_OF_A_MACRO_CALL); i++) {
+        const char *start = line_of(name->file, name->line + i);
+        for (const char *c = start; c && *(c = skip_blanks(c)) && seen <= earlier;) {
             token_kind kind;
-            size_t length = isspace((unsigned char)*c) ? 1 : scan_token(c, &kind);
+            size_t length = scan_token(c, &kind);
             depth += (*c == '(') - (*c == ')');
-            if (spells(c, length, at)) {
-                best = (position){line, start, (size_t)(c - start)};
-                if (earlier-- == 0)
-                    return best;
+            if (spells(c, length, name)) {
+                *found = (position){name->line + i, start, (size_t)(c - start)};
+                seen++;
             }
             c += length;
         }
-        if (depth <= 0)
-            break;
     }
-    return best;
+    return seen > 0;
+}
+
+/* Expansion keeps lines but not columns. What a macro made is put at the line's first macro. */
+static position locate(const token *at) {
+    position place = {at->line, line_of(at->file, at->line), 0};
+    if (!place.line_text || follow_line(at, &place))
+        return place;
+    position found;
+    if (at->kind == TOKEN_NAME && find_name(at, &found))
+        return found;
+    /* The operator of `&name` is found through its operand. */
+    if (at->kind == TOKEN_PUNCTUATOR && at[1].kind == TOKEN_NAME && find_name(at + 1, &found) &&
+        found.offset > 0 && found.line_text[--found.offset] == at->word->text[0])
+        return found;
+    return place;
 }
 
 static void print_message(const message *m) {
@@ -167,4 +211,5 @@ void print_messages(message_filter filter) {
     }
     messages.count = 0;
     errors = 0;
+    is_final = false;
 }

@@ -12,6 +12,10 @@ void report_warning(const token *at, const char *problem, const char *way_round)
  * better if it has one. */
 void report_unreadable(const token *at, const char *problem);
 
+/* For an error after which running the compiler would only give noise, or take very long. */
+void report_final_error(const token *at, const char *problem, const char *way_round);
+bool has_final_error(void);
+
 /* How many errors have been reported since messages were last printed. */
 size_t error_count(void);
 

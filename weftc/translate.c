@@ -35,8 +35,7 @@ static void process(function *fn) {
 static void *run_stages(void *argument) {
     job *j = argument;
     check_keywords(j->source);
-    j->result.misuses_keywords = error_count() > 0;
-    if (j->result.misuses_keywords)
+    if (has_final_error())
         return NULL;
 
     functions all = parse(j->source, j->parsing);

@@ -9,8 +9,6 @@ typedef struct translation {
     /* Empty if the file has nothing to lower, or has errors. */
     text code;
     functions async_functions;
-    /* The errors are such that the compiler's own would only be noise. */
-    bool misuses_keywords;
 } translation;
 
 /* Errors and warnings are reported, and left for the caller to print. */

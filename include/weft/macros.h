@@ -21,7 +21,7 @@
 
 #include <weft/keywords.h>
 
-#ifndef __cplusplus
+#if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
 
 /** Declares the result type and, in braces after it, the frame of the function `name`. */
 #define WEFT_FRAME(type, name)                                                                     \

@@ -13,7 +13,7 @@ static bool may_be_await(const token *t) {
     if (t[-1].kind == TOKEN_NAME && !t[-1].is_marker &&
         !is_any(t - 1, "return else do case sizeof __extension__"))
         return false;
-    return t[1].kind != TOKEN_PUNCTUATOR || is_any(t + 1, "( * & - + ! ~");
+    return t[1].kind != TOKEN_PUNCTUATOR || is_any(t + 1, "( *");
 }
 
 static bool may_be_defer(const token *t) {
@@ -36,11 +36,11 @@ void check_keywords(const expansion *source) {
     for (const token *t = source->first; t < source->last; t++) {
         if (!t->is_marker || is(t, MACRO_AWAIT_MARKER) || may_be_keyword(t))
             continue;
-        report_error(t,
-                     format("'%s' is a Weft keyword, but is used as a name here: see "
-                            "WEFT_NO_KEYWORDS",
-                            user_spelling(t)),
-                     "rename it, or define WEFT_NO_KEYWORDS before <weft.h> and write "
-                     "weft_async, weft_await and weft_defer");
+        report_final_error(t,
+                           format("'%s' is a Weft keyword, but is used as a name here: see "
+                                  "WEFT_NO_KEYWORDS",
+                                  user_spelling(t)),
+                           "rename it, or define WEFT_NO_KEYWORDS before <weft.h> and write "
+                           "weft_async, weft_await and weft_defer");
     }
 }

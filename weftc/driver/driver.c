@@ -12,6 +12,7 @@ typedef struct job {
     LIST(unit *) units;
     parse_options parsing;
     bool knows_target;
+    bool by_clang;
 } job;
 
 static bool is_lowered(const unit *u) {
@@ -23,10 +24,10 @@ static pid_t start_check(const job *j, const unit *u) {
     strings words = base_command(j->command);
     PUSH(words, "-D__WEFTC__=1");
     /* A command that links has flags that a compile does not use. */
-    if (u->source->by_clang && j->command->goal != GOAL_OBJECT)
+    if (j->by_clang && j->command->goal != GOAL_OBJECT)
         PUSH(words, "-Qunused-arguments");
     /* Many of gcc's warnings come from its optimiser. */
-    if (u->source->by_clang || j->command->goal >= GOAL_SYNTAX)
+    if (j->by_clang || j->command->goal >= GOAL_SYNTAX)
         PUSH(words, "-fsyntax-only");
     const char *const rest[] = {"-g0", "-c", "-xc", u->path, "-o", temporary_path("check.o")};
     for (size_t i = 0; i < COUNT(rest); i++)
@@ -42,13 +43,14 @@ static int prepare_unit(job *j, unit *u) {
     if (!j->knows_target)
         j->parsing = parse_options_for(c);
     j->knows_target = true;
+    j->by_clang = u->source->by_clang;
     bool prints = j->options->emit || c->goal == GOAL_EXPANSION;
     emit_options emitting = {.without_line_markers = prints && has_flag(c, "-P")};
     u->translation = translate(u->source, &j->parsing, emitting);
 
     message_filter filter = {.hide_warnings = has_flag(c, "-w")};
     status = error_count() > 0;
-    if (status != 0 && !u->translation.misuses_keywords)
+    if (status != 0 && !has_final_error())
         filter.hide_unreadable = finish(start_check(j, u)) != 0;
     print_messages(filter);
     return status;

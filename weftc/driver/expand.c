@@ -31,7 +31,6 @@ int expand(const command *c, unit *u) {
 
 static const char *target_of(const command *c) {
     strings words = base_command(c);
-    PUSH(words, "-w");
     PUSH(words, "-dumpmachine");
     text triple = {0};
     if (run_for_output(words, "/dev/null", &triple) != 0)

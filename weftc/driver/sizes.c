@@ -10,9 +10,11 @@
 
 void push_lowered_flags(const unit *u, strings *words) {
     PUSH(*words, "-w");
+    if (!u->source->by_clang)
+        return;
+    PUSH(*words, "-Qunused-arguments");
     /* Lowering adds blocks, and clang allows only 256 levels of them. */
-    if (u->source->by_clang)
-        PUSH(*words, format("-fbracket-depth=%d", 8 * MOST_NESTING));
+    PUSH(*words, format("-fbracket-depth=%d", 8 * MOST_NESTING));
 }
 
 static text with_probes(const unit *u) {

@@ -29,14 +29,18 @@ static void print_type_tokens(printer *p, token *first, const token *last, const
 }
 
 static void print_declared_type(printer *p, entity *e, const char *name) {
+    token *first = e->first_specifier ? e->first_specifier : e->first;
+    /* Attributes in the standard syntax have to come first. */
+    for (; is(first, "["); first = skip(first))
+        print_type_tokens(p, first, first->match, NULL);
     put(p, "typedef");
     if (!e->name) {
         put(p, "__typeof__(");
-        print_type_tokens(p, e->first_specifier ? e->first_specifier : e->first, e->last, NULL);
+        print_type_tokens(p, first, e->last, NULL);
         put(p, format(") %s;", name));
         return;
     }
-    print_type_tokens(p, e->first_specifier, e->last_specifier, NULL);
+    print_type_tokens(p, first, e->last_specifier, NULL);
     if (e->is_parameter && is(e->name + 1, "[")) {
         /* The length of an array parameter may be anything, and means nothing. */
         print_type_tokens(p, e->first, e->name, format("%s[]", name));

@@ -12,6 +12,8 @@ typedef struct builder {
     size_t last_named_label;
     /* Whether the statement being scanned can be entered or left midway. */
     bool has_jumps;
+    /* A name in it that is written and not read. */
+    const token *assigned;
 } builder;
 
 static flow_facts *facts(entity *e) {
@@ -34,7 +36,7 @@ static size_t add_point(builder *b, size_t previous) {
 static void scan(builder *b, const node *n, size_t here) {
     entity *named = n->kind == NODE_ENTITY ? n->entity : NULL;
     if (n->kind == NODE_TOKEN && !n->first->unevaluated && n->first->entity &&
-        n->first != n->first->entity->name)
+        n->first != n->first->entity->name && n->first != b->assigned)
         named = n->first->entity;
     if (named && named->kind == ENTITY_VARIABLE)
         PUSH(facts(named)->uses, here);
@@ -59,20 +61,23 @@ static void declare(builder *b, entity *e, size_t here) {
     PUSH(b->graph.declared, e);
 }
 
+/* A variable that `n` assigns to whenever it runs, or NULL. */
+static const token *assigned_name(const node *n) {
+    if (n->kind == NODE_ASSIGNMENT && operand(n, 0)->kind == NODE_NAME && is(n->first + 1, "="))
+        return n->first;
+    bool runs_first_operand = n->kind == NODE_EXPRESSION || n->kind == NODE_WRAPPER ||
+                              n->kind == NODE_OPERATION || n->kind == NODE_LOGICAL;
+    return runs_first_operand && operand(n, 0) ? assigned_name(operand(n, 0)) : NULL;
+}
+
 static size_t add_statement(builder *b, node *n, size_t previous) {
     size_t here = add_point(b, previous);
-    const entity *overwritten = NULL;
-    const node *scanned = n;
-    const node *e = n->kind == NODE_EXPRESSION ? operand(n, 0) : n;
-    if (n->kind == NODE_DECLARE || n->kind == NODE_ASSIGN || n->kind == NODE_AWAIT) {
+    b->assigned = assigned_name(n);
+    const entity *overwritten = b->assigned ? b->assigned->entity : NULL;
+    if (n->kind == NODE_DECLARE || n->kind == NODE_ASSIGN || n->kind == NODE_AWAIT)
         overwritten = n->entity;
-    } else if (e->kind == NODE_ASSIGNMENT && is(e->first + 1, "=") && e->first->entity &&
-               operand(e, 0)->kind == NODE_NAME) {
-        overwritten = e->first->entity;
-        scanned = operand(e, 1);
-    }
     b->has_jumps = false;
-    scan(b, scanned, here);
+    scan(b, n, here);
     if (n->kind == NODE_DECLARE)
         declare(b, n->entity, here);
     point *added = &b->graph.points.items[here];

@@ -17,8 +17,8 @@ typedef struct file_parser {
 } file_parser;
 
 static void report_too_deep(const token *at) {
-    report_error(at, format("this is nested more than %d levels deep", MOST_NESTING),
-                 "split it into smaller statements or functions");
+    report_final_error(at, format("this is nested more than %d levels deep", MOST_NESTING),
+                       "split it into smaller statements or functions");
 }
 
 /* libclang recurses without a limit, so what is far too deep must not reach it. */
@@ -35,8 +35,8 @@ static bool is_within_limits(const expansion *source) {
             return false;
         }
         if (run > LONGEST_EXPRESSION) {
-            report_error(t, format("this has more than %d operators", LONGEST_EXPRESSION),
-                         "split it into smaller statements");
+            report_final_error(t, format("this has more than %d operators", LONGEST_EXPRESSION),
+                               "split it into smaller statements");
             return false;
         }
     }

@@ -1,0 +1,87 @@
+"""Frames hold only what lives across an await, and a debugger sees the user's code."""
+
+import re
+
+from support.commands import run
+from toolchain import LIBRARY, Scratch
+
+HEADER = 16
+
+FRAMES = """#include <weft.h>
+async int use(void *);
+void plain(void *);
+async void empty(void) { await use(0); }
+async void dead(void) { long a = 1, b[100]; b[a] = a; plain((void *)b[a]); await use(0); }
+async void overwritten(void) { long a; while ((a = await use(0))) plain((void *)a); }
+async void live(void) { long a = await use(0); await use(0); plain((void *)a); }
+async void own_block(void) { { char b[4096]; plain(b); } await use(0); }
+async void afterwards(void) { await use(0); char b[4096]; plain(b); }
+async void escaped(void) { char b[4096]; plain(b); await use(0); }
+async void disjoint(void) { { char a[4096]; await use(a); } { long b[512]; await use(b); } }
+async void wrapper(void) { await escaped(); }
+async void parameters(long a, long b) { await use((void *)a); plain((void *)b); }
+"""
+
+
+class Frames(Scratch):
+    def sizes(self, *compiler):
+        self.write("x.c", FRAMES)
+        said = self.must("--frame-sizes", *compiler, "-c", "x.c")
+        return {name: int(size) for name, size in re.findall(r"x\.c:\d+: (\w+): (\d+) bytes", said)}
+
+    def test_only_what_lives_across_an_await_takes_room(self):
+        # Even an empty frame has a word for a result.
+        small, large = HEADER + 8, HEADER + 4096
+        for compiler in (["gcc"], ["clang", "-O2", "-flto"], ["aarch64-linux-gnu-gcc"]):
+            self.assertEqual(self.sizes(*compiler), {
+                "empty": small, "dead": small, "overwritten": small, "live": small,
+                "own_block": small, "afterwards": small, "escaped": large, "disjoint": large,
+                "wrapper": small, "parameters": HEADER + 16})
+
+    def test_a_frame_over_the_limit_is_an_error(self):
+        self.write("x.c", FRAMES)
+        self.assertEqual(self.must(f"--max-frame={HEADER + 4096}", "gcc", "-c", "x.c"), "")
+        result = self.weftc(f"--max-frame={HEADER + 4095}", "gcc", "-c", "x.c")
+        self.assertEqual(result.returncode, 1)
+        self.assertEqual(re.findall(r"x.c:\d+:12: error: the frame of '(\w+)'", result.stdout),
+                         ["escaped", "disjoint"])
+        self.assertFalse((self.folder / "x.o").exists())
+
+    def test_generated_code_grows_in_step_with_the_awaits(self):
+        def lowered_size(count):
+            lines = [f"int v{i} = await f({i}); defer f0(v{i}); if (v{i}) return 1;"
+                     for i in range(count)]
+            self.write("x.c", "#include <weft/keywords.h>\nasync int f(int); void f0(int);\n"
+                       "async int g(void) {\n" + "\n".join(lines) + "\nreturn 0; }\n")
+            return len(self.must("--emit", "gcc", "x.c"))
+        self.assertLess(lowered_size(1000), 11 * lowered_size(100))
+
+
+STEPPED = """#include <weft.h>
+static async int work(int n) {
+    int first = n + 1;
+    int second = first * 2;
+    await weft_yield();
+    second += first;
+    first = 0;
+    return second;
+}
+async int main(void) {
+    return await work(2) - 9;
+}
+"""
+
+
+class Debugger(Scratch):
+    def test_gdb_steps_through_the_users_lines_and_shows_their_locals(self):
+        self.write("x.c", STEPPED)
+        steps = ["tbreak work", "run", "next", "next", "next", "print first", "tbreak 6",
+                 "continue", "next", "print second", "next", "backtrace 1"]
+        for compiler in ("gcc", "clang"):
+            with self.subTest(compiler):
+                self.must(compiler, "-g", "x.c", LIBRARY)
+                said = run("gdb", "-batch", "-nx", *(f"-ex={step}" for step in steps), "./a.out",
+                           cwd=self.folder)
+                lines = [int(n) for n in re.findall(r"^(\d+)\t", said, re.MULTILINE)]
+                self.assertEqual(lines, [2, 3, 4, 5, 6, 7, 8], said)
+                self.assertRegex(said, r"(?s)\$1 = 3\n.*\$2 = 9\n.*#0  work \(")

@@ -1,0 +1,55 @@
+"""What the translator's tests share: the tools under test, and a scratch folder for each test."""
+
+import os
+import re
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.commands import attempt, run, temporary_folder
+
+WEFTC = os.environ["WEFTC"]
+INCLUDE = "-I" + os.environ["WEFT_INCLUDE"]
+LIBRARY = os.environ["WEFT_LIBRARY"]
+CASES = Path(__file__).parent / "cases"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+BUILDS = [[compiler, level] for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
+
+
+def seeds(default):
+    """The seeds of a random test: WEFT_SEEDS, as in `1-1000` or `17`, or else `default`."""
+    first, _, last = os.environ.get("WEFT_SEEDS", default).partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+def in_parallel(function, items):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, items))
+
+
+def libclang_version():
+    return int(re.search(r"clang version (\d+)", run(WEFTC, "--version")).group(1))
+
+
+class Scratch(unittest.TestCase):
+    def setUp(self):
+        self.folder = temporary_folder(self.addCleanup)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def weftc(self, *words, **options):
+        """Runs weftc in the folder, with Weft's headers on the path, whatever comes of it."""
+        return attempt(WEFTC, *words, INCLUDE, cwd=self.folder, errors="replace", **options)
+
+    def must(self, *words, **options):
+        """The same for a command that must succeed. Returns what it printed."""
+        process = self.weftc(*words, **options)
+        self.assertEqual(process.returncode, 0, process.stdout)
+        return process.stdout
+
+    def output_of(self, program):
+        return run(self.folder / program, cwd=self.folder, timeout=60)
