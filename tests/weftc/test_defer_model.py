@@ -130,11 +130,12 @@ def program_for(seed):
     for index in range(PROGRAMS_PER_SEED):
         statements = generator.block(4, [("return",)]) + [("return", 0)]
         share = [0, 0.3, 1][index % 3]
-        body = as_c(statements, lambda value: f"await later({value})" if chance() < share else value)
+        body = as_c(statements, lambda e: f"await later({e})" if chance() < share else e)
         functions.append(f"static {'async ' * (share > 0)}long f{index}(void) {body}")
         for _ in range(4):
             bits = "".join(generator.random.choices("01", k=BITS))
-            calls.append(f'bits = "{bits}"; printf("= %ld\\n", {"await " * (share > 0)}f{index}());')
+            call = f'{"await " * (share > 0)}f{index}()'
+            calls.append(f'bits = "{bits}"; printf("= %ld\\n", {call});')
             model = Model(bits)
             result = model.block(statements)[1]
             expected.append("".join(f"{mark} " for mark in model.trail) + f"= {result}")

@@ -118,7 +118,8 @@ class Commands(Project):
             counts = dict(line.split("\t") for line in
                           run("ccache", "--print-stats", env=env).splitlines())
             self.assertEqual(counts["cache_miss"], "0")
-            self.assertEqual(int(counts["direct_cache_hit"]) + int(counts["preprocessed_cache_hit"]), 2)
+            hits = int(counts["direct_cache_hit"]) + int(counts["preprocessed_cache_hit"])
+            self.assertEqual(hits, 2)
             self.must(cc, "main.c", "answer.o", "base.c", LIBRARY)
             self.assertEqual(self.output_of("a.out"), "42\n")
 

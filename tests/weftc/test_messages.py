@@ -75,7 +75,8 @@ ERRORS = [
     ("OpenMP", in_async("#pragma omp parallel for\n@for (int i = 0; i < 9; i++) await f(i);")),
     ("#pragma pack", in_async("#pragma pack(1)\n@struct s { char c; int i; } s; await use(&s);")),
     ("cannot read this", in_async("int inner(void) @{ return 1; } await f(inner());")),
-    ("dies before its group", in_async("WEFT_GROUP(t); while (n) { int x; weft_spawn(&t, use(@&x)); }")),
+    ("dies before its group",
+     in_async("WEFT_GROUP(t); while (n) { int x; weft_spawn(&t, use(@&x)); }")),
     ("dies before its group", in_async("WEFT_GROUP(t); char b[9]; weft_spawn(&t, use(@b + 1));")),
     ("dies before its group",
      in_async("WEFT_GROUP(t); { int x; weft_spawn(&t, weft_timeout(1, use(@&x)));\n"
