@@ -8,13 +8,19 @@
 #ifndef WEFT_H
 #define WEFT_H
 
+#include <weft/channel.h>
+#include <weft/coroutine.h>
 #include <weft/error.h>
 #include <weft/event.h>
+#include <weft/generator.h>
 #include <weft/group.h>
 #include <weft/keywords.h>
+#include <weft/lock.h>
 #include <weft/loop.h>
 #include <weft/macros.h>
+#include <weft/race.h>
 #include <weft/scope.h>
+#include <weft/select.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/time.h>

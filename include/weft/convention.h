@@ -140,11 +140,24 @@ template <class Int, class Long> constexpr Long weft__choose(long, Int, Long wid
 }
 #define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
     weft__choose(typename weft__result_kind<decltype(call)>::narrow(), if_void_or_int, if_long)
+template <class Size> constexpr Size weft__choose_for(int *, Size narrow, Size) {
+    return narrow;
+}
+template <class Size> constexpr Size weft__choose_for(long *, Size, Size wide) {
+    return wide;
+}
+#define WEFT__BY_POINTER(pointer, if_int, if_long)                                                 \
+    weft__choose_for(decltype (&*(pointer))(), if_int, if_long)
 #else
+#define WEFT__BY_POINTER(pointer, if_int, if_long)                                                 \
+    __extension__ _Generic((__typeof__(*(pointer)) *)0, int * : if_int, long * : if_long)
 #define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
     __extension__ _Generic((__typeof__(call) *)0, void *: if_void_or_int, int *: if_void_or_int,   \
                            long *: if_long)
 #endif
+
+/* A pointer and the size of what it points to. A compound literal may bring commas with it. */
+#define WEFT__SIZED(...) (__VA_ARGS__), sizeof *(__VA_ARGS__)
 
 /* Evaluates the arguments of `call` and gives its unstarted frame. */
 #define WEFT__CAPTURE_ANY(call, text) (weft__capture_begin(), (void)(call), weft__capture_end(text))

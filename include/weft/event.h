@@ -34,7 +34,7 @@ WEFT_API bool weft_event_is_set(const weft_event *event);
 /**
  * Waits for the next `weft_notify` of `key` on this loop.
  *
- * @return 0; -ECANCELED.
+ * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
  */
 WEFT_API weft_async int weft_wait(uint64_t key);
 

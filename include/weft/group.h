@@ -5,11 +5,13 @@
 #ifndef WEFT_GROUP_H
 #define WEFT_GROUP_H
 
+#include <stdbool.h>
+#include <weft/error.h>
 #include <weft/keywords.h>
 
 /** A set of tasks. It must not move between its begin and its end. */
 typedef struct weft_group {
-    int64_t weft__private[28];
+    int64_t weft__private[32];
 } weft_group;
 
 /**
@@ -36,11 +38,32 @@ typedef struct weft_group {
 #define weft_spawn(group, call) weft__spawn(group, WEFT__CAPTURE(call, #call))
 
 /**
+ * `void weft_spawn_into(group, result, CALL)` is `weft_spawn`, and stores the result of CALL in the
+ * `int` or `long` that `result` points to when the task ends. That must outlive the task.
+ */
+#define weft_spawn_into(group, result, call)                                                       \
+    weft__spawn_into(group, result, WEFT__BY_POINTER(result, sizeof(int), sizeof(long)),           \
+                     WEFT__CAPTURE(call, #call))
+
+/**
+ * `int weft_try_spawn(group, CALL)` is `weft_spawn`, unless the `memory_limit` of the group's loop
+ * has been reached.
+ *
+ * @return 0; -ENOMEM, with CALL and its arguments not evaluated.
+ */
+#define weft_try_spawn(group, call)                                                                \
+    __extension__({                                                                                \
+        weft_group *const weft__target = (group);                                                  \
+        weft__has_room(weft__target) ? (weft__spawn(weft__target, WEFT__CAPTURE(call, #call)), 0)  \
+                                     : -ENOMEM;                                                    \
+    })
+
+/**
  * Waits until no task of `group` runs. If the caller is cancelled, it cancels the group and still
  * waits. A group that was not cancelled can be used again, with its result forgotten.
  *
  * @return the first negative result of a task; otherwise -ECANCELED if the caller was cancelled;
- *         otherwise 0.
+ *         otherwise 0. -EDEADLK, at once, if the caller is itself a task of `group`.
  */
 WEFT_API weft_async int weft_join(weft_group *group);
 
@@ -57,6 +80,23 @@ WEFT_API void weft_group_begin_failfast(weft_group *group);
  */
 WEFT_API weft_async void weft_group_end(weft_group *group);
 
+/**
+ * Makes a group for an object that owns tasks. It belongs to the running loop and not to the
+ * caller's scope, so a timeout round the object's constructor does not reach its tasks. Only a task
+ * may call it.
+ *
+ * @return the group, or NULL for lack of memory.
+ */
+WEFT_API weft_group *weft_group_new(void);
+
+/**
+ * Cancels the tasks of a group from `weft_group_new`, waits for them without limit, and frees it.
+ * The caller must not be one of them. NULL does nothing.
+ */
+WEFT_API weft_async void weft_group_free(weft_group *group);
+
 WEFT_API void weft__spawn(weft_group *group, weft__frame *call);
+WEFT_API void weft__spawn_into(weft_group *group, void *result, size_t size, weft__frame *call);
+WEFT_API bool weft__has_room(weft_group *group);
 
 #endif

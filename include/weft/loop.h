@@ -5,6 +5,7 @@
 #ifndef WEFT_LOOP_H
 #define WEFT_LOOP_H
 
+#include <stdbool.h>
 #include <weft/keywords.h>
 
 typedef struct weft_loop weft_loop;
@@ -13,8 +14,16 @@ typedef struct weft_loop weft_loop;
 typedef struct weft_loop_options {
     /** How long the defers of a cancelled task may await, all together. 5 s; negative for none. */
     int64_t cleanup_grace;
+    /** `weft_try_spawn` fails while the thread's tasks and frames take this many bytes. No limit.
+     */
+    size_t memory_limit;
+    /** For tests. If not zero, ready tasks run in a random order that depends only on this. */
+    uint64_t seed;
+    /** For tests. Time starts at zero and stands still, until every task waits and no I/O is ready;
+     *  then it jumps to the next timer. */
+    bool virtual_clock;
     /** Room for later options. Leave it zero. */
-    int64_t reserved[15];
+    int64_t reserved[12];
 } weft_loop_options;
 
 /**
@@ -24,7 +33,10 @@ typedef struct weft_loop_options {
  * @return the result of CALL, 0 if that is `void`, or the nearest `int` if it does not fit;
  *         -EDEADLK if nothing could ever have woken CALL, which was therefore cancelled.
  */
-#define weft_run(call) weft__run(WEFT__CAPTURE(call, #call))
+#define weft_run(call) weft__run(NULL, WEFT__CAPTURE(call, #call))
+
+/** `int weft_run_with(options, CALL)` is `weft_run` on a loop with these options. */
+#define weft_run_with(options, call) weft__run(options, WEFT__CAPTURE(call, #call))
 
 /**
  * Makes a loop, to be used on the calling thread only. `options` may be NULL.
@@ -56,7 +68,10 @@ WEFT_API void weft_loop_run_ready(weft_loop *loop);
 /** @return the loop that is running on this thread, or NULL. */
 WEFT_API weft_loop *weft_loop_current(void);
 
-WEFT_API int weft__run(weft__frame *call);
+/** @return what `weft_now` gives the tasks of `loop`, which differs only for a virtual clock. */
+WEFT_API int64_t weft_loop_now(const weft_loop *loop);
+
+WEFT_API int weft__run(const weft_loop_options *options, weft__frame *call);
 WEFT_API void weft__loop_spawn(weft_loop *loop, weft__frame *call);
 
 #endif

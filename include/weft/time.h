@@ -15,11 +15,14 @@
 /** A duration that never ends. */
 #define WEFT_FOREVER INT64_MAX
 
-/** @return a fresh reading of the monotonic clock, in nanoseconds from an arbitrary start. */
+/**
+ * @return a fresh reading of the monotonic clock, in nanoseconds from an arbitrary start; or the
+ *         running loop's virtual clock, if it has one.
+ */
 WEFT_API int64_t weft_now(void);
 
 /**
- * Lets every other ready task run first.
+ * Lets every other ready task run first. In a coroutine, it waits for the next step.
  *
  * @return 0; -ECANCELED.
  */
@@ -28,7 +31,7 @@ WEFT_API weft_async int weft_yield(void);
 /**
  * Waits for at least `duration`. Zero or less waits until the loop next looks at its timers.
  *
- * @return 0; -ECANCELED.
+ * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
  */
 WEFT_API weft_async int weft_sleep(int64_t duration);
 

@@ -23,7 +23,8 @@ WEFT_API void weft_waker_set(weft_waker *waker);
  * reporting a deadlock.
  *
  * @return 0; -ECANCELED, with the waker left as it is; -EBUSY if another task is waiting for it;
- *         -EMFILE, -ENFILE or -ENOMEM if the loop cannot get the descriptor that wakes it.
+ *         -EMFILE, -ENFILE or -ENOMEM if the loop cannot get the descriptor that wakes it;
+ *         -ENOTSUP in a coroutine.
  */
 WEFT_API weft_async int weft_waker_wait(weft_waker *waker);
 

@@ -2,7 +2,6 @@
 
 #include "core/pool.h"
 #include "core/scope.h"
-#include <weft/time.h>
 
 /* It comes from the pool, so that a function does not pay for it in every frame. */
 typedef struct cleanup {
@@ -20,7 +19,7 @@ static void grace_over(weft__timer *timer) {
 static bool hold_off(weft__scope *scope) {
     cleanup *self = WEFT__CONTAINER(scope, cleanup, scope);
     weft__task *task = self->task;
-    int64_t now = weft_now();
+    int64_t now = weft__loop_now(scope->loop);
     if (task->grace_end == 0)
         task->grace_end = weft__time_after(now, scope->loop->cleanup_grace);
     if (task->grace_end <= now)
@@ -53,10 +52,17 @@ void weft__cleanup_end(void) {
     WEFT__DELETE(cleanup, self);
 }
 
-bool weft__cleanup_lift(const weft__scope *scope) {
+bool weft__cleanup_lift(void) {
     const weft__task *task = weft__current.task;
-    if (!task || task->scope->holds_off != hold_off || task->scope->parent != scope)
+    if (!task || task->scope->holds_off != hold_off)
         return false;
     weft__cleanup_end();
     return true;
+}
+
+void weft__cleanup_leave(weft__scope *scope, const char *caller) {
+    bool lifted = weft__cleanup_lift();
+    weft__scope_leave(scope, caller);
+    if (lifted)
+        weft__cleanup_begin();
 }

@@ -7,8 +7,11 @@
 
 #include "core/runtime.h"
 
-/* Lifts the running task's cleanup shield if `scope` lies directly outside it, and says whether it
- * did. `weft__cleanup_begin` puts it back. */
-bool weft__cleanup_lift(const weft__scope *scope);
+/* Ends the running task's cleanup shield if that is its innermost scope, and says whether it did.
+ * `weft__cleanup_begin` puts it back. */
+bool weft__cleanup_lift(void);
+
+/* `weft__scope_leave`, for a scope that may lie just outside a cleanup shield. */
+void weft__cleanup_leave(weft__scope *scope, const char *caller);
 
 #endif

@@ -1,34 +1,109 @@
-/* Scopes that a timer cancels. */
+/* The scopes that users declare, and `weft_timeout`. */
 #include <weft/scope.h>
 
+#include "core/cleanup.h"
 #include "core/frame.h"
 #include "core/scope.h"
 #include "core/wait.h"
-#include <weft/time.h>
 
-typedef struct deadline {
+typedef struct timed_scope {
     weft__scope scope;
+    /* Runs for a deadline, or for a shield once a cancel is being held off. */
     weft__timer timer;
+    int64_t grace;
     bool expired;
-} deadline;
+} timed_scope;
+
+_Static_assert(sizeof(timed_scope) <= sizeof(weft_scope),
+               "the public type must hold the private one");
 
 static void expire(weft__timer *timer) {
-    deadline *self = WEFT__CONTAINER(timer, deadline, timer);
+    timed_scope *self = WEFT__CONTAINER(timer, timed_scope, timer);
     self->expired = true;
     weft__scope_cancel(&self->scope);
 }
 
-static void begin(deadline *self, int64_t duration) {
-    weft__scope_enter(&self->scope, "weft_timeout");
-    weft__timer_start(&self->scope.loop->timers, &self->timer,
-                      weft__time_after(weft_now(), duration), expire);
+static void start_timer(timed_scope *self, int64_t duration) {
+    weft_loop *loop = self->scope.loop;
+    weft__timer_start(&loop->timers, &self->timer, weft__time_after(weft__loop_now(loop), duration),
+                      expire);
 }
 
-static long end_timeout(deadline *self, long result, bool is_void) {
+static void begin(timed_scope *self, const char *caller) {
+    weft__scope_enter(&self->scope, caller);
+    self->timer.order = 0;
+    self->expired = false;
+}
+
+static void end(timed_scope *self, const char *caller) {
+    weft__timer_stop(&self->scope.loop->timers, &self->timer);
+    weft__cleanup_leave(&self->scope, caller);
+}
+
+static bool hold_off(weft__scope *scope) {
+    timed_scope *self = WEFT__CONTAINER(scope, timed_scope, scope);
+    self->expired = self->grace <= 0;
+    if (!self->expired && self->grace != INT64_MAX)
+        start_timer(self, self->grace);
+    return !self->expired;
+}
+
+void weft_scope_begin(weft_scope *handle) {
+    begin((timed_scope *)handle, "weft_scope_begin");
+}
+
+void weft_deadline_begin(weft_scope *handle, int64_t duration) {
+    begin((timed_scope *)handle, "weft_deadline_begin");
+    weft_deadline_reset(handle, duration);
+}
+
+void weft_shield_begin(weft_scope *handle, int64_t grace) {
+    timed_scope *self = (timed_scope *)handle;
+    begin(self, "weft_shield_begin");
+    self->grace = grace;
+    self->scope.holds_off = hold_off;
+    if (self->scope.cancelled)
+        self->scope.cancelled = !hold_off(&self->scope);
+}
+
+void weft_scope_end(weft_scope *handle) {
+    timed_scope *self = (timed_scope *)handle;
+    if (self->scope.parent)
+        end(self, "weft_scope_end");
+}
+
+void weft_scope_cancel(weft_scope *handle) {
+    timed_scope *self = (timed_scope *)handle;
+    if (self->scope.parent)
+        weft__scope_cancel(&self->scope);
+}
+
+void weft_deadline_reset(weft_scope *handle, int64_t duration) {
+    timed_scope *self = (timed_scope *)handle;
+    if (self->scope.holds_off)
+        weft__port_fatal("weft_deadline_reset", "a shield has no deadline: put one inside it", "");
+    if (!self->scope.parent || self->scope.cancelled)
+        return;
+    weft__timer_stop(&self->scope.loop->timers, &self->timer);
+    start_timer(self, duration);
+}
+
+bool weft_scope_expired(const weft_scope *handle) {
+    return ((const timed_scope *)handle)->expired;
+}
+
+bool weft_scope_cancelled(const weft_scope *handle) {
+    return ((const timed_scope *)handle)->scope.cancelled;
+}
+
+bool weft_cancelled(void) {
+    return weft__current.task && weft__cancelled();
+}
+
+static long end_timeout(timed_scope *self, long result, bool is_void) {
     if (is_void && self->scope.cancelled)
         result = -ECANCELED;
-    weft__timer_stop(&self->scope.loop->timers, &self->timer);
-    weft__scope_leave(&self->scope, "weft_timeout");
+    end(self, "weft_timeout");
     return result == -ECANCELED && self->expired && !weft__cancelled() ? -ETIMEDOUT : result;
 }
 
@@ -37,7 +112,7 @@ static long end_timeout(deadline *self, long result, bool is_void) {
     WEFT_FRAME(type, weft_timeout_##type) {                                                        \
         int64_t duration;                                                                          \
         weft__frame *call;                                                                         \
-        deadline limit;                                                                            \
+        timed_scope limit;                                                                         \
         bool is_void;                                                                              \
     };                                                                                             \
     type weft__timeout_##type(int64_t duration, weft__frame *call) {                               \
@@ -46,7 +121,8 @@ static long end_timeout(deadline *self, long result, bool is_void) {
     WEFT_BEGIN(weft_timeout_##type, f)                                                             \
         long result;                                                                               \
         f->is_void = f->call->site->function->result_size == 0;                                    \
-        begin(&f->limit, f->duration);                                                             \
+        begin(&f->limit, "weft_timeout");                                                          \
+        start_timer(&f->limit, f->duration);                                                       \
         WEFT_AWAIT_TO(result, weft__call(f->call));                                                \
         WEFT_RETURN((type)end_timeout(&f->limit, result, f->is_void));                             \
     WEFT_END

@@ -1,6 +1,6 @@
 #include <weft/event.h>
 
-#include "core/wait.h"
+#include "core/select.h"
 
 typedef struct event {
     weft__list waiters;
@@ -14,7 +14,8 @@ WEFT_FRAME(int, weft_event_wait) {
 };
 
 int weft_event_wait(weft_event *handle) {
-    static const weft__wait_kind waiting = {"weft_event_wait", weft__wake_cancelled};
+    static const weft__wait_kind waiting = {.name = "weft_event_wait",
+                                            .cancel = weft__wake_cancelled};
     event *self = (event *)handle;
     if (weft__must_stop())
         return WEFT_START(weft_event_wait, handle);
@@ -37,4 +38,17 @@ void weft_event_clear(weft_event *handle) {
 
 bool weft_event_is_set(const weft_event *handle) {
     return ((const event *)handle)->set;
+}
+
+static int attempt_wait(const weft__arm *arm) {
+    return ((const event *)arm->object)->set ? 0 : -EAGAIN;
+}
+
+static weft__list *waiters_of(const weft__arm *arm) {
+    return &((event *)arm->object)->waiters;
+}
+
+weft_arm weft_on_event(weft_event *handle) {
+    static const weft__arm_kind kind = {.attempt = attempt_wait, .queue = waiters_of};
+    return weft__arm_new(&kind, handle, NULL, 0);
 }

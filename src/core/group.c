@@ -1,4 +1,4 @@
-#include <weft/group.h>
+#include "core/group.h"
 
 #include "core/cleanup.h"
 #include "core/scope.h"
@@ -11,26 +11,27 @@ typedef struct group {
      * group on the task's stack of scopes, where ending things out of order shows. */
     weft__scope block;
     weft__group tasks;
+    /* It is from `weft_group_new`, and has no block. */
+    bool is_owned;
 } group;
 
 _Static_assert(sizeof(group) <= sizeof(weft_group), "the public type must hold the private one");
 
-static const weft__wait_kind joining = {"weft_join", weft__wake_cancelled};
-static const weft__wait_kind draining = {"weft_group_end", NULL};
+static const weft__wait_kind joining = {.name = "weft_join", .cancel = weft__wake_cancelled};
+static const weft__wait_kind draining = {.name = "weft_group_end"};
 
-static group *open_group(weft_group *handle, const char *caller) {
+weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
     group *self = (group *)handle;
     if (!self->tasks.scope.parent)
         weft__port_fatal(caller, "the group has not begun, or has ended", "");
-    return self;
+    return &self->tasks;
 }
 
 void weft_group_begin(weft_group *handle) {
     group *self = (group *)handle;
     weft__scope_enter(&self->block, "weft_group_begin");
-    self->tasks = (weft__group){0};
-    weft__scope_attach(&self->tasks.scope, &self->block);
-    self->tasks.scope.holds_off = weft__is_group;
+    weft__group_attach(&self->tasks, &self->block);
+    self->is_owned = false;
 }
 
 void weft_group_begin_failfast(weft_group *handle) {
@@ -38,12 +39,19 @@ void weft_group_begin_failfast(weft_group *handle) {
     ((group *)handle)->tasks.failfast = true;
 }
 
-void weft__spawn(weft_group *handle, weft__frame *call) {
-    weft__task_start(&open_group(handle, "weft_spawn")->tasks, call);
+weft_group *weft_group_new(void) {
+    if (!weft__current.task)
+        weft__port_fatal("weft_group_new", "was called outside a task", "");
+    group *self = weft__port_alloc(sizeof(weft_group), _Alignof(weft_group));
+    if (!self)
+        return NULL;
+    weft__group_attach(&self->tasks, &weft__current.loop->root.scope);
+    self->is_owned = true;
+    return (weft_group *)self;
 }
 
 void weft_group_cancel(weft_group *handle) {
-    weft__scope_cancel(&open_group(handle, "weft_group_cancel")->tasks.scope);
+    weft__scope_cancel(&weft__group_tasks(handle, "weft_group_cancel")->scope);
 }
 
 WEFT_FRAME(int, weft_join) {
@@ -57,7 +65,9 @@ int weft_join(weft_group *handle) {
 }
 
 WEFT_BEGIN(weft_join, f)
-    f->tasks = &open_group(f->handle, "weft_join")->tasks;
+    f->tasks = weft__group_tasks(f->handle, "weft_join");
+    if (weft__scope_holds_caller(&f->tasks->scope))
+        WEFT_RETURN(-EDEADLK);
     f->tasks->users++;
     WEFT_AWAIT_TO(f->error, weft__finish(weft__cancelled() ? -ECANCELED : 0));
     /* Another task may spawn between the last end and this one's turn. */
@@ -82,10 +92,42 @@ WEFT_BEGIN(weft_join, f)
     WEFT_RETURN(f->error);
 WEFT_END
 
-WEFT_FRAME(void, weft_group_end) {
-    group *self;
+WEFT_FRAME(void, weft__group_drain) {
+    weft__group *tasks;
     bool lifted;
     int64_t grace_left;
+};
+
+static bool is_in_use(const weft__group *tasks) {
+    return tasks->running > 0 || tasks->users > 0;
+}
+
+void weft__group_drain(weft__group *tasks, const char *caller) {
+    if (weft__scope_holds_caller(&tasks->scope))
+        weft__port_fatal(caller, "was called by one of the tasks that it has to wait for", "");
+    if (!is_in_use(tasks)) {
+        weft__scope_detach(&tasks->scope);
+        return;
+    }
+    weft__scope_cancel(&tasks->scope);
+    WEFT_START(weft__group_drain, tasks);
+}
+
+WEFT_BEGIN(weft__group_drain, f)
+    f->lifted = weft__cleanup_lift();
+    if (weft__current.task->grace_end != 0)
+        f->grace_left = weft__current.task->grace_end - weft_now();
+    while (is_in_use(f->tasks))
+        WEFT_AWAIT(weft__park(&f->tasks->joiners, &draining, NULL));
+    weft__scope_detach(&f->tasks->scope);
+    if (f->lifted && f->grace_left > 0)
+        weft__current.task->grace_end = weft__time_after(weft_now(), f->grace_left);
+    if (f->lifted)
+        weft__cleanup_begin();
+WEFT_END
+
+WEFT_FRAME(void, weft_group_end) {
+    group *self;
 };
 
 void weft_group_end(weft_group *handle) {
@@ -93,22 +135,29 @@ void weft_group_end(weft_group *handle) {
 }
 
 WEFT_BEGIN(weft_group_end, f)
+    if (f->self->is_owned)
+        weft__port_fatal("weft_group_end", "the group is from weft_group_new: free it instead", "");
     if (!f->self->tasks.scope.parent)
         WEFT_RETURN();
-    f->lifted = weft__cleanup_lift(&f->self->block);
-    weft__scope_check_innermost(&f->self->block, "weft_group_end");
-    weft__scope_cancel(&f->self->tasks.scope);
+    WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_end"));
+    weft__cleanup_leave(&f->self->block, "weft_group_end");
+WEFT_END
 
-    /* The wait has no limit, so it must not use up the grace of the defers that follow it. */
-    if (weft__current.task->grace_end != 0)
-        f->grace_left = weft__current.task->grace_end - weft_now();
-    while (f->self->tasks.running > 0 || f->self->tasks.users > 0)
-        WEFT_AWAIT(weft__park(&f->self->tasks.joiners, &draining, NULL));
-    if (f->lifted && f->grace_left > 0)
-        weft__current.task->grace_end = weft__time_after(weft_now(), f->grace_left);
+WEFT_FRAME(void, weft_group_free) {
+    group *self;
+};
 
-    f->self->tasks.scope.parent = NULL;
-    weft__scope_leave(&f->self->block, "weft_group_end");
-    if (f->lifted)
-        weft__cleanup_begin();
+void weft_group_free(weft_group *handle) {
+    WEFT_START(weft_group_free, (group *)handle);
+}
+
+WEFT_BEGIN(weft_group_free, f)
+    if (!f->self)
+        WEFT_RETURN();
+    if (!f->self->is_owned)
+        weft__port_fatal("weft_group_free", "the group is not from weft_group_new", "");
+    /* Its loop may have been freed first. */
+    if (f->self->tasks.scope.parent)
+        WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_free"));
+    weft__port_free(f->self);
 WEFT_END

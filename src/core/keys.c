@@ -100,11 +100,12 @@ WEFT_FRAME(int, weft_wait) {
 };
 
 int weft_wait(uint64_t key) {
-    static const weft__wait_kind waiting = {"weft_wait", cancel_wait};
+    static const weft__wait_kind waiting = {.name = "weft_wait", .cancel = cancel_wait};
     if (weft__must_stop())
         return WEFT_START(weft_wait, key);
-    if (weft__cancelled())
-        return weft__finish(-ECANCELED);
+    int error = weft__loop_wait_error();
+    if (error < 0)
+        return weft__finish(error);
     int placeholder = weft__park(NULL, &waiting, NULL);
     weft__current.task->waiter.key = key;
     add_waiter(&weft__current.loop->keys, &weft__current.task->waiter);

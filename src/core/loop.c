@@ -1,6 +1,6 @@
-#include <weft/loop.h>
+#include "core/loop.h"
 
-#include "core/frame.h"
+#include "core/pool.h"
 #include "core/scope.h"
 #include "core/task.h"
 #include "core/wait.h"
@@ -12,6 +12,8 @@ enum {
     TASK_BUDGET = 128,
     /* Operations and task switches between two looks at timers and I/O. */
     TURN_BUDGET = 512,
+    /* A seeded loop picks among this many of the first ready tasks, which bounds the cost. */
+    SHUFFLE_WINDOW = 64,
 };
 
 /* What a loop hides while it runs: the state of a task or a capture that called it. */
@@ -36,10 +38,30 @@ static void leave(weft_loop *loop, const outer_state *outer) {
     loop->running = false;
 }
 
+/* Brings a random one of the ready tasks to the front. */
+static void shuffle(weft_loop *loop) {
+    weft__node *before_chosen = NULL;
+    weft__node *before = loop->first_ready;
+    for (uint32_t seen = 2; before->next && seen <= SHUFFLE_WINDOW; seen++, before = before->next) {
+        if (weft__loop_random(loop, seen) == 0)
+            before_chosen = before;
+    }
+    if (!before_chosen)
+        return;
+    weft__node *chosen = before_chosen->next;
+    before_chosen->next = chosen->next;
+    if (loop->last_ready == chosen)
+        loop->last_ready = before_chosen;
+    chosen->next = loop->first_ready;
+    loop->first_ready = chosen;
+}
+
 static void run_tasks(weft_loop *loop) {
     uintptr_t gate = (uintptr_t)__builtin_frame_address(0) - WEFT__STACK_BUDGET;
     weft__current.task_gate = gate;
     for (int spent = 0; loop->first_ready && spent < TURN_BUDGET;) {
+        if (__builtin_expect(loop->shuffles, 0))
+            shuffle(loop);
         weft__task *task = weft__task_of((weft__waiter *)loop->first_ready);
         loop->first_ready = loop->first_ready->next;
         weft__current.task = task;
@@ -62,15 +84,18 @@ static bool has_io(const weft_loop *loop) {
     return loop->poller && loop->poller->pending > 0;
 }
 
-static bool can_wake(const weft_loop *loop) {
-    return loop->timers.earliest || has_io(loop) || !weft__list_empty(&loop->waker_waiters);
+static bool owns_clock(const weft_loop *loop) {
+    return loop->clock == &loop->virtual_now;
 }
 
-static int64_t time_to_next_timer(const weft_loop *loop) {
-    if (!loop->timers.earliest)
-        return WEFT_FOREVER;
-    int64_t left = loop->timers.earliest->deadline - weft_now();
-    return left > 0 ? left : 0;
+/* A virtual clock does not jump to the end of time. */
+static bool has_timer(const weft_loop *loop) {
+    const weft__timer *next = loop->timers.earliest;
+    return next && !(owns_clock(loop) && next->deadline == WEFT_FOREVER);
+}
+
+static bool can_wake(const weft_loop *loop) {
+    return has_timer(loop) || has_io(loop) || !weft__list_empty(&loop->waker_waiters);
 }
 
 /* I/O comes before timers, so that an operation which ties with its timeout succeeds. */
@@ -85,25 +110,42 @@ static void collect_wakes(weft_loop *loop, int64_t timeout) {
         weft__timers_expire(&loop->timers, weft_now());
 }
 
-/* Runs until `*count` is zero. */
-static int run_while(weft_loop *loop, const size_t *count, const char *caller) {
+static void idle(weft_loop *loop) {
+    if (!has_timer(loop)) {
+        collect_wakes(loop, WEFT_FOREVER);
+    } else if (!owns_clock(loop)) {
+        int64_t left = loop->timers.earliest->deadline - weft_now();
+        collect_wakes(loop, left > 0 ? left : 0);
+    } else {
+        collect_wakes(loop, 0);
+        if (!loop->first_ready && has_timer(loop)) {
+            loop->virtual_now = loop->timers.earliest->deadline;
+            weft__timers_expire(&loop->timers, loop->virtual_now);
+        }
+    }
+}
+
+int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller) {
     outer_state outer = enter(loop, caller);
     for (;;) {
         run_tasks(loop);
         if (*count == 0 || (!loop->first_ready && !can_wake(loop)))
             break;
-        collect_wakes(loop, loop->first_ready ? 0 : time_to_next_timer(loop));
+        if (loop->first_ready)
+            collect_wakes(loop, 0);
+        else
+            idle(loop);
     }
     leave(loop, &outer);
     return *count == 0 ? 0 : -EDEADLK;
 }
 
 int weft_loop_run(weft_loop *loop) {
-    return run_while(loop, &loop->task_count, "weft_loop_run");
+    return weft__loop_run_while(loop, &loop->task_count, "weft_loop_run");
 }
 
-void weft_loop_run_ready(weft_loop *loop) {
-    outer_state outer = enter(loop, "weft_loop_run_ready");
+void weft__loop_run_ready(weft_loop *loop, const char *caller) {
+    outer_state outer = enter(loop, caller);
     do {
         run_tasks(loop);
         collect_wakes(loop, 0);
@@ -111,16 +153,31 @@ void weft_loop_run_ready(weft_loop *loop) {
     leave(loop, &outer);
 }
 
-static void open_loop(weft_loop *loop, const weft_loop_options *options) {
-    int64_t grace = options ? options->cleanup_grace : 0;
-    *loop = (weft_loop){.root.scope = {.loop = loop, .holds_off = weft__is_group},
-                        .cleanup_grace = grace != 0 ? grace : WEFT_SEC(5)};
+void weft_loop_run_ready(weft_loop *loop) {
+    weft__loop_run_ready(loop, "weft_loop_run_ready");
 }
 
-static void close_loop(weft_loop *loop, const char *caller) {
+void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
+    static const weft_loop_options defaults;
+    options = options ? options : &defaults;
+    *loop = (weft_loop){
+        .root.scope = {.loop = loop, .holds_off = weft__is_group},
+        .cleanup_grace = options->cleanup_grace != 0 ? options->cleanup_grace : WEFT_SEC(5),
+        .memory_limit = options->memory_limit != 0 ? options->memory_limit : SIZE_MAX,
+        .clock = options->virtual_clock ? &loop->virtual_now : NULL,
+        /* Seeds that are close together must not start alike. */
+        .random_state = options->seed * UINT64_C(0x9e3779b97f4a7c15),
+        .shuffles = options->seed != 0,
+    };
+}
+
+void weft__loop_close(weft_loop *loop, const char *caller) {
     weft__scope_cancel(&loop->root.scope);
-    if (run_while(loop, &loop->task_count, caller) < 0)
+    if (weft__loop_run_while(loop, &loop->task_count, caller) < 0)
         weft__port_fatal(caller, "a cancelled task waits for something that cannot happen", "");
+    /* These are groups and generators that their owners have not freed yet. */
+    for (weft__node *node; (node = weft__list_first(&loop->root.scope.children));)
+        weft__scope_detach(WEFT__CONTAINER(node, weft__scope, sibling));
     if (loop->poller)
         loop->poller->free(loop->poller);
     weft__wakers_close(loop);
@@ -130,61 +187,26 @@ static void close_loop(weft_loop *loop, const char *caller) {
 weft_loop *weft_loop_new(const weft_loop_options *options) {
     weft_loop *loop = weft__port_alloc(sizeof *loop, _Alignof(weft_loop));
     if (loop)
-        open_loop(loop, options);
+        weft__loop_open(loop, options);
     return loop;
 }
 
 void weft_loop_free(weft_loop *loop) {
     if (!loop)
         return;
-    close_loop(loop, "weft_loop_free");
+    weft__loop_close(loop, "weft_loop_free");
     weft__port_free(loop);
 }
 
 weft_loop *weft_loop_current(void) {
-    return weft__current.loop;
+    weft_loop *loop = weft__current.loop;
+    return loop && !loop->by_hand ? loop : NULL;
+}
+
+int64_t weft_loop_now(const weft_loop *loop) {
+    return weft__loop_now(loop);
 }
 
 void weft__loop_spawn(weft_loop *loop, weft__frame *call) {
     weft__task_start(&loop->root, call);
-}
-
-typedef struct outcome {
-    size_t unfinished;
-    long result;
-} outcome;
-
-WEFT_FRAME(void, weft_run) {
-    weft__frame *call;
-    outcome *outcome;
-};
-
-WEFT_BEGIN(weft_run, f)
-    WEFT_AWAIT_TO(f->outcome->result, weft__call(f->call));
-    f->outcome->unfinished = 0;
-WEFT_END
-
-/* The loop is on the stack, so that no failure can keep the captured call from running. */
-static int run_alone(weft__frame *call, int *result) {
-    weft_loop loop;
-    outcome main = {.unfinished = 1};
-    open_loop(&loop, NULL);
-    weft_loop_spawn(&loop, WEFT_START(weft_run, call, &main));
-    int error = run_while(&loop, &main.unfinished, "weft_run");
-    close_loop(&loop, "weft_run");
-    *result = weft__nearest_int(main.result);
-    return error;
-}
-
-int weft__run(weft__frame *call) {
-    int result;
-    int error = run_alone(call, &result);
-    return error < 0 ? error : result;
-}
-
-int weft__main(weft__frame *call) {
-    int result;
-    if (run_alone(call, &result) < 0)
-        weft__port_fatal("main", "deadlock: every task waited, and nothing could wake one", "");
-    return result;
 }

@@ -35,11 +35,11 @@ typedef struct pool {
     weft__list with_room[CLASSES];
     weft__list spares;
     size_t spare_count;
-    size_t slab_count;
     size_t largest_pooled;
 } pool;
 
 static WEFT__PER_THREAD pool *thread_pool;
+static WEFT__PER_THREAD size_t bytes_used;
 static weft_memory_handler *memory_handler;
 
 weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler) {
@@ -90,18 +90,12 @@ static slab *take_spare(pool *self) {
     return WEFT__CONTAINER(node, slab, node);
 }
 
-static void release_slab(pool *self, slab *empty) {
-    self->slab_count--;
-    weft__port_slab_free(empty);
-}
-
 static bool add_slab(pool *self, size_t size) {
     slab *fresh = take_spare(self);
     if (!fresh) {
         fresh = weft__port_slab_alloc();
         if (!fresh)
             return false;
-        self->slab_count++;
     }
     size_t block_size = block_size_of(size);
     *fresh = (slab){.untouched = (char *)(fresh + 1),
@@ -126,7 +120,7 @@ static void *take_block(slab *from) {
 
 static __attribute__((noinline)) void *alloc_slowly(size_t size, size_t alignment) {
     for (;;) {
-        /* The handler may have freed anything, the pool included, so each try starts afresh. */
+        /* The handler may have freed anything, so each try starts afresh. */
         if (!thread_pool) {
             pool *fresh = alloc_from_port(sizeof(pool), _Alignof(pool));
             *fresh = (pool){.largest_pooled = weft__port_checks_memory() ? 0 : LARGEST_POOLED};
@@ -141,8 +135,13 @@ static __attribute__((noinline)) void *alloc_slowly(size_t size, size_t alignmen
     }
 }
 
+size_t weft__pool_used(void) {
+    return bytes_used;
+}
+
 void *weft__alloc(size_t size, size_t alignment) {
     pool *self = thread_pool;
+    bytes_used += size;
     if (is_pooled(self, size, alignment)) {
         weft__node *node = weft__list_first(&self->with_room[class_of(size)]);
         if (node)
@@ -154,7 +153,7 @@ void *weft__alloc(size_t size, size_t alignment) {
 static __attribute__((noinline)) void retire_slab(pool *self, slab *empty) {
     weft__list_remove(&empty->node);
     if (self->spare_count == SPARE_SLABS) {
-        release_slab(self, empty);
+        weft__port_slab_free(empty);
         return;
     }
     weft__list_append(&self->spares, &empty->node);
@@ -163,6 +162,7 @@ static __attribute__((noinline)) void retire_slab(pool *self, slab *empty) {
 
 void weft__free(void *block, size_t size, size_t alignment) {
     pool *self = thread_pool;
+    bytes_used -= size;
     if (!is_pooled(self, size, alignment)) {
         weft__port_free(block);
         return;
@@ -178,21 +178,20 @@ void weft__free(void *block, size_t size, size_t alignment) {
         retire_slab(self, home);
 }
 
+static void release_all(weft__list *slabs) {
+    for (weft__node *node = weft__list_first(slabs), *next; node; node = next) {
+        next = weft__list_next(slabs, node);
+        weft__port_slab_free(WEFT__CONTAINER(node, slab, node));
+    }
+}
+
 void weft__pool_trim(void) {
     pool *self = thread_pool;
-    if (!self)
+    if (!self || bytes_used > 0)
         return;
-    for (weft__list *slabs = self->with_room; slabs < self->with_room + CLASSES; slabs++) {
-        for (weft__node *node = weft__list_first(slabs), *next; node; node = next) {
-            next = weft__list_next(slabs, node);
-            if (WEFT__CONTAINER(node, slab, node)->used == 0)
-                retire_slab(self, WEFT__CONTAINER(node, slab, node));
-        }
-    }
-    for (slab *spare; (spare = take_spare(self));)
-        release_slab(self, spare);
-    if (self->slab_count == 0) {
-        weft__port_free(self);
-        thread_pool = NULL;
-    }
+    for (size_t i = 0; i < CLASSES; i++)
+        release_all(&self->with_room[i]);
+    release_all(&self->spares);
+    weft__port_free(self);
+    thread_pool = NULL;
 }

@@ -13,7 +13,10 @@ void weft__free(void *block, size_t size, size_t alignment);
 #define WEFT__NEW(type) ((type *)weft__alloc(sizeof(type), _Alignof(type)))
 #define WEFT__DELETE(type, pointer) weft__free(pointer, sizeof(type), _Alignof(type))
 
-/* Gives the system everything that the pool holds and nothing uses. */
+/* The bytes in the blocks that this thread has allocated and not freed. */
+size_t weft__pool_used(void);
+
+/* If nothing is in use, gives the system all that the pool holds. */
 void weft__pool_trim(void);
 
 #endif

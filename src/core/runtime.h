@@ -31,6 +31,9 @@ typedef struct weft__scope {
     weft__list tasks;
     /* If set, is asked when the parent is cancelled. Returning true keeps the cancel out. */
     bool (*holds_off)(struct weft__scope *scope);
+    /* The generator that its tasks emit to, or NULL. */
+    struct weft_generator *generator;
+    unsigned depth;
     bool cancelled;
 } weft__scope;
 
@@ -45,6 +48,7 @@ typedef struct weft__task {
     int64_t grace_end;
     /* The outcome of its last wait. */
     int result;
+    unsigned mutexes_held;
 } weft__task;
 
 /* The part of a group that its tasks belong to. */
@@ -89,6 +93,15 @@ struct weft_loop {
     _Atomic unsigned ringers;
     weft__bell bell;
     int64_t cleanup_grace;
+    size_t memory_limit;
+    /* The virtual time that it goes by, or NULL for the port's clock. */
+    const int64_t *clock;
+    int64_t virtual_now;
+    uint64_t random_state;
+    bool shuffles;
+    /* It belongs to a coroutine, so it can never idle, and a yield waits for the next step. */
+    bool by_hand;
+    weft__list yielded;
     bool running;
 };
 
@@ -109,6 +122,16 @@ typedef struct weft__context {
 } weft__context;
 
 extern WEFT__PER_THREAD weft__context weft__current;
+
+static inline int64_t weft__loop_now(const weft_loop *loop) {
+    return loop && loop->clock ? *loop->clock : weft__port_now();
+}
+
+/* A number below `limit`, from a sequence that depends only on the loop's seed. */
+static inline uint32_t weft__loop_random(weft_loop *loop, uint32_t limit) {
+    loop->random_state = loop->random_state * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint32_t)(((loop->random_state >> 32) * limit) >> 32);
+}
 
 static inline weft__task *weft__task_of(weft__waiter *waiter) {
     return WEFT__CONTAINER(waiter, weft__task, waiter);

@@ -9,8 +9,24 @@ static void move_task(weft__task *task, weft__scope *scope) {
 }
 
 void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
-    *scope = (weft__scope){.loop = parent->loop, .parent = parent, .cancelled = parent->cancelled};
+    *scope = (weft__scope){.loop = parent->loop,
+                           .parent = parent,
+                           .generator = parent->generator,
+                           .depth = parent->depth + 1,
+                           .cancelled = parent->cancelled};
     weft__list_append(&parent->children, &scope->sibling);
+}
+
+void weft__scope_detach(weft__scope *scope) {
+    weft__list_remove(&scope->sibling);
+    scope->parent = NULL;
+}
+
+bool weft__scope_holds_caller(const weft__scope *scope) {
+    const weft__scope *own = weft__current.task->scope;
+    while (own->depth > scope->depth)
+        own = own->parent;
+    return own == scope;
 }
 
 void weft__scope_enter(weft__scope *scope, const char *caller) {
@@ -21,20 +37,15 @@ void weft__scope_enter(weft__scope *scope, const char *caller) {
     move_task(task, scope);
 }
 
-void weft__scope_check_innermost(const weft__scope *scope, const char *caller) {
-    if (!weft__current.task || weft__current.task->scope != scope)
-        weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
-}
-
 void weft__scope_leave(weft__scope *scope, const char *caller) {
-    weft__scope_check_innermost(scope, caller);
     weft__task *task = weft__current.task;
+    if (!task || task->scope != scope)
+        weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
     /* The cancel is over for this task, so another one gets a grace of its own. */
     if (scope->cancelled && !scope->parent->cancelled)
         task->grace_end = 0;
     move_task(task, scope->parent);
-    weft__list_remove(&scope->sibling);
-    scope->parent = NULL;
+    weft__scope_detach(scope);
 }
 
 void weft__check_scopes_ended(const weft__frame *frame) {

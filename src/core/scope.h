@@ -7,14 +7,17 @@
 /* Sets `scope` up as a child of `parent`, cancelled if that is. */
 void weft__scope_attach(weft__scope *scope, weft__scope *parent);
 
-/* The same under the running task's scope, and makes it the task's scope. `caller` is named if no
- * task is running. */
+/* Takes a scope with no tasks and no children out of the tree. */
+void weft__scope_detach(weft__scope *scope);
+
+/* Whether the running task is in `scope`, at any depth. */
+bool weft__scope_holds_caller(const weft__scope *scope);
+
+/* Attaches `scope` under the running task's scope, and makes it the task's scope. `caller` is named
+ * if no task is running. */
 void weft__scope_enter(weft__scope *scope, const char *caller);
 
-/* Stops the program, naming `caller`, unless `scope` is the running task's scope. */
-void weft__scope_check_innermost(const weft__scope *scope, const char *caller);
-
-/* Makes that check, and returns the running task to the parent scope. */
+/* Returns the running task to the parent scope. `caller` is named if `scope` is not the task's. */
 void weft__scope_leave(weft__scope *scope, const char *caller);
 
 /* Cancels `top` and all below it that no shield holds off, in constant stack. */

@@ -9,6 +9,12 @@ bool weft__is_group(weft__scope *scope) {
     return false;
 }
 
+void weft__group_attach(weft__group *group, weft__scope *parent) {
+    *group = (weft__group){0};
+    weft__scope_attach(&group->scope, parent);
+    group->scope.holds_off = weft__is_group;
+}
+
 void weft__task_start(weft__group *group, weft__frame *call) {
     weft__task *task = WEFT__NEW(weft__task);
     task->waiter.kind = NULL;
@@ -16,6 +22,7 @@ void weft__task_start(weft__group *group, weft__frame *call) {
     task->frame = call;
     task->grace_end = 0;
     task->result = 0;
+    task->mutexes_held = 0;
     weft__list_append(&group->scope.tasks, &task->member);
     group->running++;
     group->scope.loop->task_count++;
@@ -25,6 +32,8 @@ void weft__task_start(weft__group *group, weft__frame *call) {
 static void end_task(weft__task *task, const char *function, long result) {
     if (task->scope->holds_off != weft__is_group)
         weft__port_fatal(function, "ended its task with a scope or group still open", "");
+    if (task->mutexes_held > 0)
+        weft__port_fatal(function, "ended its task with a mutex still locked", "");
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
     weft__list_remove(&task->member);
     WEFT__DELETE(weft__task, task);

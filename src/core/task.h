@@ -4,6 +4,9 @@
 
 #include "core/runtime.h"
 
+/* Sets up a group with no tasks, which a cancel of `parent` reaches. */
+void weft__group_attach(weft__group *group, weft__scope *parent);
+
 /* Queues a captured call as a task of `group`. */
 void weft__task_start(weft__group *group, weft__frame *call);
 

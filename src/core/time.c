@@ -3,7 +3,7 @@
 #include "core/wait.h"
 
 int64_t weft_now(void) {
-    return weft__port_now();
+    return weft__loop_now(weft__current.loop);
 }
 
 WEFT_FRAME(int, weft_yield) {
@@ -11,9 +11,13 @@ WEFT_FRAME(int, weft_yield) {
 };
 
 int weft_yield(void) {
+    static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
     if (weft__must_stop())
         return WEFT_START(weft_yield);
-    return weft__requeue(weft__cancelled() ? -ECANCELED : 0);
+    if (weft__cancelled())
+        return weft__requeue(-ECANCELED);
+    weft_loop *loop = weft__current.loop;
+    return loop->by_hand ? weft__park(&loop->yielded, &yielding, NULL) : weft__requeue(0);
 }
 
 WEFT__RETRY(weft_yield, weft_yield())
@@ -34,9 +38,10 @@ static void cancel_sleep(weft__waiter *waiter) {
 }
 
 static int sleep_in(sleeper *self, int64_t duration) {
-    static const weft__wait_kind sleeping = {"weft_sleep", cancel_sleep};
-    if (weft__cancelled())
-        return weft__finish(-ECANCELED);
+    static const weft__wait_kind sleeping = {.name = "weft_sleep", .cancel = cancel_sleep};
+    int error = weft__loop_wait_error();
+    if (error < 0)
+        return weft__finish(error);
     self->waiter = &weft__current.task->waiter;
     weft__timer_start(&weft__current.loop->timers, &self->timer,
                       weft__time_after(weft_now(), duration), end_sleep);

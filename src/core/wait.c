@@ -1,10 +1,10 @@
 #include "core/wait.h"
 
 void weft__wake_all(weft__list *queue, int result) {
-    for (weft__node *node = weft__list_first(queue), *next; node; node = next) {
-        next = weft__list_next(queue, node);
-        weft__wake((weft__waiter *)node, result);
-    }
+    /* Waking one arm of a select takes the others off their queues, perhaps off this one. */
+    while (!weft__list_empty(queue))
+        weft__wake(weft__first_waiter(queue),
+                   result); // NOLINT(clang-analyzer-core.NullDereference)
 }
 
 void weft__wake_cancelled(weft__waiter *waiter) {

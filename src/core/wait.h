@@ -16,10 +16,20 @@ struct weft__wait_kind {
     /* Is told that the parked task has been cancelled, and wakes it, now or later. It must not
      * change the tree of scopes. NULL for a wait that cannot be cancelled. */
     void (*cancel)(weft__waiter *waiter);
+    /* Only for a waiter that is not a task's own, such as an arm of a select: is given the result
+     * once the waiter is off its queue. */
+    void (*wake)(weft__waiter *waiter, int result);
 };
 
 static inline bool weft__cancelled(void) {
     return weft__current.task->scope->cancelled;
+}
+
+/* Why the task cannot start a wait that only a running loop can end, or 0. */
+static inline int weft__loop_wait_error(void) {
+    if (weft__cancelled())
+        return -ECANCELED;
+    return weft__current.loop->by_hand ? -ENOTSUP : 0;
 }
 
 /* Suspends the task, and queues it to go on with `result`. */
@@ -50,11 +60,22 @@ static inline int weft__park(weft__list *queue, const weft__wait_kind *kind, voi
     return 0;
 }
 
+/* Parks the task if an attempt gave -EAGAIN, and otherwise ends the operation with its result. */
+static inline int weft__finish_or_park(int result, weft__list *queue, const weft__wait_kind *kind,
+                                       void *data) {
+    return result == -EAGAIN ? weft__park(queue, kind, data) : weft__finish(result);
+}
+
 /* Decides a wait and queues its task. */
 static inline void weft__wake(weft__waiter *waiter, int result) {
     if (waiter->node.next)
         weft__list_remove(&waiter->node);
+    const weft__wait_kind *kind = waiter->kind;
     waiter->kind = NULL;
+    if (__builtin_expect(kind->wake != NULL, 0)) {
+        kind->wake(waiter, result);
+        return;
+    }
     weft__task_of(waiter)->result = result;
     weft__make_ready(weft__task_of(waiter));
 }
@@ -62,6 +83,16 @@ static inline void weft__wake(weft__waiter *waiter, int result) {
 /* The longest waiter of `queue`, or NULL. */
 static inline weft__waiter *weft__first_waiter(const weft__list *queue) {
     return (weft__waiter *)weft__list_first(queue);
+}
+
+/* Copies an item to or from a waiter. Most are an integer or a pointer, and need no call. */
+static inline void weft__copy_item(void *to, const void *from, size_t size) {
+    if (size == sizeof(uint64_t))
+        __builtin_memmove(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        __builtin_memmove(to, from, sizeof(uint32_t));
+    else
+        __builtin_memmove(to, from, size);
 }
 
 void weft__wake_all(weft__list *queue, int result);

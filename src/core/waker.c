@@ -82,14 +82,14 @@ WEFT_FRAME(int, weft_waker_wait) {
 };
 
 int weft_waker_wait(weft_waker *handle) {
-    static const weft__wait_kind waiting = {"weft_waker_wait", cancel_wait};
+    static const weft__wait_kind waiting = {.name = "weft_waker_wait", .cancel = cancel_wait};
     waker *self = (waker *)handle;
     if (weft__must_stop())
         return WEFT_START(weft_waker_wait, handle);
-    if (weft__cancelled())
-        return weft__finish(-ECANCELED);
     weft_loop *loop = weft__current.loop;
-    int error = weft__port_bell_open(&loop->bell);
+    int error = weft__loop_wait_error();
+    if (error == 0)
+        error = weft__port_bell_open(&loop->bell);
     if (error < 0)
         return weft__finish(error);
 

@@ -65,7 +65,8 @@ int weft_accept(weft_listener *listener, weft_stream **out) {
 }
 
 WEFT_BEGIN(weft_accept, f)
-    static const weft__wait_kind awaiting_turn = {"weft_accept", weft__wake_cancelled};
+    static const weft__wait_kind awaiting_turn = {.name = "weft_accept",
+                                                  .cancel = weft__wake_cancelled};
     int result;
     *f->out = NULL;
     f->listener->calls++;

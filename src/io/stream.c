@@ -1,8 +1,10 @@
 #include "io/stream.h"
 
-static const weft__wait_kind awaiting_read = {"weft_read", weft__wake_cancelled};
-static const weft__wait_kind awaiting_write = {"weft_write", weft__wake_cancelled};
-static const weft__wait_kind awaiting_shutdown = {"weft_shutdown", weft__wake_cancelled};
+static const weft__wait_kind awaiting_read = {.name = "weft_read", .cancel = weft__wake_cancelled};
+static const weft__wait_kind awaiting_write = {.name = "weft_write",
+                                               .cancel = weft__wake_cancelled};
+static const weft__wait_kind awaiting_shutdown = {.name = "weft_shutdown",
+                                                  .cancel = weft__wake_cancelled};
 
 static int begin_call(weft_stream *stream, weft__turn *turn, const weft__wait_kind *kind) {
     stream->calls++;

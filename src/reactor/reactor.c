@@ -55,6 +55,8 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
 int weft__reactor_open(void) {
     if (current_reactor())
         return 0;
+    if (weft__current.loop->by_hand)
+        return -ENOTSUP;
     const char *forced = getenv("WEFT_BACKEND");
     int error = -ENOTSUP;
     for (const weft__backend *const *backend = backends; *backend && error < 0; backend++)

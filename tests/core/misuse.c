@@ -183,23 +183,23 @@ MISUSE(cleanup_leaves_a_group_open, "WEFT_CLEANUP: began a scope or group and di
     weft_run(forgetful(true));
 }
 
-WEFT_FRAME(void, group_that_joins_itself) {
-    weft_group group;
+WEFT_FRAME(void, wait_behind_a_shield) {
+    weft_scope shield;
+    weft_event never;
 };
 
-static async void group_that_joins_itself(void) {
-    WEFT_START(group_that_joins_itself);
+static async void wait_behind_a_shield(void) {
+    WEFT_START(wait_behind_a_shield);
 }
 
-WEFT_BEGIN(group_that_joins_itself, f)
-    weft_group_begin(&f->group);
-    weft_spawn(&f->group, weft_join(&f->group));
-    WEFT_AWAIT(weft_group_end(&f->group));
+WEFT_BEGIN(wait_behind_a_shield, f)
+    weft_shield_begin(&f->shield, WEFT_FOREVER);
+    WEFT_AWAIT(weft_event_wait(&f->never));
 WEFT_END
 
 MISUSE(deadlock_that_no_cancel_ends,
        "weft_run: a cancelled task waits for something that cannot happen") {
-    weft_run(group_that_joins_itself());
+    weft_run(wait_behind_a_shield());
 }
 
 int main(void) {

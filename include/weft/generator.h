@@ -1,0 +1,59 @@
+/**
+ * @file
+ * Generators: an async function hands items to a consumer, one at a time and only on demand.
+ *
+ * The function runs as a task of its own, so it may await anything between items, and its deadlines
+ * and shields never reach the consumer. Nor does a cancel of the consumer reach it: freeing it
+ * does.
+ */
+#ifndef WEFT_GENERATOR_H
+#define WEFT_GENERATOR_H
+
+#include <weft/keywords.h>
+
+typedef struct weft_generator weft_generator;
+
+/**
+ * `await weft_emit(&item)` gives a copy of an item to the consumer, and waits until the next one is
+ * wanted. The function of a generator or a coroutine may call it at any depth, and so may the tasks
+ * of the groups that it declares.
+ *
+ * @return 0 if the consumer has the item; otherwise it is still the caller's: -ECANCELED; -EINVAL
+ * if it has the wrong size; -EPERM outside a generator or coroutine.
+ */
+#define weft_emit(...) weft__emit(WEFT__SIZED(__VA_ARGS__))
+
+/**
+ * `weft_generator *weft_generator_new(item_size, CALL)` evaluates the arguments of CALL now. The
+ * call starts at the first `weft_generator_next`, on that caller's loop. Never NULL: its memory is
+ * a frame's.
+ */
+#define weft_generator_new(item_size, call)                                                        \
+    weft__generator_new(item_size, WEFT__CAPTURE(call, #call))
+
+/** Declares `weft_generator *name`, for items of `type`, and frees it at the end of the block. */
+#define WEFT_GENERATOR(name, type, call)                                                           \
+    weft_generator *const name = weft__generator_new(sizeof(type), WEFT__CAPTURE(call, #call));    \
+    weft_defer weft_await weft_generator_free(name)
+
+/**
+ * `await weft_generator_next(generator, &item)` runs the generator until it emits an item.
+ *
+ * @return 0; once CALL has ended, its result if that is negative and otherwise -EPIPE; -ECANCELED,
+ *         with nothing taken, so the next call gets the item; -EINVAL if the item has the wrong
+ *         size; -EDEADLK if the caller is the generator itself.
+ */
+#define weft_generator_next(generator, ...)                                                        \
+    weft__generator_next(generator, WEFT__SIZED(__VA_ARGS__))
+
+/**
+ * Cancels the generator, waits without limit until its call has ended, and frees it. A call that
+ * had not started runs too, cancelled, so its defers always do. NULL does nothing.
+ */
+WEFT_API weft_async void weft_generator_free(weft_generator *generator);
+
+WEFT_API weft_async int weft__emit(const void *item, size_t size);
+WEFT_API weft_generator *weft__generator_new(size_t item_size, weft__frame *call);
+WEFT_API weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
+
+#endif

@@ -1,0 +1,47 @@
+/**
+ * @file
+ * Races: several calls at once, of which the first to end wins.
+ */
+#ifndef WEFT_RACE_H
+#define WEFT_RACE_H
+
+#include <weft/keywords.h>
+
+/**
+ * `long result = await weft_race(&winner, CALL, CALL...)` runs from two to eight calls, each as a
+ * task. When the first ends, the others are cancelled and waited for. Its index goes to the
+ * `size_t` that `winner` points to, unless that is NULL.
+ *
+ * A loser may have succeeded before the cancel reached it, and its result is dropped. To take
+ * exactly one item from several channels, use `weft_select`.
+ *
+ * @return the winner's result, 0 if that is `void`. -ECANCELED if the caller was cancelled and all
+ *         the calls ended so; the index is then the number of calls.
+ */
+#define weft_race(winner, ...)                                                                     \
+    weft__race(winner, WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6, \
+                                               WEFT__RACE5, WEFT__RACE4, WEFT__RACE3, WEFT__RACE2, \
+                                               weft_race_needs_two_calls, )(__VA_ARGS__)))
+
+/* By value, so that a race can itself be captured. Places after the last call are NULL. */
+typedef struct weft__calls {
+    weft__frame *each[8];
+} weft__calls;
+
+WEFT_API weft_async long weft__race(size_t *winner, weft__calls calls);
+
+#ifdef __cplusplus
+#define WEFT__CALLS(...) (weft__calls{{__VA_ARGS__}})
+#else
+#define WEFT__CALLS(...) ((weft__calls){{__VA_ARGS__}})
+#endif
+#define WEFT__NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth
+#define WEFT__RACE2(a, b) WEFT__CAPTURE(a, #a), WEFT__CAPTURE(b, #b)
+#define WEFT__RACE3(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE2(__VA_ARGS__)
+#define WEFT__RACE4(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE3(__VA_ARGS__)
+#define WEFT__RACE5(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE4(__VA_ARGS__)
+#define WEFT__RACE6(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE5(__VA_ARGS__)
+#define WEFT__RACE7(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE6(__VA_ARGS__)
+#define WEFT__RACE8(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE7(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,156 @@
+/*
+ * A waiter's data is its item, which whoever ends the wait copies. So an item is always in exactly
+ * one place: with its sender, in the buffer, or with a receiver whose wait has succeeded.
+ */
+#include <weft/channel.h>
+
+#include "core/select.h"
+
+struct weft_chan {
+    weft__list senders;
+    weft__list receivers;
+    size_t item_size;
+    size_t capacity;
+    size_t count;
+    size_t oldest;
+    bool closed;
+    char items[];
+};
+
+weft_chan *weft_chan_new(size_t item_size, size_t capacity) {
+    size_t size;
+    if (__builtin_mul_overflow(item_size, capacity, &size) ||
+        size > PTRDIFF_MAX - sizeof(weft_chan))
+        return NULL;
+    weft_chan *chan = weft__port_alloc(sizeof(weft_chan) + size, _Alignof(weft_chan));
+    if (chan)
+        *chan = (weft_chan){.item_size = item_size, .capacity = capacity};
+    return chan;
+}
+
+void weft_chan_close(weft_chan *chan) {
+    chan->closed = true;
+    weft__wake_all(&chan->senders, -EPIPE);
+    weft__wake_all(&chan->receivers, -EPIPE);
+}
+
+void weft_chan_free(weft_chan *chan) {
+    if (chan && !(weft__list_empty(&chan->senders) && weft__list_empty(&chan->receivers)))
+        weft__port_fatal("weft_chan_free", "a task is waiting on the channel: close it first", "");
+    weft__port_free(chan);
+}
+
+static void put(weft_chan *chan, const void *item) {
+    size_t index = chan->oldest + chan->count++;
+    index -= index >= chan->capacity ? chan->capacity : 0;
+    weft__copy_item(chan->items + index * chan->item_size, item, chan->item_size);
+}
+
+static void take(weft_chan *chan, void *item) {
+    weft__copy_item(item, chan->items + chan->oldest * chan->item_size, chan->item_size);
+    chan->oldest = chan->oldest + 1 < chan->capacity ? chan->oldest + 1 : 0;
+    chan->count--;
+}
+
+static inline int try_send(weft_chan *chan, const void *item, size_t size) {
+    if (size != chan->item_size)
+        return -EINVAL;
+    if (chan->closed)
+        return -EPIPE;
+    weft__waiter *receiver = weft__first_waiter(&chan->receivers);
+    if (receiver) {
+        weft__copy_item(receiver->data, item, size);
+        weft__wake(receiver, 0);
+    } else if (chan->count < chan->capacity) {
+        put(chan, item);
+    } else {
+        return -EAGAIN;
+    }
+    return 0;
+}
+
+static inline int try_recv(weft_chan *chan, void *item, size_t size) {
+    if (size != chan->item_size)
+        return -EINVAL;
+    weft__waiter *sender = weft__first_waiter(&chan->senders);
+    if (chan->count > 0) {
+        take(chan, item);
+        if (sender)
+            put(chan, sender->data);
+    } else if (sender) {
+        weft__copy_item(item, sender->data, size);
+    } else {
+        return chan->closed ? -EPIPE : -EAGAIN;
+    }
+    if (sender)
+        weft__wake(sender, 0);
+    return 0;
+}
+
+int weft__chan_try_send(weft_chan *chan, const void *item, size_t size) {
+    return try_send(chan, item, size);
+}
+
+int weft__chan_try_recv(weft_chan *chan, void *item, size_t size) {
+    return try_recv(chan, item, size);
+}
+
+WEFT_FRAME(int, weft_chan_send) {
+    weft_chan *chan;
+    const void *item;
+    size_t size;
+};
+
+int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
+    static const weft__wait_kind sending = {.name = "weft_chan_send",
+                                            .cancel = weft__wake_cancelled};
+    if (weft__must_stop())
+        return WEFT_START(weft_chan_send, chan, item, size);
+    int result = weft__cancelled() ? -ECANCELED : try_send(chan, item, size);
+    return weft__finish_or_park(result, &chan->senders, &sending, (void *)item);
+}
+
+WEFT__RETRY(weft_chan_send, weft__chan_send(f->chan, f->item, f->size))
+
+WEFT_FRAME(int, weft_chan_recv) {
+    weft_chan *chan;
+    void *item;
+    size_t size;
+};
+
+int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
+    static const weft__wait_kind receiving = {.name = "weft_chan_recv",
+                                              .cancel = weft__wake_cancelled};
+    if (weft__must_stop())
+        return WEFT_START(weft_chan_recv, chan, item, size);
+    int result = weft__cancelled() ? -ECANCELED : try_recv(chan, item, size);
+    return weft__finish_or_park(result, &chan->receivers, &receiving, item);
+}
+
+WEFT__RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size))
+
+static int attempt_send(const weft__arm *arm) {
+    return try_send(arm->object, arm->waiter.data, arm->item_size);
+}
+
+static int attempt_recv(const weft__arm *arm) {
+    return try_recv(arm->object, arm->waiter.data, arm->item_size);
+}
+
+static weft__list *senders_of(const weft__arm *arm) {
+    return &((weft_chan *)arm->object)->senders;
+}
+
+static weft__list *receivers_of(const weft__arm *arm) {
+    return &((weft_chan *)arm->object)->receivers;
+}
+
+weft_arm weft__on_send(weft_chan *chan, const void *item, size_t size) {
+    static const weft__arm_kind kind = {.attempt = attempt_send, .queue = senders_of};
+    return weft__arm_new(&kind, chan, (void *)item, size);
+}
+
+weft_arm weft__on_recv(weft_chan *chan, void *item, size_t size) {
+    static const weft__arm_kind kind = {.attempt = attempt_recv, .queue = receivers_of};
+    return weft__arm_new(&kind, chan, item, size);
+}

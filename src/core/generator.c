@@ -1,0 +1,142 @@
+#include "core/generator.h"
+
+#include "core/frame.h"
+#include "core/group.h"
+#include "core/scope.h"
+#include "core/task.h"
+
+/* An emit whose item has gone has succeeded, so a cancel only ends its rest. */
+static void end_rest(weft__waiter *waiter) {
+    weft__wake(waiter, 0);
+}
+
+static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
+static const weft__wait_kind resting = {.name = "weft_emit", .cancel = end_rest};
+
+weft_generator *weft__generator_new(size_t item_size, weft__frame *call) {
+    weft_generator *self = WEFT__NEW(weft_generator);
+    *self = (weft_generator){.call = call, .item_size = item_size};
+    return self;
+}
+
+static int end_error(const weft_generator *self) {
+    return self->result < 0 ? weft__nearest_int(self->result) : -EPIPE;
+}
+
+WEFT_FRAME(void, weft_generator) {
+    weft_generator *self;
+    weft__frame *call;
+};
+
+WEFT_BEGIN(weft_generator, f)
+    WEFT_AWAIT_TO(f->self->result, weft__call(f->call));
+    f->self->has_ended = true;
+    weft__wake_all(&f->self->consumers, end_error(f->self));
+WEFT_END
+
+void weft__generator_start(weft_generator *self, weft_loop *loop) {
+    if (!self->call)
+        return;
+    weft__group_attach(&self->tasks, &loop->root.scope);
+    self->tasks.scope.generator = self;
+    weft__task_start(&self->tasks,
+                     WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self, self->call), ""));
+    self->call = NULL;
+}
+
+static void hand_over(const weft_generator *self, void *to, const void *item) {
+    if (to)
+        weft__copy_item(to, item, self->item_size);
+}
+
+int weft__generator_poll(weft_generator *self, void *item, bool *must_wait) {
+    weft__waiter *emitter = weft__first_waiter(&self->offering);
+    *must_wait = !emitter && !self->has_ended;
+    if (*must_wait) {
+        weft__wake_all(&self->resting, 0);
+        return -EAGAIN;
+    }
+    if (!emitter)
+        return end_error(self);
+    hand_over(self, item, emitter->data);
+    weft__list_remove(&emitter->node);
+    weft__list_append(&self->resting, &emitter->node);
+    emitter->kind = &resting;
+    return 0;
+}
+
+WEFT_FRAME(int, weft_emit) {
+    const void *item;
+    size_t size;
+};
+
+int weft__emit(const void *item, size_t size) {
+    if (weft__must_stop())
+        return WEFT_START(weft_emit, item, size);
+    weft_generator *self = weft__current.task->scope->generator;
+    if (!self || size != self->item_size)
+        return weft__finish(self ? -EINVAL : -EPERM);
+    /* An emit may be shielded, but once the generator is cancelled no consumer will come. */
+    if (weft__cancelled() || self->tasks.scope.cancelled)
+        return weft__finish(-ECANCELED);
+
+    weft__waiter *consumer = weft__first_waiter(&self->consumers);
+    if (!consumer)
+        return weft__park(&self->offering, &offering, (void *)item);
+    hand_over(self, consumer->data, item);
+    weft__wake(consumer, 0);
+    return weft__list_empty(&self->consumers) ? weft__park(&self->resting, &resting, NULL)
+                                              : weft__finish(0);
+}
+
+WEFT__RETRY(weft_emit, weft__emit(f->item, f->size))
+
+WEFT_FRAME(int, weft_generator_next) {
+    weft_generator *self;
+    void *item;
+    size_t size;
+};
+
+int weft__generator_next(weft_generator *self, void *item, size_t size) {
+    static const weft__wait_kind consuming = {.name = "weft_generator_next",
+                                              .cancel = weft__wake_cancelled};
+    if (weft__must_stop())
+        return WEFT_START(weft_generator_next, self, item, size);
+    if (weft__cancelled())
+        return weft__finish(-ECANCELED);
+    if (size != self->item_size || weft__current.task->scope->generator == self)
+        return weft__finish(size != self->item_size ? -EINVAL : -EDEADLK);
+    weft__generator_start(self, weft__current.loop);
+    bool must_wait;
+    int result = weft__generator_poll(self, item, &must_wait);
+    return must_wait ? weft__park(&self->consumers, &consuming, item) : weft__finish(result);
+}
+
+WEFT__RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size))
+
+void weft__generator_stop(weft_generator *self) {
+    weft__scope_cancel(&self->tasks.scope);
+    /* The cancel does not reach an emit that is shielded. */
+    weft__wake_all(&self->offering, -ECANCELED);
+    weft__wake_all(&self->resting, 0);
+}
+
+WEFT_FRAME(void, weft_generator_free) {
+    weft_generator *self;
+};
+
+void weft_generator_free(weft_generator *self) {
+    WEFT_START(weft_generator_free, self);
+}
+
+WEFT_BEGIN(weft_generator_free, f)
+    if (!f->self)
+        WEFT_RETURN();
+    weft__generator_start(f->self, weft__current.loop);
+    /* Its loop may have been freed first. */
+    if (f->self->tasks.scope.parent) {
+        weft__generator_stop(f->self);
+        WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_generator_free"));
+    }
+    WEFT__DELETE(weft_generator, f->self);
+WEFT_END

@@ -1,0 +1,32 @@
+/* What a generator shares with a coroutine, which is one with a loop of its own. */
+#ifndef WEFT_CORE_GENERATOR_H
+#define WEFT_CORE_GENERATOR_H
+
+#include "core/wait.h"
+#include <weft/generator.h>
+
+struct weft_generator {
+    weft__group tasks;
+    /* The captured call, until it starts. */
+    weft__frame *call;
+    size_t item_size;
+    /* Each consumer's data is where it wants an item, or NULL to drop it. */
+    weft__list consumers;
+    /* Emitters whose item, their data, has found no consumer yet; and those whose item has gone. */
+    weft__list offering;
+    weft__list resting;
+    long result;
+    bool has_ended;
+};
+
+/* Starts the call on `loop`, unless it has started. */
+void weft__generator_start(weft_generator *self, weft_loop *loop);
+
+/* Takes an item that is on offer, into `item` unless that is NULL, or gives the result at the end.
+ * Otherwise sets the generator going and returns -EAGAIN, with `*must_wait` set. */
+int weft__generator_poll(weft_generator *self, void *item, bool *must_wait);
+
+/* Cancels a generator that has started, and ends every emit. */
+void weft__generator_stop(weft_generator *self);
+
+#endif

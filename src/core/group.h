@@ -1,0 +1,14 @@
+#ifndef WEFT_CORE_GROUP_H
+#define WEFT_CORE_GROUP_H
+
+#include "core/runtime.h"
+#include <weft/group.h>
+
+/* The tasks of a group. Stops the program, naming `caller`, unless the group is in use. */
+weft__group *weft__group_tasks(weft_group *handle, const char *caller);
+
+/* Cancels `tasks`, waits until they and their joiners are gone, and detaches them. It may suspend,
+ * cannot be cancelled, and uses up none of the caller's grace. */
+void weft__group_drain(weft__group *tasks, const char *caller);
+
+#endif

@@ -1,0 +1,19 @@
+/* The loop, for the parts of the core that keep one of their own. */
+#ifndef WEFT_CORE_LOOP_H
+#define WEFT_CORE_LOOP_H
+
+#include "core/runtime.h"
+
+/* Each `caller` is the public function to name in a message. */
+
+void weft__loop_open(weft_loop *loop, const weft_loop_options *options);
+
+/* Cancels the tasks, runs them to their ends and releases what the loop holds. */
+void weft__loop_close(weft_loop *loop, const char *caller);
+
+/* Runs until `*count` is zero. Returns 0, or -EDEADLK if that cannot happen. */
+int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller);
+
+void weft__loop_run_ready(weft_loop *loop, const char *caller);
+
+#endif

@@ -1,0 +1,34 @@
+#include "core/frame.h"
+#include "core/group.h"
+#include "core/task.h"
+#include <weft/macros.h>
+
+void weft__spawn(weft_group *handle, weft__frame *call) {
+    weft__task_start(weft__group_tasks(handle, "weft_spawn"), call);
+}
+
+bool weft__has_room(weft_group *handle) {
+    return weft__pool_used() <
+           weft__group_tasks(handle, "weft_try_spawn")->scope.loop->memory_limit;
+}
+
+WEFT_FRAME(long, weft_spawn_into) {
+    weft__frame *call;
+    void *result;
+    size_t size;
+};
+
+WEFT_BEGIN(weft_spawn_into, f)
+    long result;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    if (f->size == sizeof(int))
+        *(int *)f->result = weft__nearest_int(result);
+    else
+        *(long *)f->result = result;
+    WEFT_RETURN(result);
+WEFT_END
+
+void weft__spawn_into(weft_group *handle, void *result, size_t size, weft__frame *call) {
+    weft__task_start(weft__group_tasks(handle, "weft_spawn_into"),
+                     WEFT__CAPTURE_ANY(WEFT_START(weft_spawn_into, call, result, size), ""));
+}
