@@ -82,6 +82,9 @@ ERRORS = [
      in_async("WEFT_GROUP(t); { int x; weft_spawn(&t, weft_timeout(1, use(@&x)));\n"
               "if (n) return 1;\nawait weft_join(&t); }")),
     ("dies before its group", "void g(weft_group *t, int x) { weft_spawn(t, use(@&x)); }"),
+    ("dies before its group", in_async("WEFT_GROUP(t); { int x; weft_try_spawn(&t, use(@&x)); }")),
+    ("dies before its group", in_async("WEFT_GROUP(t); { int x; weft_spawn_into(&t, @&x, f(1)); }")),
+    ("'weft_emit' is async", in_async("@weft_emit(&n);")),
     ("WEFT_NO_KEYWORDS", "struct s { int @async; };\nint g(struct s *s) { return s->@async; }"),
     ("WEFT_NO_KEYWORDS", "void g(char *@async, int @await) { plain(@await + *@async); }"),
     ("WEFT_NO_KEYWORDS", "int @defer(void);\nvoid g(void) { int @defer = 0; @defer++; }"),

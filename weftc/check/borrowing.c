@@ -136,27 +136,36 @@ static void check_arguments(const spawn *s, const node *capture) {
     }
 }
 
-static void check_spawn(const node *call) {
-    node *group = unwrap(operand(call, 1));
+static void check_spawn(const node *call, node *group) {
     const entity *declared = pointee_of(group);
-    const entity *pointer = group->kind == NODE_NAME ? object_of(group) : NULL;
+    const entity *pointer = unwrap(group)->kind == NODE_NAME ? object_of(group) : NULL;
     /* A local pointer could lead to any group. */
     if ((pointer && !pointer->is_parameter) || (declared && !declared->name))
         return;
+    const spawn s = {call, declared ? declared->name : NULL};
     node *capture = unwrap(last_operand(call));
     if (capture->kind == NODE_COMMA)
         capture = unwrap(last_operand(capture));
     if (capture->kind == NODE_CAPTURE)
-        check_arguments(&(spawn){call, declared ? declared->name : NULL}, capture);
+        check_arguments(&s, capture);
+    node *result = equal(callee_name(call), "weft__spawn_into") ? operand(call, 2) : NULL;
+    if (result && pointee_of(result))
+        check_lifetime(&s, result, pointee_of(result));
 }
 
-static void visit(const node *n) {
-    if (n->kind == NODE_CALL && !n->first->unevaluated && equal(callee_name(n), "weft__spawn"))
-        check_spawn(n);
+/* `weft_try_spawn` keeps its group in a variable, and `*tried` follows that. */
+static void visit(const node *n, node **tried) {
+    if (n->kind == NODE_DECLARATOR && is(n->entity->name, "weft__target"))
+        *tried = initialiser(n);
+    if (n->kind == NODE_CALL && !n->first->unevaluated &&
+        one_of(callee_name(n), "weft__spawn weft__spawn_into")) {
+        node *group = operand(n, 1);
+        check_spawn(n, *tried && is(group->first, "weft__target") ? *tried : group);
+    }
     FOR_EACH (part, n->parts)
-        visit(part);
+        visit(part, tried);
 }
 
 void check_borrowing(const function *fn) {
-    visit(fn->body);
+    visit(fn->body, &(node *){NULL});
 }

@@ -16,6 +16,9 @@ static const char *describe_callee(const node *call) {
     const token *name = callee_token(call);
     if (find_token(call->first, operand(call, 0)->last, "weft__timeout_int"))
         return "'weft_timeout'";
+    /* The public name of such a function is a macro. */
+    if (starts_with(name->word->text, "weft__"))
+        return format("'weft_%s'", name->word->text + strlen("weft__"));
     return name->kind == TOKEN_NAME ? format("'%s'", name->word->text) : "this function";
 }
 
