@@ -151,6 +151,7 @@ static void read_directive(lexer *lx) {
         /* Compiling the source as written has shown it already. */
         omit(lx, length);
     } else if (starts_with(line, "#pragma") && !strstr(line, " diagnostic ")) {
+        lx->out->packs |= starts_with(line, "#pragma pack");
         append(&lx->pragmas, format("%s\n", line));
     }
     lx->at += length;

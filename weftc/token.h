@@ -101,6 +101,7 @@ typedef struct expansion {
     bool includes_weft;
     bool by_clang;
     bool strict;
+    bool packs;
     /* The first bracket that has no partner, or NULL. */
     token *unmatched;
 } expansion;

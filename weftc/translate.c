@@ -19,9 +19,9 @@ typedef struct job {
 
 static void process(function *fn) {
     check_rules(fn);
-    check_errno(fn);
-    if (fn->body->kind != NODE_BLOCK)
+    if (fn->is_partial || fn->body->kind != NODE_BLOCK)
         return;
+    check_errno(fn);
     if (fn->is_lowered)
         prepare(fn);
     resolve_jumps(fn);

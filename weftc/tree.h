@@ -35,6 +35,7 @@ typedef struct type_facts {
     bool is_adjusted;
     /* For variables and compound literals. Size and alignment only guide the layout. */
     long long length;
+    bool holds_integers;
     long long size;
     long long alignment;
     /* For a call that returns a built-in integer type, the name of that type. */
@@ -85,6 +86,7 @@ struct entity {
     bool is_parameter;
     bool has_asm_name;
     bool addressed;
+    bool reads_itself;
     bool shadowed;
     /* It comes after a defer in its block and would capture a name that the defer uses. */
     bool hides_from_defer;
@@ -192,6 +194,7 @@ struct node {
     /* A call that an await, the macro form or a capture takes care of. */
     bool is_claimed;
     bool is_constant;
+    bool is_bit_field;
     /* An object without a name whose address is used. */
     bool addressed;
     /* Lowering must break it into statements. */
@@ -242,6 +245,8 @@ typedef struct function {
     /* It starts or continues a function of the macro form. */
     bool is_macro_form;
     bool has_defer;
+    /* It has errors, and its tree holds only what libclang could make of it. */
+    bool is_partial;
     /* It needs rewriting, and no error stands in the way. */
     bool is_lowered;
 

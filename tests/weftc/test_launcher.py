@@ -67,6 +67,12 @@ class Commands(Project):
                            check=True)
             self.assertEqual(self.output_of("a.out"), "42\n")
 
+    def test_other_sources_in_the_command_keep_their_warnings(self):
+        self.write("other.cpp", "void f() { int unused; }\n")
+        for name in ("other.cpp", self.write("other.c", self.read("other.cpp"))):
+            result = self.weftc("gcc", *STRICT, "-c", "main.c", name)
+            self.assertEqual((result.returncode, result.stdout.count("unused variable")), (1, 1))
+
     def test_checking_syntax_writes_nothing(self):
         for cc in COMPILERS:
             self.assertEqual(self.must(cc, *STRICT, "-fsyntax-only", *SOURCES), "")

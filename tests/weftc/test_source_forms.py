@@ -37,6 +37,15 @@ class SourceForms(Scratch):
             self.check(PROGRAM.replace("TEXT", "é×ÿ").encode(encoding),
                        expected=OUTPUT.replace("TEXT", "é×ÿ").encode(encoding))
 
+    def test_character_set_flags_apply_once(self):
+        program = PROGRAM.replace("TEXT", "é").replace("%c%c %d", "%zu").replace(
+            "quote, brace, __LINE__", "sizeof text - __builtin_strlen(text)")
+        for flag, saved, printed in [("-finput-charset=latin1", "latin-1", "utf-8"),
+                                     ("-fexec-charset=latin1", "utf-8", "latin-1")]:
+            self.must("gcc", flag, self.write("x.c", program.encode(saved)), LIBRARY)
+            output = subprocess.check_output([self.folder / "a.out"]).decode(printed)
+            self.assertEqual((output[:2], output[-3:]), ("é ", " 1\n"))
+
     def test_names_outside_ascii(self):
         self.check(PROGRAM.replace("quote", "größe").replace("async int main", "async int été")
                    + "async int main(void) { return await été(); }\n")

@@ -49,19 +49,41 @@ static bool leaves(const token *t, const token *from, const token *scope_end) {
     return !target || target->first < from || target->last > scope_end;
 }
 
+/* Whether any of these tokens is a call that waits for the group, or that may. */
+static bool waits(const spawn *s, const token *first, const token *last) {
+    for (const token *t = first; t <= last; t++) {
+        bool names_another =
+            s->group && is(t + 2, "&") && is(t + 4, ")") && t[3].word != s->group->word;
+        if (t->kind == TOKEN_NAME && is_any(t, WAITING_CALLS) && !names_another)
+            return true;
+    }
+    return false;
+}
+
+/* A jump out of the group's own block waits for the tasks before the block's later locals go,
+ * except for those from a variable-length array on. */
+static bool outlasts_any_jump(const spawn *s, const token *from, const token *scope_end) {
+    if (!s->group || s->group->entity->scope_end != scope_end || from->is_marker)
+        return false;
+    for (const token *t = s->group; t < s->call->first; t++) {
+        if (t->entity && t->entity->name == t && t->entity->type.variably_modified)
+            return false;
+    }
+    return true;
+}
+
 /* Whether the tasks are waited for on the way from the spawn to the end of a scope that has been in
  * force since `from`. */
 static bool is_joined(const spawn *s, token *from, const token *scope_end) {
     for (token *t = from; t < s->call->first; t++) {
-        if (is(t, DEFER_MARKER) && t->opens && find_token(t, t->opens->last, WAITING_CALLS))
+        if (is(t, DEFER_MARKER) && t->opens && waits(s, t, t->opens->last))
             return true;
     }
-    /* A jump out of the group's own block waits for the tasks before the block's locals go. */
-    bool jumps_are_safe = s->group && s->group->entity->scope_end == scope_end && !from->is_marker;
+    bool jumps_are_safe = outlasts_any_jump(s, from, scope_end);
     for (const token *t = s->call->last; t < scope_end; t++) {
-        if (t->kind == TOKEN_NAME && is_any(t, WAITING_CALLS))
+        if (waits(s, t, t))
             return true;
-        if (!jumps_are_safe && leaves(t, from, scope_end))
+        if (!jumps_are_safe && leaves(t, from, scope_end) && !waits(s, t, t->opens->last))
             return false;
     }
     return false;
@@ -73,7 +95,23 @@ static void check_lifetime(const spawn *s, const node *argument, const entity *o
     const char *name = object->name ? format("'%s'", object->name->word->text) : "a literal";
     report_error(argument->first,
                  format("the task is given the address of %s, which dies before its group", name),
-                 "declare it before the group, or pass it by value");
+                 s->group ? "declare it before the group, or pass it by value"
+                          : "pass it by value, or join the group before leaving its block");
+}
+
+/* Checks the addresses that `value` is or holds. */
+static void check_addresses(const spawn *s, node *value) {
+    if (pointee_of(value)) {
+        check_lifetime(s, value, pointee_of(value));
+        return;
+    }
+    nodes all = operands(value);
+    bool holds_all = value->kind == NODE_WRAPPER || value->kind == NODE_LITERAL ||
+                     value->kind == NODE_LIST || value->kind == NODE_DESIGNATION;
+    for (size_t i = 0; i < all.count; i++) {
+        if (holds_all || (value->kind == NODE_CONDITIONAL && i > 0))
+            check_addresses(s, all.items[i]);
+    }
 }
 
 static bool sounds_like_release(const char *name) {
@@ -128,8 +166,7 @@ static void check_arguments(const spawn *s, const node *capture) {
         node *argument = all.items[i];
         if (unwrap(argument)->kind == NODE_CAPTURE)
             check_arguments(s, unwrap(argument));
-        if (pointee_of(argument))
-            check_lifetime(s, argument, pointee_of(argument));
+        check_addresses(s, argument);
         const entity *object = handed_over(argument);
         if (s->group && object && object->name)
             check_defers(s, object);
@@ -148,9 +185,8 @@ static void check_spawn(const node *call, node *group) {
         capture = unwrap(last_operand(capture));
     if (capture->kind == NODE_CAPTURE)
         check_arguments(&s, capture);
-    node *result = equal(callee_name(call), "weft__spawn_into") ? operand(call, 2) : NULL;
-    if (result && pointee_of(result))
-        check_lifetime(&s, result, pointee_of(result));
+    if (equal(callee_name(call), "weft__spawn_into"))
+        check_addresses(&s, operand(call, 2));
 }
 
 /* `weft_try_spawn` keeps its group in a variable, and `*tried` follows that. */

@@ -13,7 +13,7 @@ static bool may_be_await(const token *t) {
     if (t[-1].kind == TOKEN_NAME && !t[-1].is_marker &&
         !is_any(t - 1, "return else do case sizeof __extension__"))
         return false;
-    return t[1].kind != TOKEN_PUNCTUATOR || is_any(t + 1, "( *");
+    return t[1].kind != TOKEN_PUNCTUATOR || is_any(t + 1, "( * ! ~ - &");
 }
 
 static bool may_be_defer(const token *t) {

@@ -67,6 +67,10 @@ static void check_node(const function *fn, const node *n) {
     if (n->kind == NODE_CAPTURE)
         check_capture(n);
 
+    const token *cleanup = n->kind == NODE_DECLARATOR ? n->entity->cleanup : NULL;
+    if (cleanup && cleanup->word->names_async_function)
+        report_error(cleanup, "a cleanup function cannot be async", "write 'defer await' instead");
+
     token *await = NULL;
     if (n->kind == NODE_UNKNOWN || n->kind == NODE_ASM || n->kind == NODE_CASE)
         await = find_await(n->first, n->last);
@@ -89,10 +93,16 @@ static bool is_indirect_jump(const token *t) {
            (is(t + 1, "*") || is_any(t - 1, ASM_WORDS " volatile __volatile __volatile__ inline"));
 }
 
-static void check_suspending_token(const token *t) {
-    if (t->pragmas && (strstr(t->pragmas, "#pragma omp") || strstr(t->pragmas, "#pragma acc")))
-        report_error(t, "an OpenMP or OpenACC pragma cannot be used in a function that awaits",
+static void check_pragmas(const token *t, bool moves_code) {
+    if (moves_code && (strstr(t->pragmas, "#pragma omp") || strstr(t->pragmas, "#pragma acc")))
+        report_error(t, "an OpenMP or OpenACC pragma cannot be used beside 'await' or 'defer'",
                      TO_PLAIN_HELPER);
+    if (strstr(t->pragmas, "#pragma pack"))
+        report_error(t, "'#pragma pack' cannot be used in a function that is async or defers",
+                     "define the type outside the function, or use __attribute__((packed))");
+}
+
+static void check_suspending_token(const token *t) {
     if (t->kind != TOKEN_NAME || !is(t + 1, "(") || t->entity || is_any(t - 1, ". ->"))
         return;
     if (is_any(t, "alloca __builtin_alloca __builtin_alloca_with_align"))
@@ -108,6 +118,8 @@ static void check_suspending_token(const token *t) {
 static void check_tokens(const function *fn) {
     bool awaits = find_await(fn->first, fn->last) != NULL;
     for (const token *t = fn->body->first; t <= fn->last; t++) {
+        if (t->pragmas && fn->is_lowered)
+            check_pragmas(t, awaits || fn->has_defer);
         if (t->unevaluated)
             continue;
         if (fn->is_macro_form && is(t, DEFER_MARKER))
@@ -135,7 +147,27 @@ static void check_signature(const function *fn) {
     }
 }
 
+/* Part of the tree is missing, so a call may only seem to lack its await. */
+static bool may_be_awaited(const node *call) {
+    for (const token *t = call->first - 1; t->kind != TOKEN_EDGE && !is(t, ";"); t--) {
+        if (t->is_marker || starts_with(t->word->text, "weft__"))
+            return true;
+    }
+    return false;
+}
+
+static void check_readable_calls(const function *fn, const node *n) {
+    if (n->kind == NODE_CALL && !n->first->unevaluated && (n->await || !may_be_awaited(n)))
+        check_call(fn, n);
+    FOR_EACH (part, n->parts)
+        check_readable_calls(fn, part);
+}
+
 void check_rules(const function *fn) {
+    if (fn->is_partial) {
+        check_readable_calls(fn, fn->body);
+        return;
+    }
     check_node(fn, fn->body);
     if (fn->body->kind == NODE_BLOCK)
         check_tokens(fn);

@@ -18,6 +18,8 @@ enum {
     "-install_name --serialize-diagnostics -serialize-diagnostics --output --language --include "  \
     "--define-macro --include-directory --config"
 
+#define OTHER_SOURCE_SUFFIXES ".cc .cpp .cxx .c++ .C .m .mm .S .sx .i .ii"
+
 /* Splits as gcc does: at white space, with both kinds of quote and with backslashes. */
 static strings split_response(const char *at) {
     strings words = {0};
@@ -84,11 +86,11 @@ static argument_role role_of(const char *flag) {
         starts_with(flag, "-MQ") || starts_with(flag, "-Wp,-MD,") || starts_with(flag, "-Wp,-MMD,"))
         return ROLE_DEPENDENCY;
     if (one_of(flag, "-c -S -E -fsyntax-only -v -H -P -C -CC -dD -dN -dI -dU -Xlinker -aux-info "
-                     "-dumpbase -dumpbase-ext -dumpdir -fdirectives-only --output") ||
+                     "-dumpbase -dumpbase-ext -dumpdir -fdirectives-only --output -emit-llvm") ||
         starts_with(flag, "-save-temps") || starts_with(flag, "-l") || starts_with(flag, "-Wl,") ||
         starts_with(flag, "-MJ") || starts_with(flag, "-o") || starts_with(flag, "-x") ||
         starts_with(flag, "--output=") || starts_with(flag, "-fopt-info") ||
-        starts_with(flag, "-fdump-") || starts_with(flag, "-Rpass"))
+        starts_with(flag, "-fdump-") || starts_with(flag, "-Rpass") || starts_with(flag, "-ftime-"))
         return ROLE_LAST_RUN;
     return ROLE_FLAG;
 }
@@ -132,7 +134,8 @@ command read_command(strings words) {
             read_flag(&c, &a, &language);
         } else {
             bool is_c = language ? equal(language, "c") : equal(suffix_of(a.word), ".c");
-            a.role = is_c ? ROLE_SOURCE : ROLE_INPUT;
+            bool is_compiled = language || one_of(suffix_of(a.word), OTHER_SOURCE_SUFFIXES);
+            a.role = is_c ? ROLE_SOURCE : is_compiled ? ROLE_OTHER_SOURCE : ROLE_INPUT;
             c.source_count += is_c;
         }
         PUSH(c.arguments, a);
@@ -184,9 +187,8 @@ void push_dependency_flags(const command *c, const char *source, strings *words)
         PUSH(*words, output ? format("%.*s.d", (int)(suffix_of(output) - output), output)
                             : format("%s.d", stem_of(source)));
     }
-    if (by_driver && c->output && c->goal != GOAL_EXPANSION && !find_flag(c, "-MT") &&
-        !find_flag(c, "-MQ")) {
+    if (by_driver && c->goal != GOAL_EXPANSION && !find_flag(c, "-MT") && !find_flag(c, "-MQ")) {
         PUSH(*words, "-MQ");
-        PUSH(*words, c->output);
+        PUSH(*words, c->output ? c->output : format("%s.o", stem_of(source)));
     }
 }

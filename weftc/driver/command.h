@@ -5,11 +5,12 @@
 #include "base.h"
 
 typedef enum argument_role {
-    ROLE_FLAG,       /* for every run of the compiler */
-    ROLE_LAST_RUN,   /* only for the run that makes the output */
-    ROLE_DEPENDENCY, /* asks for a dependency file */
-    ROLE_SOURCE,     /* a C file */
-    ROLE_INPUT,      /* any other file */
+    ROLE_FLAG,         /* for every run of the compiler */
+    ROLE_LAST_RUN,     /* only for the run that makes the output */
+    ROLE_DEPENDENCY,   /* asks for a dependency file */
+    ROLE_SOURCE,       /* a C file */
+    ROLE_OTHER_SOURCE, /* a file in another language */
+    ROLE_INPUT,        /* any other file */
 } argument_role;
 
 typedef struct argument {

@@ -56,8 +56,26 @@ static int prepare_unit(job *j, unit *u) {
     return status;
 }
 
+/* The last run has no warnings and writes no dependency files, so every source needs this one. */
+static int check_other_source(const job *j, const argument *source) {
+    strings words = base_command(j->command);
+    push_dependency_flags(j->command, source->word, &words);
+    if (j->by_clang)
+        PUSH(words, "-Qunused-arguments");
+    if (source->language)
+        PUSH(words, format("-x%s", source->language));
+    const char *const rest[] = {"-c", source->word, "-o", temporary_path("check.o")};
+    for (size_t i = 0; i < COUNT(rest); i++)
+        PUSH(words, rest[i]);
+    return finish(start(words, (streams){0}));
+}
+
 static int check_all(const job *j) {
     int status = 0;
+    FOR_EACH (a, j->command->arguments) {
+        int own = a.role == ROLE_OTHER_SOURCE ? check_other_source(j, &a) : 0;
+        status = status != 0 ? status : own;
+    }
     FOR_EACH (u, j->units) {
         int own = finish(start_check(j, u));
         status = status != 0 ? status : own;
@@ -92,7 +110,7 @@ static pid_t start_last_run(const job *j, const unit *lowered, const char *error
     if (includes_weft)
         PUSH(words, "-D__WEFTC__=1");
     if (lowered)
-        push_lowered_flags(lowered, &words);
+        push_lowered_flags(j->command, lowered, &words);
     return start(words, redirected);
 }
 
@@ -127,6 +145,13 @@ static int print_code(const job *j) {
     return 0;
 }
 
+static size_t file_count(const command *c) {
+    size_t count = 0;
+    FOR_EACH (a, c->arguments)
+        count += a.role >= ROLE_SOURCE;
+    return count;
+}
+
 static int produce(const job *j) {
     const command *c = j->command;
     const unit *lowered = NULL;
@@ -137,7 +162,7 @@ static int produce(const job *j) {
 
     bool prints = j->options->emit || c->goal == GOAL_EXPANSION;
     bool wants_sizes = j->options->frame_sizes || j->options->max_frame > 0;
-    if (c->source_count == 1 && c->goal == GOAL_OBJECT && !prints && !wants_sizes)
+    if (file_count(c) == 1 && c->goal == GOAL_OBJECT && !prints && !wants_sizes)
         return compile_beside_check(j, lowered);
     int status = check_all(j);
     FOR_EACH (u, j->units) {
@@ -152,8 +177,8 @@ static int produce(const job *j) {
 static bool is_input(const command *c, const struct stat *output) {
     FOR_EACH (a, c->arguments) {
         struct stat input;
-        if ((a.role == ROLE_SOURCE || a.role == ROLE_INPUT) && stat(a.word, &input) == 0 &&
-            input.st_dev == output->st_dev && input.st_ino == output->st_ino)
+        if (a.role >= ROLE_SOURCE && stat(a.word, &input) == 0 && input.st_dev == output->st_dev &&
+            input.st_ino == output->st_ino)
             return true;
     }
     return false;

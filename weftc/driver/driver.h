@@ -49,6 +49,6 @@ parse_options parse_options_for(const command *c);
 int check_frame_sizes(const command *c, const unit *u, const driver_options *options);
 
 /* The flags with which a lowered file is compiled, beyond the user's. */
-void push_lowered_flags(const unit *u, strings *words);
+void push_lowered_flags(const command *c, const unit *u, strings *words);
 
 #endif

@@ -8,7 +8,10 @@
 
 #define SIZE_MARK "weft__frame_size "
 
-void push_lowered_flags(const unit *u, strings *words) {
+void push_lowered_flags(const command *c, const unit *u, strings *words) {
+    /* The preprocessor has converted the text already. */
+    if (find_flag(c, "-finput-charset="))
+        PUSH(*words, "-finput-charset=UTF-8");
     PUSH(*words, "-w");
     if (!u->source->by_clang)
         return;
@@ -34,7 +37,7 @@ int check_frame_sizes(const command *c, const unit *u, const driver_options *opt
     const char *assembly = temporary_path("probe.s");
     write_file(probe, with_probes(u));
     strings words = base_command(c);
-    push_lowered_flags(u, &words);
+    push_lowered_flags(c, u, &words);
     const char *const rest[] = {"-O0", "-g0", "-fno-lto", "-S", probe, "-o", assembly};
     for (size_t i = 0; i < COUNT(rest); i++)
         PUSH(words, rest[i]);

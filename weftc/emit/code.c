@@ -24,7 +24,8 @@ static const char *spelling_for(const printer *p, token *t) {
     if (!e)
         return t->word->text;
     /* Where only the type counts, it must be the declared one. */
-    if (p->mode == PRINT_BODY && t->unevaluated && e->redeclared)
+    if (p->mode == PRINT_BODY && t->unevaluated && e->redeclared && e->type.is_const &&
+        e->storage != STORAGE_PINNED)
         return format("(*(%s *)0)", type_of(p, e));
     const char *name = name_of(p, e);
     return equal(name, t->word->text) ? t->word->text : name;
@@ -71,21 +72,35 @@ static void print_block(printer *p, const node *block) {
             print_node(p, item);
     }
     p->indent--;
-    if (block->last && is(block->last, "}"))
+    if (block->last && is(block->last, "}")) {
         p->wanted = block->last;
+        put_pragmas(p, block->last);
+    }
     put(p, "}");
 }
 
+void print_attribute(printer *p, token *name) {
+    put(p, "__attribute__((");
+    print_tokens(p, name, is(name + 1, "(") ? name[1].match : name);
+    put(p, "))");
+}
+
 static void print_alignment_in(printer *p, token *first, const token *last) {
-    for (token *t = first; t <= last; t = skip(t)) {
+    for (token *t = first; t <= last; t++) {
+        if (!t->not_in_type || t->definition)
+            continue;
         if (is_any(t, ALIGNAS_WORDS))
             print_tokens(p, t, t[1].match);
+        else if (t->plain_name && equal(attribute_name(t), "aligned"))
+            print_attribute(p, t);
     }
 }
 
 void print_alignment(printer *p, const entity *e) {
-    if (e->first_specifier)
-        print_alignment_in(p, e->first_specifier, e->last_specifier);
+    if (!e->first_specifier)
+        return;
+    print_alignment_in(p, e->first_specifier, e->last_specifier);
+    print_alignment_in(p, e->first, e->last);
 }
 
 void print_copy(printer *p, const char *to, const char *from) {
@@ -181,10 +196,12 @@ static bool declares_only_moved_tag(const node *declaration) {
     return tag && is_moved(tag);
 }
 
-/* Neither of these may stand at file scope, even where it is not evaluated. */
+/* None of these may stand at file scope, even where it is not evaluated. */
 static bool print_type_stand_in(printer *p, const node *n) {
     if (n->kind == NODE_LITERAL) {
         put(p, name_of(p, n->entity));
+    } else if (n->kind == NODE_CONSTANT && n->last && is(n->first, "&&")) {
+        put(p, "((void *)1)");
     } else if (n->kind == NODE_STATEMENT_EXPRESSION) {
         const node *valued = value_statement(n->first->opens);
         put(p, "((void)0");
@@ -202,8 +219,10 @@ static bool print_type_stand_in(printer *p, const node *n) {
 void print_node(printer *p, const node *n) {
     if (p->mode == PRINT_TYPE && print_type_stand_in(p, n))
         return;
-    if (p->mode == PRINT_BODY && n->kind >= NODE_BLOCK && n->kind != NODE_SPECIFIERS)
+    if (p->mode == PRINT_BODY && n->kind >= NODE_BLOCK && n->kind != NODE_SPECIFIERS) {
         p->wanted = n->first;
+        put_pragmas(p, n->first);
+    }
     switch (n->kind) {
     case NODE_TOKEN:
         print_token(p, n->first);

@@ -1,6 +1,8 @@
 /* The shape of a lowered function. docs/internals.md shows one whole. */
 #include "emit/printer.h"
 
+#include "message.h"
+
 /* Prints the declarator. An old-style one loses its parameters if it is for a prototype. */
 static void print_header(printer *p, bool is_prototype) {
     const function *fn = p->function;
@@ -13,7 +15,11 @@ static void print_header(printer *p, bool is_prototype) {
         print_tokens(p, fn->first, fn->parameter_list);
         print_tokens(p, fn->parameter_list->match, end - 1);
     } else {
-        print_tokens(p, fn->first, body - 1);
+        /* The prototype has defined any type that the result's specifiers define. */
+        token *members = is_prototype ? NULL : find_token(fn->first, fn->name, "{");
+        print_tokens(p, fn->first, (members ? members : body) - 1);
+        if (members)
+            print_tokens(p, skip(members), body - 1);
     }
     p->mode = PRINT_BODY;
 }
@@ -128,6 +134,11 @@ static const char *placeholder(const printer *p, entity *parameter) {
 static void print_resume(printer *p) {
     const function *fn = p->function;
     entity *result = fn->result_variable;
+    /* How vectors are passed depends on the instruction set. */
+    for (token *t = fn->first; t < fn->last->match; t++) {
+        if (t->plain_name && is(t + 1, "(") && equal(attribute_name(t), "target"))
+            print_attribute(p, t);
+    }
     p->wanted = fn->name;
     put_line(p, format("static void *%s(weft__frame *weft__header, const void *weft__awaited) {",
                        generated_name(fn, "resume")));
@@ -149,7 +160,7 @@ static void print_resume(printer *p) {
     put_line(p, "}");
 }
 
-static void print_function(printer *p, function *fn) {
+static void print_function(printer *p, const expansion *source, function *fn) {
     p->function = fn;
     p->file = NULL;
     p->wanted = fn->first;
@@ -160,7 +171,12 @@ static void print_function(printer *p, function *fn) {
     p->wanted = fn->name;
     print_hoisted_types(p);
     if (fn->is_async) {
+        /* The user's packing is for the user's types. */
+        if (source->packs)
+            put_directive(p, "#pragma pack(push)\n#pragma pack()\n");
         print_frame(p);
+        if (source->packs)
+            put_directive(p, "#pragma pack(pop)\n");
         print_descriptor(p);
     }
 
@@ -180,6 +196,11 @@ static void print_function(printer *p, function *fn) {
     put_line(p, "}");
     if (fn->is_async)
         print_resume(p);
+    for (const token *t = fn->first + 1; t <= fn->last; t++) {
+        if (t->pragmas)
+            report_error(t, "weftc has no place for the pragma before this",
+                         "move the pragma and its code into a plain function without 'defer'");
+    }
 }
 
 typedef struct copier {
@@ -221,7 +242,7 @@ text emit(const expansion *source, functions all, emit_options options) {
         if (!fn->is_lowered)
             continue;
         copy_until(&p, &c, fn->first->offset);
-        print_function(&p, fn);
+        print_function(&p, source, fn);
         put_marker(&p, fn->last, fn->last->in_system_header);
         c.offset = fn->last->offset + fn->last->length;
     }

@@ -42,7 +42,7 @@ const char *plain_type_of(const printer *p, entity *e) {
 static const char *local_name(const entity *e) {
     if (!e->name)
         return format(e->kind == ENTITY_LABEL ? "weft__label%u" : "weft__t%u", e->number);
-    return e->renamed ? format("%s__%u", e->name->word->text, e->number) : e->name->word->text;
+    return e->renamed ? format("%s__weft%u", e->name->word->text, e->number) : e->name->word->text;
 }
 
 static const char *file_scope_stand_in(const printer *p, entity *e) {

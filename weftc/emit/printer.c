@@ -66,14 +66,23 @@ void put_line(printer *p, const char *string) {
     end_line(p);
 }
 
-void put_for(printer *p, const token *t, const char *string) {
+void put_directive(printer *p, const char *lines) {
+    break_line(p);
+    append(&p->out, lines);
+    p->file = NULL;
+}
+
+void put_pragmas(printer *p, token *t) {
+    if (!t->pragmas || p->mode != PRINT_BODY)
+        return;
+    put_directive(p, t->pragmas);
+    t->pragmas = NULL;
+}
+
+void put_for(printer *p, token *t, const char *string) {
     if (p->mode != PRINT_TYPE)
         p->wanted = t;
-    if (t->pragmas && p->mode == PRINT_BODY && t != p->function->first) {
-        break_line(p);
-        append(&p->out, t->pragmas);
-        p->file = NULL;
-    }
+    put_pragmas(p, t);
     bool is_as_written = string == t->word->text;
     p->space_wanted = t->spaced || p->previous != t - 1 || !is_as_written;
     put(p, string);

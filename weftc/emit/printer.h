@@ -38,7 +38,11 @@ void end_line(printer *p);
 /* Puts a whole line, and indents what stands between a last `{` and a first `}`. */
 void put_line(printer *p, const char *string);
 /* Puts `string` for `t`, on its line and with its spacing. */
-void put_for(printer *p, const token *t, const char *string);
+void put_for(printer *p, token *t, const char *string);
+/* Takes whole lines. */
+void put_directive(printer *p, const char *lines);
+/* Puts the pragmas that stand before `t`, and takes them off it. */
+void put_pragmas(printer *p, token *t);
 /* A line marker that holds for the text from `t` on. */
 void put_marker(printer *p, const token *t, bool is_system);
 
@@ -58,6 +62,7 @@ void print_node(printer *p, const node *n);
 /* Returns the last token that it has dealt with, which is `t` unless more went with it. */
 token *print_token(printer *p, token *t);
 void print_tokens(printer *p, token *first, const token *last);
+void print_attribute(printer *p, token *name);
 void print_alignment(printer *p, const entity *e);
 /* A statement that copies between a variable and its member of the frame. */
 void print_copy(printer *p, const char *to, const char *from);

@@ -55,15 +55,22 @@ static bool states_its_length(const entity *e) {
     return e->name && is(e->name + 1, "[") && !is(e->name + 2, "]");
 }
 
-static void print_alignment_attributes(printer *p, const entity *e) {
-    for (token *t = e->first_specifier; t && t <= e->last; t++) {
-        if (t->plain_name && !t->definition && equal(attribute_name(t), "aligned") &&
-            (t <= e->last_specifier || t >= e->first)) {
-            put(p, "__attribute__((");
-            print_tokens(p, t, is(t + 1, "(") ? t[1].match : t);
-            put(p, "))");
-        }
+/* The initialiser may give the length. libclang has counted a list; a string's depends on flags. */
+static void print_length(printer *p, const entity *e, const char *written) {
+    token *first = e->name ? e->last + 2 : e->last + 3;
+    first += is(first, "{") && e->name;
+    token *end = first;
+    while (end->kind == TOKEN_LITERAL && end->word->text[strlen(end->word->text) - 1] == '"')
+        end++;
+    const token *bracket = e->name ? e->name + 1 : e->last - 1;
+    bool is_open = is(bracket, "[") && is(bracket + 1, "]");
+    if (!is_open || end == first || !is_any(end, "; , }") || !e->type.holds_integers) {
+        put(p, format("[%lld];", e->type.length));
+        return;
     }
+    put(p, "[sizeof(");
+    print_tokens(p, first, end - 1);
+    put(p, format(") / sizeof((*(%s *)0)[0])];", written));
 }
 
 static void print_object_type(printer *p, entity *e) {
@@ -77,11 +84,9 @@ static void print_object_type(printer *p, entity *e) {
         print_declared_type(p, e, written);
         put(p, format("typedef __typeof__(((void)0, *(%s *)0)) %s;", written, name));
     } else if (e->type.shape == SHAPE_ARRAY && e->type.length >= 0 && !states_its_length(e)) {
-        /* The initialiser gives the length, and libclang has counted it. */
         print_declared_type(p, e, written);
-        put(p, format("typedef __typeof__((*(%s *)0)[0]) %s[%lld]", written, name, e->type.length));
-        print_alignment_attributes(p, e);
-        put(p, ";");
+        put(p, format("typedef __typeof__((*(%s *)0)[0]) %s", written, name));
+        print_length(p, e, written);
     } else {
         print_declared_type(p, e, name);
     }
@@ -102,30 +107,23 @@ static void print_tag(printer *p, entity *tag) {
     put(p, ";");
 }
 
-static void check_can_move(const printer *p, const entity *e) {
+static void check_can_move(const entity *e) {
     if (e->type.variably_modified && !e->is_parameter)
         report_error(e->name ? e->name : e->first,
                      "weftc needs the type of this outside the function, but it has a variable "
                      "length",
                      "copy what is needed into a variable of a fixed type first");
-    for (const token *t = p->function->first; e->kind == ENTITY_TAG && t <= e->last; t++) {
-        if (t->pragmas && t != p->function->first && strstr(t->pragmas, "#pragma pack")) {
-            report_error(e->first, "weftc cannot move a type out from under '#pragma pack'",
-                         "define the type outside the function");
-            return;
-        }
-    }
 }
 
 static hoisted_type write_type(const printer *outer, entity *e, entities *needed) {
     printer p = {.function = outer->function, .mode = PRINT_TYPE, .naming = e, .needed = needed};
     append(&p.out, "");
-    check_can_move(&p, e);
+    check_can_move(e);
     if (e->kind == ENTITY_TAG)
         print_tag(&p, e);
     else
         print_object_type(&p, e);
-    if (e->member) {
+    if (e->member || e->redeclared) {
         /* Only to learn what the member's alignment depends on. */
         printer scratch = p;
         scratch.out = (text){0};

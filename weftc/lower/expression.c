@@ -49,7 +49,7 @@ static node *into_temporary(lowering *l, const node *e, node *residue) {
     /* A bit-field has no type that a variable can have, but its promotion does. */
     type_facts type = {.shape = e->type.shape};
     node *like = residue;
-    if (type.shape == SHAPE_INTEGER)
+    if (e->is_bit_field)
         like = build(NODE_OPERATION, e->first, "+(%n)", residue);
     entity *temporary = declare_temporary(l, e, like, type);
     PUSH(*l->before, new_assign(e->first, temporary, residue));

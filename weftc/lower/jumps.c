@@ -63,9 +63,9 @@ static bool is_allowed(const token *at, const deferral *active, const deferral *
         report_crossing(at, depth_of(target->within) > depth_of(within));
         return false;
     }
-    while (depth_of(active) > depth_of(target->active))
+    while (active && active->depth > depth_of(target->active))
         active = active->outer;
-    if (active != target->active)
+    if (target->active && active != target->active)
         report_entry(at, target->active);
     return active == target->active;
 }
@@ -112,7 +112,7 @@ static void visit_case(node *n, const context *here) {
         return;
     if (here->within != n->entity->within)
         report_crossing(n->first, true);
-    else if (here->active != n->entity->active)
+    else if (here->active && here->active != n->entity->active)
         report_entry(n->first, here->active);
 }
 

@@ -54,7 +54,8 @@ static void mark_awaits(node *n) {
 
 /* An object without a name has to become a variable if an await comes within its lifetime. */
 static void mark_objects(node *n, bool block_awaits, bool expression_awaits) {
-    if (!is_operand(n) || (n->kind == NODE_DECLARATOR && n->entity->kind != ENTITY_VARIABLE))
+    if (!is_operand(n) || n->kind == NODE_ASM || n->kind == NODE_UNKNOWN || n->kind == NODE_CASE ||
+        (n->kind == NODE_DECLARATOR && n->entity->kind != ENTITY_VARIABLE))
         return;
     if (n->kind == NODE_BLOCK)
         block_awaits = n->splits;
@@ -71,28 +72,69 @@ static void mark_objects(node *n, bool block_awaits, bool expression_awaits) {
 /* gcc would run a cleanup function at every suspension, so it becomes a defer. */
 static node *cleanup_as_defer(entity *variable) {
     node *call =
-        build(NODE_GENERATED, variable->name, "%n(&%e);", token_node(variable->cleanup), variable);
-    variable->redeclared = variable->hoisted = true;
+        build(NODE_GENERATED, variable->name, "%s(&%e);", variable->cleanup->word->text, variable);
+    for (token *t = variable->cleanup - 2; t <= variable->cleanup[-1].match; t++)
+        t->replacement = "";
     variable->cleanup = NULL;
     return build(NODE_DEFER, variable->name, "%n", call);
+}
+
+static bool is_arithmetic(const node *n) {
+    FOR_EACH (part, n->parts) {
+        if (is_operand(part) && !part->first->unevaluated && !is_arithmetic(part))
+            return false;
+    }
+    return n->type.shape == SHAPE_INTEGER || n->type.shape == SHAPE_FLOATING;
+}
+
+/* A named number needs no saving if it is static, and compilers can still fold it. */
+static bool can_be_static(const entity *e, const node *value) {
+    for (const token *t = e->first_specifier; t <= e->last_specifier; t++) {
+        if (t->not_in_type || is(t, "["))
+            return false;
+    }
+    return e->kind == ENTITY_VARIABLE && e->type.is_const && !e->type.is_volatile &&
+           !e->addressed && !e->type.variably_modified && value->is_constant &&
+           is_arithmetic(value) && !find_token(value->first, value->last, "/ %");
+}
+
+static bool reads(const node *n, const entity *e) {
+    if (n->kind == NODE_NAME)
+        return n->first->entity == e && !n->first->unevaluated;
+    FOR_EACH (part, n->parts) {
+        bool is_address = part->kind == NODE_ADDRESS || (part->decays && n->kind != NODE_SUBSCRIPT);
+        if (!is_address && reads(part, e))
+            return true;
+    }
+    return false;
+}
+
+static void hoist_definitions(const node *n) {
+    for (token *t = n->first; t <= n->last; t++) {
+        if (t->definition)
+            t->definition->hoisted = true;
+    }
 }
 
 static void split_declaration(node *declaration, nodes *items) {
     nodes all = operands(declaration);
     node *specifiers = all.items[0];
     /* Each declarator gets the specifiers, and a type can be defined only once. */
-    for (token *t = specifiers->first; all.count > 2 && t <= specifiers->last; t++) {
-        if (t->definition)
-            t->definition->hoisted = true;
-    }
+    if (all.count > 2)
+        hoist_definitions(specifiers);
     for (size_t i = 1; i < all.count; i++) {
         entity *e = all.items[i]->entity;
         node *declare = build(NODE_DECLARE, e->name, "%n %n;", specifiers, all.items[i]);
+        const node *value = initialiser(all.items[i]);
+        if (value && can_be_static(e, value)) {
+            e->kind = ENTITY_STATIC;
+            declare = build(NODE_DECLARE, e->name, "static %n %n;", specifiers, all.items[i]);
+        }
+        e->reads_itself = value && value->kind == NODE_LIST && reads(value, e);
         declare->entity = e;
         declare->splits = all.items[i]->splits;
         PUSH(*items, declare);
-        if (e->kind == ENTITY_VARIABLE && e->cleanup &&
-            find_await(all.items[i]->first, e->scope_end))
+        if (e->kind == ENTITY_VARIABLE && e->cleanup)
             PUSH(*items, cleanup_as_defer(e));
     }
 }
@@ -117,6 +159,10 @@ static void reshape(node *n) {
     nodes parts = {0};
     FOR_EACH (part, n->parts) {
         reshape(part);
+        /* The pieces of an expression go into blocks of their own, and a type must outlast those.
+         */
+        if (n->kind > NODE_BLOCK && is_operand(part) && part->kind < NODE_BLOCK)
+            hoist_definitions(part);
         if (part->kind == NODE_DECLARATION && operand(part, 1))
             split_declaration(part, &parts);
         else

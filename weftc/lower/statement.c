@@ -253,6 +253,18 @@ static node *lower_loop_test(lowering *l, const node *loop, node *condition) {
     return end(l, &s, condition->first, new_if(condition->first, fails, leave, NULL));
 }
 
+/* A hint for the optimiser must stand directly before its loop, and is of no use across awaits. */
+static void drop_hints(token *keyword) {
+    text kept = {0};
+    for (const char *at = keyword->pragmas; at && *at; at = strchr(at, '\n') + 1) {
+        const char *line = copy_bytes(at, strcspn(at, "\n") + 1);
+        if (!strstr(line, "unroll") && !strstr(line, "ivdep") && !strstr(line, "novector") &&
+            !strstr(line, " loop "))
+            append(&kept, line);
+    }
+    keyword->pragmas = kept.items;
+}
+
 /* Every loop becomes `start; for (;;) { test; body; continue: step; }`. */
 static node *lower_loop(lowering *l, node *loop) {
     nodes outside = {0};
@@ -262,6 +274,7 @@ static node *lower_loop(lowering *l, node *loop) {
     node *condition = parts.items[loop->kind == NODE_WHILE ? 0 : 1];
     node *body = loop->kind == NODE_DO ? parts.items[0] : parts.items[parts.count - 1];
 
+    drop_hints(loop->first);
     if (is_for && parts.items[0]->kind != NODE_EMPTY)
         PUSH(outside, lower_into(l, loop->first, NULL, parts.items[0]));
     if (loop->kind != NODE_DO && condition->kind != NODE_EMPTY)
@@ -306,12 +319,9 @@ node *lower_statement(lowering *l, node *statement) {
     case NODE_DO:
     case NODE_FOR:
         return lower_loop(l, statement);
-    default: {
-        /* The check stage refuses an await in any other statement; a compound literal is left. */
-        sequence s;
-        begin(l, &s);
-        return end(l, &s, statement->first, lower_operands(l, statement));
-    }
+    default:
+        /* The check stage has refused it. */
+        return statement;
     }
 }
 

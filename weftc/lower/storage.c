@@ -78,7 +78,7 @@ static void add_member(function *fn, frame_scope *scope, entity *e) {
     if (!e->name)
         e->member = format("weft__t%u", e->number);
     else if (e->name->word->member_of == fn)
-        e->member = format("%s__%u", e->name->word->text, e->number);
+        e->member = format("%s__weft%u", e->name->word->text, e->number);
     else
         e->member = e->name->word->text;
     if (e->name)
@@ -105,12 +105,20 @@ static void place(analysis *a, entity *e) {
     if (e->kind != ENTITY_VARIABLE)
         return;
     e->storage = choose(a, e);
+    bool is_moved = e->redeclared || e->storage != STORAGE_STACK;
+    if (is_moved && e->has_asm_name)
+        report_error(e->name, format("'%s' is tied to a register", e->name->word->text),
+                     "put it in a block without an await");
+    if (e->reads_itself &&
+        (e->redeclared || e->storage == STORAGE_PINNED || (is_moved && e->type.is_const)))
+        report_error(e->name,
+                     format("the initialiser of '%s' reads it, and C does not say in what order",
+                            e->name->word->text),
+                     "assign the members that depend on others afterwards");
     if (e->storage == STORAGE_STACK && !e->is_parameter)
         return;
     if (await && e->type.is_va_list && !e->is_parameter)
         refuse(e, await, "is a va_list", "put it in a block without an await");
-    if (await && e->has_asm_name)
-        refuse(e, await, "is tied to a register", "put it in a block without an await");
     a->function->has_pinned |= e->storage == STORAGE_PINNED;
     e->redeclared |= e->type.is_const || (e->storage == STORAGE_PINNED && !e->is_parameter);
     e->renamed |= e->shadowed && e->storage == STORAGE_SPILLED;

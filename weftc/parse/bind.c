@@ -8,8 +8,15 @@
 
 #define UNEVALUATED_WORDS                                                                          \
     TYPEOF_WORDS " " ATTRIBUTE_WORDS " " ALIGNAS_WORDS " _Static_assert static_assert "            \
-                 "__builtin_types_compatible_p __builtin_constant_p __builtin_classify_type "      \
-                 "__builtin_object_size __builtin_dynamic_object_size"
+                 "__builtin_types_compatible_p __builtin_classify_type"
+
+/* These do not run their operand, but do look at its value, so it counts as a use. */
+#define INSPECTING_WORDS "__builtin_constant_p __builtin_object_size __builtin_dynamic_object_size"
+
+static bool has_unevaluated_operand(token *t) {
+    return is_any(t, UNEVALUATED_WORDS) ||
+           (is_any(t, INSPECTING_WORDS) && find_token(t, t[1].match, AWAIT_MARKER));
+}
 
 static void mark_attribute_names(token *list) {
     for (token *t = list + 1; t < list->match; t = skip(t)) {
@@ -29,8 +36,17 @@ void mark_tokens(function *fn) {
             continue;
         if (is_any(t, ATTRIBUTE_WORDS) && is(t + 2, "("))
             mark_attribute_names(t + 2);
-        if (!t->unevaluated && is_any(t, UNEVALUATED_WORDS))
+        if (!t->unevaluated && has_unevaluated_operand(t))
             unevaluated_end = t[1].match;
+    }
+}
+
+void mark_typeof_evaluated(token *first, const token *last) {
+    for (token *t = first; t <= last; t++) {
+        if (t->unevaluated || !is_any(t, TYPEOF_WORDS) || !is(t + 1, "("))
+            continue;
+        for (token *inside = t + 1; inside <= t[1].match; inside++)
+            inside->unevaluated = false;
     }
 }
 

@@ -35,7 +35,8 @@ static void exclude_from_type(token *first, const token *last) {
 
 static void read_attributes(entity *e, token *list) {
     for (token *t = list + 1; t < list->match; t = skip(t)) {
-        if (t->kind != TOKEN_NAME || !one_of(attribute_name(t), OBJECT_ATTRIBUTES))
+        bool aligns_object = e->kind != ENTITY_TYPEDEF && equal(attribute_name(t), "aligned");
+        if (!aligns_object && !one_of(attribute_name(t), OBJECT_ATTRIBUTES))
             continue;
         exclude_from_type(t, is(t + 1, "(") ? t[1].match : t);
         if (equal(attribute_name(t), "cleanup"))
@@ -90,6 +91,8 @@ static entity *declare(parser *p, CXCursor declaration, token *name, piece speci
         name->entity = e;
         name->claimed = true;
     }
+    if (e->type.variably_modified)
+        mark_typeof_evaluated(specifiers.first, specifiers.last);
     read_tokens(e, specifiers.first, specifiers.last);
     read_tokens(e, declarator.first, declarator.last);
     return e;

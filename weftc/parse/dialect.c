@@ -7,7 +7,15 @@
 
 #include <stdlib.h>
 
-static const char prelude[] = "double weft__tgmath();\n";
+static const char prelude[] = "#define ANY __attribute__((overloadable))\n"
+                              "ANY double weft__tgmath(...);\n"
+                              "typedef int weft__v64 __attribute__((vector_size(8)));\n"
+                              "typedef int weft__v128 __attribute__((vector_size(16)));\n"
+                              "typedef int weft__v256 __attribute__((vector_size(32)));\n"
+                              "typedef int weft__v512 __attribute__((vector_size(64)));\n"
+                              "ANY weft__v64 weft__m64(...); ANY weft__v128 weft__m128(...);\n"
+                              "ANY weft__v256 weft__m256(...); ANY weft__v512 weft__m512(...);\n"
+                              "#undef ANY\n";
 
 static const char *stand_in(const expansion *source, const token *t) {
     static const char *const for_gcc[][2] = {
@@ -27,6 +35,13 @@ static const char *stand_in(const expansion *source, const token *t) {
     /* gcc's atomic built-ins take atomic objects, and those of clang take all others. */
     if (is(t, "_Atomic"))
         return is(t + 1, "(") ? "volatile __typeof__" : "volatile";
+    /* Without optimisation, many intrinsics are macros that cast a built-in of gcc's own. */
+    if (starts_with(t->word->text, "__builtin_ia32_") && is(t - 1, ")") &&
+        starts_with(t[-2].word->text, "__m")) {
+        long bits = strtol(t[-2].word->text + strlen("__m"), NULL, 10);
+        if (bits >= 64)
+            return format("weft__m%ld", bits);
+    }
     for (size_t i = 0; i < COUNT(for_gcc); i++) {
         if (is(t, for_gcc[i][0]))
             return for_gcc[i][1];

@@ -141,6 +141,20 @@ static bool is_constant(const node *e, CXCursor cursor) {
     return true;
 }
 
+static bool is_bit_field(const node *e, CXCursor cursor) {
+    if (cursor.kind == CXCursor_MemberRefExpr)
+        return clang_Cursor_isBitField(clang_getCursorReferenced(cursor));
+    if (e->kind == NODE_STATEMENT_EXPRESSION)
+        return value_statement(e) && operand(value_statement(e), 0)->is_bit_field;
+    if (e->kind == NODE_WRAPPER || e->kind == NODE_ASSIGNMENT)
+        return operand(e, 0)->is_bit_field;
+    FOR_EACH (part, e->parts) {
+        if (part->is_bit_field && (e->kind == NODE_COMMA || e->kind == NODE_SELECTION))
+            return e->type.shape == SHAPE_INTEGER;
+    }
+    return false;
+}
+
 static bool any_async(const node *e, size_t from) {
     size_t index = 0;
     FOR_EACH (part, e->parts) {
@@ -196,7 +210,7 @@ static node *awaited_call(node *e) {
     }
 }
 
-static void claim_call(node *wrapper) {
+static void claim_call(const parser *p, node *wrapper) {
     bool is_keyword = is(wrapper->first, AWAIT_MARKER);
     if (!is_keyword && !is(wrapper->first - 1, MACRO_AWAIT_MARKER))
         return;
@@ -205,7 +219,7 @@ static void claim_call(node *wrapper) {
     if (call) {
         call->is_claimed = true;
         call->await = is_keyword && !wrapper->first->unevaluated ? wrapper->first : NULL;
-    } else if (is_keyword) {
+    } else if (is_keyword && !p->trouble) {
         report_error(wrapper->first, "'await' must be followed by a call",
                      "put it directly before the call: '(long)await f()', 'c ? await f() : 0'");
     }
@@ -244,6 +258,11 @@ static node *finish(parser *p, node *e, CXCursor cursor) {
     if (type.kind == CXType_Dependent)
         note_trouble(p, e->first, "it depends on a declaration that libclang rejects");
     e->type = facts_of(type);
+    if (e->type.variably_modified && (e->kind == NODE_CAST || e->kind == NODE_LITERAL))
+        mark_typeof_evaluated(e->first, e->first->match);
+    if (e->kind == NODE_UNKNOWN)
+        mark_typeof_evaluated(e->first, e->last);
+    e->is_bit_field = is_bit_field(e, cursor);
     e->is_constant = is_constant(e, cursor);
     e->is_async = is_async_value(p, e, cursor);
     switch (e->kind) {
@@ -251,7 +270,7 @@ static node *finish(parser *p, node *e, CXCursor cursor) {
         e->first->claimed = true;
         break;
     case NODE_WRAPPER:
-        claim_call(e);
+        claim_call(p, e);
         return as_capture(p, e);
     case NODE_CALL:
         mark_arguments(p, cursor, e);

@@ -116,6 +116,9 @@ static void end_definition(file_parser *fp, function *fn) {
     /* Plain C that libclang cannot read goes to the compiler unchecked. */
     if (!fn->is_lowered && !fn->has_defer && !find_await(fn->first, fn->last))
         return;
+    fn->is_partial = true;
+    if (fn->body && p->trouble_reason)
+        PUSH(fp->found, fn);
     if (p->trouble_reason)
         report_unreadable(p->trouble, p->trouble_reason);
     else
@@ -150,8 +153,9 @@ static void parse_function(file_parser *fp, piece source) {
     if (children.count == 0 || children.items[children.count - 1].kind != CXCursor_CompoundStmt ||
         !is(fn->parameter_list, "("))
         note_trouble(p, fn->name, "libclang rejects the function");
-    if (!p->trouble) {
-        parse_parameters(p, body);
+    else {
+        if (!p->trouble)
+            parse_parameters(p, body);
         fn->body = parse_statement(p, piece_of(p, children.items[children.count - 1]));
         find_lost_keywords(p);
     }

@@ -78,6 +78,9 @@ void parse_parameters(parser *p, token *body);
 /* Marks what is never evaluated, and the names of attributes. Comes before the tree is built. */
 void mark_tokens(function *fn);
 
+/* For the tokens of a variable-length type, in which the operand of `typeof` runs after all. */
+void mark_typeof_evaluated(token *first, const token *last);
+
 /* Finds the tags, and ties each name to what it means. Comes after the tree is built. */
 void bind_names(function *fn);
 

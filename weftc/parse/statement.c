@@ -129,12 +129,15 @@ static node *parse_for(parser *p, piece source, pieces inner) {
 static node *parse_guarded(parser *p, node_kind kind, piece source, pieces inner) {
     nodes kids = {0};
     size_t condition = kind == NODE_DO ? 1 : 0;
+    token *outer_end = p->scope_end;
+    p->scope_end = source.first->scope_end = source.last;
     for (size_t i = 0; i < inner.count; i++) {
         piece kid = inner.items[i];
         PUSH(kids, i == condition ? parse_expression(p, kid) : parse_body(p, kid));
         if (i == condition && kid.first[-1].match != kid.last + 1)
             note_trouble(p, source.first, "libclang rejects the condition");
     }
+    p->scope_end = outer_end;
     token *last = kind == NODE_DO ? with_semicolon(p, source.last) : source.last;
     return assemble(p, kind, source.first, last, kids);
 }
@@ -160,6 +163,15 @@ static node *parse_goto(parser *p, piece source, pieces inner) {
     if (!jump->entity || jump->entity->name->word != source.last->word)
         note_trouble(p, source.first, "the label is not defined");
     return jump;
+}
+
+static node *parse_asm(parser *p, piece source, pieces inner) {
+    token *first = source.last->match ? source.last->match + 1 : source.last;
+    for (token *t = first; t < source.last; t = skip(t)) {
+        if (is(t, "["))
+            t[1].plain_name = true;
+    }
+    return parse_simple(p, NODE_ASM, source, inner);
 }
 
 static node *parse_return(parser *p, piece source, pieces inner) {
@@ -215,7 +227,7 @@ static node *parse_by_kind(parser *p, piece source) {
     case CXCursor_ReturnStmt:
         return parse_return(p, source, inner);
     case CXCursor_GCCAsmStmt:
-        return parse_simple(p, NODE_ASM, source, inner);
+        return parse_asm(p, source, inner);
     case CXCursor_IndirectGotoStmt:
         return parse_simple(p, NODE_UNKNOWN, source, inner);
     case CXCursor_UnexposedStmt:

@@ -67,6 +67,7 @@ type_facts object_facts_of(CXType type) {
     type_facts facts = facts_of(type);
     CXType canonical = clang_getCanonicalType(type);
     facts.length = clang_getArraySize(canonical);
+    facts.holds_integers = shape_of(clang_getArrayElementType(canonical)) == SHAPE_INTEGER;
     if (facts.shape != SHAPE_OTHER) {
         facts.size = clang_Type_getSizeOf(canonical);
         facts.alignment = clang_Type_getAlignOf(type);

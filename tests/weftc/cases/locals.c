@@ -176,6 +176,70 @@ static async void cleanup_attributes(void) {
     EXPECT_TRAIL("12dcba33g");
 }
 
+/* Each of these moves to the frame or is declared anew, although no await follows it. */
+static async void cleanup_without_a_later_await(void) {
+    int tries = 0;
+again:
+    if (await later(tries++) == 0)
+        goto again;
+    __attribute__((cleanup(release), unused)) int after_a_label = 'a';
+    __attribute__((cleanup(release), unused)) int with_a_literal = *&(int){'b'};
+}
+
+static async void types_of_variable_length(int n, int *cells) {
+    await later(0);
+    {
+        __typeof__(char[n]) bytes;
+        EXPECT(sizeof bytes, 3);
+    }
+    await later(0);
+    EXPECT(((__typeof__(int[n]) *)cells)[1][0], 4);
+}
+
+static async void alignment_belongs_to_the_object(void) {
+    int wide __attribute__((aligned(32))) = 1;
+    alignas(64) char block[3] = {0};
+    await later_pointer(&wide);
+    await later_pointer(block);
+    __typeof__(wide) pair[2];
+    EXPECT(sizeof pair, 2 * sizeof(int));
+    EXPECT(__alignof__(block) + __alignof__(wide), 96);
+}
+
+static async void types_declared_in_expressions(void) {
+    int level = 5, level__2 = 1;
+    if (sizeof(enum { level = 1 }) == 0)
+        mark('x');
+    await later(0);
+    EXPECT(level + level__2, 6);
+    while (await later(sizeof(enum { STOP = 3 }))) {
+        EXPECT(STOP, 3);
+        break;
+    }
+    (void)(struct shell { int pearl; } *)await later_pointer(NULL);
+    struct shell shell = {7};
+    EXPECT(shell.pearl, 7);
+}
+
+static async void named_numbers(void) {
+    const int four = 2 * 2;
+    await later(0);
+    static int copy = four;
+    EXPECT(copy + four, 8);
+}
+
+/* The frame must keep its alignment, and the user's type its packing. */
+#pragma pack(push, 1)
+static async void under_packing(void) {
+    char odd = 1;
+    lanes v = {1, 2, 3, 4};
+    struct { char c; int i; } packed = {1, 2};
+    await later_pointer(&odd);
+    EXPECT((uintptr_t)await later_pointer(&v) % sizeof v, 0);
+    EXPECT(sizeof packed + (size_t)packed.i, sizeof(int) + 3);
+}
+#pragma pack(pop)
+
 static async void many_variables(void) {
 #define EIGHT(f, p) f(p##0) f(p##1) f(p##2) f(p##3) f(p##4) f(p##5) f(p##6) f(p##7)
 #define DECLARE(name) long name = await later(++count);
@@ -204,6 +268,13 @@ async int main(void) {
     await variable_lengths(3);
     EXPECT_TRAIL("d");
     await cleanup_attributes();
+    await cleanup_without_a_later_await();
+    EXPECT_TRAIL("ba");
+    await types_of_variable_length(3, (int[]){1, 2, 3, 4, 5, 6});
+    await alignment_belongs_to_the_object();
+    await types_declared_in_expressions();
+    await named_numbers();
+    await under_packing();
     await many_variables();
     await own_name();
     return done();

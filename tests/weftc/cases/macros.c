@@ -1,3 +1,7 @@
+#ifdef __OPTIMIZE__
+#undef _FORTIFY_SOURCE
+#define _FORTIFY_SOURCE 2
+#endif
 #include "case.h"
 #include <assert.h>
 #include <ctype.h>
@@ -86,11 +90,18 @@ static async void compiler_macros(void) {
     __m128i lanes = _mm_set_epi32(4, 3, 2, 1);
     await later(0);
     EXPECT(_mm_cvtsi128_si32(_mm_shuffle_epi32(lanes, 3)), 4);
+    EXPECT(_mm_cvtsi128_si32(_mm_srli_si128(lanes, 4)), 2);
 #endif
-    int through_asm = 5;
-    __asm__ volatile("" : "+r"(through_asm));
+    int through_asm = 5, output = 0;
+    __asm__ volatile("" : [through_asm] "+r"(through_asm));
+    __asm__ volatile("" : "=r"(output) : "0"(6), "r"(&(int){1}));
     await later(0);
-    EXPECT(through_asm, 5);
+    EXPECT(through_asm + output, 11);
+
+    /* A fortified call asks the compiler how large the object is. */
+    char room[32];
+    char *const awaited = await later_pointer(room);
+    EXPECT(snprintf(awaited, sizeof room, "%ld", await later(42)), 2);
 }
 
 /* One file may hold both forms, and each awaits the other. */

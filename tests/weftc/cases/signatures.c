@@ -20,6 +20,9 @@ IDENTITY(a_frozen, struct frozen)
 IDENTITY(a_union, union either)
 IDENTITY(a_vector, lanes)
 
+static async struct defined_here { int n; } a_new_type(void) {
+    return (struct defined_here){(int)await later(8)};
+}
 static async struct wide a_wide(void) { return (struct wide){(char)await later(3)}; }
 static async int (*a_function(void))(int) { await later(0); return mark; }
 static async int(parenthesised)(int n) { return (int)await later(n); }
@@ -48,7 +51,10 @@ static async void values(void) {
     EXPECT(await a_frozen((struct frozen){6}).id, 6);
     EXPECT(await a_union((union either){7}).number, 7);
     EXPECT((await a_vector((lanes){1, 2, 3, 4}))[2], 3);
-    EXPECT(await a_wide().byte, 3);
+    EXPECT(await a_wide().byte + await a_new_type().n, 11);
+    typedef char bytes __attribute__((vector_size(16)));
+    char step = 2;
+    EXPECT((step + (await later(0), (bytes){1}))[0], 3);
     EXPECT(await a_function()('f'), 'f');
     EXPECT(await parenthesised(2), 2);
     EXPECT(await arrays(2, (int[]){1, 2}, (int[][2]){{0}, {0, 3}}, mark), 5 + 'a');
