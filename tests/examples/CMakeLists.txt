@@ -1,0 +1,10 @@
+weft_add_test(example_order order.c "${PROJECT_SOURCE_DIR}/examples/order/fulfil.c"
+              BUILDS asan plain OPTIONS "-I${PROJECT_SOURCE_DIR}/examples")
+
+foreach(program order tree workers)
+  weft_add_sanitized_program(${program})
+endforeach()
+weft_add_python_test(example_programs test_programs.py ENVIRONMENT
+  "ORDER=$<TARGET_FILE:order_asan>"
+  "TREE=$<TARGET_FILE:tree_asan>"
+  "WORKERS=$<TARGET_FILE:workers_asan>")
