@@ -2,7 +2,8 @@
 
 import re
 
-from toolchain import BUILDS, CASES, LIBRARY, STRICT, Scratch, in_parallel, libclang_version
+from toolchain import (BUILDS, CASES, INCLUDE, LIBRARY, STRICT, Scratch, in_parallel,
+                       libclang_version)
 
 
 class Cases(Scratch):
@@ -25,6 +26,13 @@ class Cases(Scratch):
         for source in sources:
             with self.subTest(source.name):
                 self.check(source, BUILDS + [sanitized])
+
+    def test_async_functions_in_system_headers_are_translated(self):
+        self.write("defers.c", (CASES / "defers.c").read_text())
+        for compiler in ("gcc", "clang"):
+            self.must(compiler, *STRICT, "-isystem", CASES, "-isystem", INCLUDE[2:],
+                      "-include", "weft.h", "defers.c", LIBRARY)
+            self.assertEqual(self.output_of("a.out"), "ok\n")
 
     def test_each_standard_is_read_as_the_compiler_reads_it(self):
         standards = ["c89", "gnu89", "c99", "c11", "gnu17", "c2x"]

@@ -185,7 +185,8 @@ static node *lower_logical(lowering *l, node *e) {
 
     nodes branch = {0};
     node *second = in_branch(l, right, lower_value, &branch);
-    PUSH(branch, new_assign(right->first, truth, build(NODE_OPERATION, NULL, "!!(%n)", second)));
+    PUSH(branch,
+         new_assign(right->first, truth, build(NODE_OPERATION, right->first, "!!(%n)", second)));
     node *goes_on = build(NODE_OPERATION, e->first, is(left->last + 1, "&&") ? "%e" : "!%e", truth);
     PUSH(*l->before, new_if(e->first, goes_on, new_open_block(e->first, branch), NULL));
     return entity_node(truth);

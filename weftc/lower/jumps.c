@@ -134,7 +134,7 @@ static void visit_breakable(node *n, const context *here) {
 }
 
 static void visit(node *n, context *here) {
-    if (!is_operand(n) || (n->first && n->first->unevaluated))
+    if (!is_operand(n) || n->kind == NODE_ENTITY || n->first->unevaluated)
         return;
     switch (n->kind) {
     case NODE_DEFER:

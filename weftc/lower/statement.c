@@ -201,7 +201,7 @@ static node *rewrite_statement_expression(lowering *l, node *e) {
 }
 
 node *rewrite(lowering *l, node *n) {
-    if (!is_operand(n) || (n->first && n->first->unevaluated))
+    if (!is_operand(n) || n->kind == NODE_ENTITY || n->first->unevaluated)
         return n;
     if (n->kind == NODE_JUMP)
         return lower_jump(l, n);

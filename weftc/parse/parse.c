@@ -125,6 +125,14 @@ static void end_definition(file_parser *fp, function *fn) {
         report_too_deep(p->trouble);
 }
 
+/* A user's function may get its braces from a macro of a system header. */
+static bool is_all_system(const function *fn) {
+    const token *t = fn->name;
+    while (t <= fn->last && t->in_system_header)
+        t++;
+    return t > fn->last;
+}
+
 static void parse_function(file_parser *fp, piece source) {
     parser *p = &fp->parser;
     if (!is(source.last, "}") || source.first < fp->searched)
@@ -138,8 +146,7 @@ static void parse_function(file_parser *fp, piece source) {
     fn->is_variadic = type.kind == CXType_FunctionProto && clang_isFunctionTypeVariadic(type);
     fn->result = object_facts_of(clang_getCursorResultType(source.cursor));
     classify(fn);
-    if (body->in_system_header && source.last->in_system_header && !fn->is_lowered &&
-        !find_await(body, source.last))
+    if (is_all_system(fn) && !fn->is_lowered && !find_await(body, source.last))
         return;
 
     FOR_EACH (said, fp->complaints) {
