@@ -80,7 +80,6 @@ void weft_coroutine_free(weft_coroutine *self) {
     loop->virtual_now = weft__loop_now(weft__current.loop);
     loop->clock = &loop->virtual_now;
     weft__generator_start(&self->generator, loop);
-    weft__generator_stop(&self->generator);
     weft__scope_cancel(&loop->root.scope);
     /* Cleanup that yields gets its steps, and each counts as a millisecond of its grace. */
     while (loop->first_ready || !weft__list_empty(&loop->yielded) ||

@@ -34,11 +34,21 @@ WEFT_BEGIN(weft_generator, f)
     weft__wake_all(&f->self->consumers, end_error(f->self));
 WEFT_END
 
+/* The cancel itself does not reach an emit that is shielded, and no consumer will. */
+static bool end_emits(weft__scope *lookout) {
+    weft_generator *self = lookout->generator;
+    weft__wake_all(&self->offering, -ECANCELED);
+    weft__wake_all(&self->resting, 0);
+    return false;
+}
+
 void weft__generator_start(weft_generator *self, weft_loop *loop) {
     if (!self->call)
         return;
     weft__group_attach(&self->tasks, &loop->root.scope);
     self->tasks.scope.generator = self;
+    weft__scope_attach(&self->lookout, &self->tasks.scope);
+    self->lookout.holds_off = end_emits;
     weft__task_start(&self->tasks,
                      WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self, self->call), ""));
     self->call = NULL;
@@ -114,13 +124,6 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
 
 WEFT__RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size))
 
-void weft__generator_stop(weft_generator *self) {
-    weft__scope_cancel(&self->tasks.scope);
-    /* The cancel does not reach an emit that is shielded. */
-    weft__wake_all(&self->offering, -ECANCELED);
-    weft__wake_all(&self->resting, 0);
-}
-
 WEFT_FRAME(void, weft_generator_free) {
     weft_generator *self;
 };
@@ -134,9 +137,7 @@ WEFT_BEGIN(weft_generator_free, f)
         WEFT_RETURN();
     weft__generator_start(f->self, weft__current.loop);
     /* Its loop may have been freed first. */
-    if (f->self->tasks.scope.parent) {
-        weft__generator_stop(f->self);
+    if (f->self->tasks.scope.parent)
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_generator_free"));
-    }
     WEFT__DELETE(weft_generator, f->self);
 WEFT_END

@@ -7,6 +7,8 @@
 
 struct weft_generator {
     weft__group tasks;
+    /* An empty scope under `tasks`, which is there to be told when they are cancelled. */
+    weft__scope lookout;
     /* The captured call, until it starts. */
     weft__frame *call;
     size_t item_size;
@@ -25,8 +27,5 @@ void weft__generator_start(weft_generator *self, weft_loop *loop);
 /* Takes an item that is on offer, into `item` unless that is NULL, or gives the result at the end.
  * Otherwise sets the generator going and returns -EAGAIN, with `*must_wait` set. */
 int weft__generator_poll(weft_generator *self, void *item, bool *must_wait);
-
-/* Cancels a generator that has started, and ends every emit. */
-void weft__generator_stop(weft_generator *self);
 
 #endif
