@@ -25,6 +25,8 @@ typedef struct weft__waiter {
 typedef struct weft__scope {
     weft_loop *loop;
     struct weft__scope *parent;
+    /* The child of the loop's root that it is, or lies under. NULL for the root. */
+    struct weft__scope *branch;
     weft__node sibling;
     weft__list children;
     /* The tasks for which this is the innermost scope. */

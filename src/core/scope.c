@@ -11,6 +11,7 @@ static void move_task(weft__task *task, weft__scope *scope) {
 void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
     *scope = (weft__scope){.loop = parent->loop,
                            .parent = parent,
+                           .branch = parent->branch ? parent->branch : scope,
                            .generator = parent->generator,
                            .depth = parent->depth + 1,
                            .cancelled = parent->cancelled};
@@ -24,6 +25,9 @@ void weft__scope_detach(weft__scope *scope) {
 
 bool weft__scope_holds_caller(const weft__scope *scope) {
     const weft__scope *own = weft__current.task->scope;
+    /* Owned groups and generators hang from the root, and may be freed from very deep down. */
+    if (scope == scope->branch)
+        return own->branch == scope;
     while (own->depth > scope->depth)
         own = own->parent;
     return own == scope;
