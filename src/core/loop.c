@@ -165,8 +165,7 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         .cleanup_grace = options->cleanup_grace != 0 ? options->cleanup_grace : WEFT_SEC(5),
         .memory_limit = options->memory_limit != 0 ? options->memory_limit : SIZE_MAX,
         .clock = options->virtual_clock ? &loop->virtual_now : NULL,
-        /* Seeds that are close together must not start alike. */
-        .random_state = options->seed * UINT64_C(0x9e3779b97f4a7c15),
+        .random_state = options->seed,
         .shuffles = options->seed != 0,
     };
 }

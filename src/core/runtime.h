@@ -129,10 +129,14 @@ static inline int64_t weft__loop_now(const weft_loop *loop) {
     return loop && loop->clock ? *loop->clock : weft__port_now();
 }
 
-/* A number below `limit`, from a sequence that depends only on the loop's seed. */
+/* A number below `limit`, from a sequence that depends only on the loop's seed. This is SplitMix64:
+ * with a linear generator, the seeds 1, 2, 3 and so on would give related choices. */
 static inline uint32_t weft__loop_random(weft_loop *loop, uint32_t limit) {
-    loop->random_state = loop->random_state * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (uint32_t)(((loop->random_state >> 32) * limit) >> 32);
+    loop->random_state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = loop->random_state;
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return (uint32_t)(((bits >> 32) * limit) >> 32);
 }
 
 static inline weft__task *weft__task_of(weft__waiter *waiter) {
