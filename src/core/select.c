@@ -56,15 +56,26 @@ weft_arm weft_on_default(void) {
     return wrap((weft__arm){.kind = &default_kind});
 }
 
+/* One step of a shuffle. Going round from a random start would favour an arm that follows idle ones
+ * over its neighbour. */
+static size_t draw_untried(weft_arm *arms, size_t tried, size_t count) {
+    weft__arm *place =
+        arm_at(arms, tried + weft__loop_random(weft__current.loop, (uint32_t)(count - tried)));
+    size_t index = place->turn;
+    place->turn = arm_at(arms, tried)->turn;
+    return index;
+}
+
 /* Returns the result of an arm that was ready, or -EAGAIN. */
 static int attempt_all(size_t *chosen, weft_arm *arms, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (arm_at(arms, i)->selection)
             return -EBUSY;
+        arm_at(arms, i)->turn = i;
     }
     size_t fallback = count;
-    size_t index = weft__loop_random(weft__current.loop, (uint32_t)count);
-    for (size_t tried = 0; tried < count; tried++, index = index + 1 < count ? index + 1 : 0) {
+    for (size_t tried = 0; tried < count; tried++) {
+        size_t index = draw_untried(arms, tried, count);
         const weft__arm *arm = arm_at(arms, index);
         int result = arm->kind ? arm->kind->attempt(arm) : -EAGAIN;
         if (result != -EAGAIN) {

@@ -27,6 +27,8 @@ struct weft__arm {
     };
     /* The select that is waiting with it, or NULL. */
     struct weft__selection *selection;
+    /* While a select makes its attempts: the index of the arm whose turn comes at this place. */
+    size_t turn;
 };
 
 /* The arm is never chosen if `object` is NULL. */
