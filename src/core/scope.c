@@ -37,6 +37,9 @@ void weft__scope_enter(weft__scope *scope, const char *caller) {
     weft__task *task = weft__current.task;
     if (!task)
         weft__port_fatal(caller, "was called outside a task", "");
+    /* It would become its own parent. A loop in the macro form that forgets the end does this. */
+    if (task->scope == scope)
+        weft__port_fatal(caller, "it has begun already, and has not ended", "");
     weft__scope_attach(scope, task->scope);
     move_task(task, scope);
 }
