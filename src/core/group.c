@@ -156,6 +156,9 @@ WEFT_BEGIN(weft_group_free, f)
         WEFT_RETURN();
     if (!f->self->is_owned)
         weft__port_fatal("weft_group_free", "the group is not from weft_group_new", "");
+    /* Giving way after the free would let other tasks find a group that is gone. */
+    if (!is_in_use(&f->self->tasks))
+        WEFT_AWAIT(weft__finish(0));
     /* Its loop may have been freed first. */
     if (f->self->tasks.scope.parent)
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_free"));
