@@ -12,14 +12,14 @@ typedef struct race {
     long result;
 } race;
 
-WEFT_FRAME(void, contestant) {
+WEFT_FRAME(void, weft_race_call) {
     race *race;
     size_t index;
     weft__frame *call;
     bool is_void;
 };
 
-WEFT_BEGIN(contestant, f)
+WEFT_BEGIN(weft_race_call, f)
     long result;
     f->is_void = f->call->site->function->result_size == 0;
     WEFT_AWAIT_TO(result, weft__call(f->call));
@@ -46,7 +46,7 @@ WEFT_BEGIN(weft_race, f)
     const size_t most = sizeof f->calls.each / sizeof f->calls.each[0];
     weft_group_begin(&f->race.group);
     for (size_t i = 0; i < most && f->calls.each[i]; i++) {
-        weft_spawn(&f->race.group, WEFT_START(contestant, &f->race, i, f->calls.each[i]));
+        weft_spawn(&f->race.group, WEFT_START(weft_race_call, &f->race, i, f->calls.each[i]));
         f->race.count++;
     }
     f->race.winner = f->race.count;
