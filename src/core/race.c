@@ -21,7 +21,6 @@ WEFT_FRAME(void, weft_race_call) {
 
 WEFT_BEGIN(weft_race_call, f)
     long result;
-    f->is_void = f->call->site->function->result_size == 0;
     WEFT_AWAIT_TO(result, weft__call(f->call));
     /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
     bool gave_up = weft__cancelled() && (f->is_void || result == -ECANCELED);
@@ -46,7 +45,9 @@ WEFT_BEGIN(weft_race, f)
     const size_t most = sizeof f->calls.each / sizeof f->calls.each[0];
     weft_group_begin(&f->race.group);
     for (size_t i = 0; i < most && f->calls.each[i]; i++) {
-        weft_spawn(&f->race.group, WEFT_START(weft_race_call, &f->race, i, f->calls.each[i]));
+        bool is_void = f->calls.each[i]->site->function->result_size == 0;
+        weft_spawn(&f->race.group,
+                   WEFT_START(weft_race_call, &f->race, i, f->calls.each[i], is_void));
         f->race.count++;
     }
     f->race.winner = f->race.count;

@@ -72,6 +72,8 @@ static inline void weft__wake(weft__waiter *waiter, int result) {
         weft__list_remove(&waiter->node);
     const weft__wait_kind *kind = waiter->kind;
     waiter->kind = NULL;
+    /* The analyzer cannot see that a woken waiter has left its queue, and wakes it twice. */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
     if (__builtin_expect(kind->wake != NULL, 0)) {
         kind->wake(waiter, result);
         return;
