@@ -9,6 +9,7 @@ endforeach()
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(concurrency)
 add_subdirectory(random)
 add_subdirectory(io)
 add_subdirectory(weftc)
