@@ -17,7 +17,7 @@ typedef struct weft_chan weft_chan;
  *
  * @return the channel, or NULL for lack of memory.
  */
-WEFT_API weft_chan *weft_chan_new(size_t item_size, size_t capacity);
+WEFT__API weft_chan *weft_chan_new(size_t item_size, size_t capacity);
 
 /**
  * `await weft_chan_send(chan, &item)` adds an item, waiting until there is room.
@@ -46,14 +46,18 @@ WEFT_API weft_chan *weft_chan_new(size_t item_size, size_t capacity);
  * Closes `chan`. Waiting and later sends give -EPIPE; receives do once the items that it holds have
  * been taken. Closing it again does nothing.
  */
-WEFT_API void weft_chan_close(weft_chan *chan);
+WEFT__API void weft_chan_close(weft_chan *chan);
 
-/** Frees `chan` and drops its items. No task may be waiting on it. NULL does nothing. */
-WEFT_API void weft_chan_free(weft_chan *chan);
+/**
+ * Frees `chan` and drops its items. NULL does nothing. Closing is not enough to make that safe:
+ * every task that uses it must have ended or be done with it. One that is still waiting stops the
+ * program.
+ */
+WEFT__API void weft_chan_free(weft_chan *chan);
 
-WEFT_API weft_async int weft__chan_send(weft_chan *chan, const void *item, size_t size);
-WEFT_API weft_async int weft__chan_recv(weft_chan *chan, void *item, size_t size);
-WEFT_API int weft__chan_try_send(weft_chan *chan, const void *item, size_t size);
-WEFT_API int weft__chan_try_recv(weft_chan *chan, void *item, size_t size);
+WEFT__API weft_async int weft__chan_send(weft_chan *chan, const void *item, size_t size);
+WEFT__API weft_async int weft__chan_recv(weft_chan *chan, void *item, size_t size);
+WEFT__API int weft__chan_try_send(weft_chan *chan, const void *item, size_t size);
+WEFT__API int weft__chan_try_recv(weft_chan *chan, void *item, size_t size);
 
 #endif

@@ -12,9 +12,9 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
-#define WEFT_API extern "C" __attribute__((__visibility__("default")))
+#define WEFT__API extern "C" __attribute__((__visibility__("default")))
 #else
-#define WEFT_API extern __attribute__((__visibility__("default")))
+#define WEFT__API extern __attribute__((__visibility__("default")))
 #endif
 
 #ifdef WEFT_FREESTANDING
@@ -69,7 +69,7 @@ typedef struct weft__thread {
     const weft__reentry *reentry;
 } weft__thread;
 
-WEFT_API WEFT__PER_THREAD weft__thread weft__thread_v1;
+WEFT__API WEFT__PER_THREAD weft__thread weft__thread_v1;
 
 /* The test at the start of every async function. */
 WEFT__INLINE int weft__must_stop(void) {
@@ -106,24 +106,27 @@ WEFT__INLINE void *weft__reenter(const weft__function *function, const void **aw
     return reentry->frame;
 }
 
-WEFT_API void *weft__frame_new(const weft__site *site);
-WEFT_API void weft__frame_free(weft__frame *frame);
+WEFT__API void *weft__frame_new(const weft__site *site);
+WEFT__API void weft__frame_free(weft__frame *frame);
 
 /* Returns a frame for the arguments of a call that must stop. */
-WEFT_API void *weft__stop(const weft__site *start);
+WEFT__API void *weft__stop(const weft__site *start);
 
 /* Stops the program: a call made by `function` suspended, and no await claimed it. */
-WEFT_API __attribute__((__noreturn__)) void weft__unclaimed(const char *function);
+WEFT__API __attribute__((__noreturn__)) void weft__unclaimed(const char *function);
+
+/* Stops the program if a function is returning with a scope or group open in its frame. */
+WEFT__API void weft__check_scopes_ended(const weft__frame *frame);
 
 /* Bracket deferred code that awaits, and shield it. */
-WEFT_API void weft__cleanup_begin(void);
-WEFT_API void weft__cleanup_end(void);
+WEFT__API void weft__cleanup_begin(void);
+WEFT__API void weft__cleanup_end(void);
 
-WEFT_API void weft__capture_begin(void);
-WEFT_API weft__frame *weft__capture_end(const char *call);
+WEFT__API void weft__capture_begin(void);
+WEFT__API weft__frame *weft__capture_end(const char *call);
 
 /* Runs the captured call of an `async int main`. */
-WEFT_API int weft__main(weft__frame *call);
+WEFT__API int weft__main(weft__frame *call);
 
 /* Chooses by the type of `call`. A compile error that leads here means that the call returns
  * something other than void, int or long. */

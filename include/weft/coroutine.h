@@ -26,29 +26,29 @@ typedef struct weft_coroutine weft_coroutine;
 /**
  * `int weft_coroutine_next(coroutine, &item)` takes a step, and the item that it emits.
  *
- * @return 0; -EAGAIN if it stopped without an item; once CALL has ended, its result if that is
- *         negative and otherwise -EPIPE; -EINVAL if the item has the wrong size.
+ * @return 0; -EAGAIN if it stopped without an item; -EPIPE once CALL has ended; -EINVAL if the item
+ * has the wrong size.
  */
 #define weft_coroutine_next(coroutine, ...)                                                        \
     weft__coroutine_next(coroutine, WEFT__SIZED(__VA_ARGS__))
 
 /** Takes a step, and drops any item. @return whether there is more to run. */
-WEFT_API bool weft_coroutine_resume(weft_coroutine *coroutine);
+WEFT__API bool weft_coroutine_resume(weft_coroutine *coroutine);
 
 /** @return whether CALL has ended. */
-WEFT_API bool weft_coroutine_done(const weft_coroutine *coroutine);
+WEFT__API bool weft_coroutine_done(const weft_coroutine *coroutine);
 
 /** @return the result of CALL; 0 if that is `void` or has not ended. */
-WEFT_API long weft_coroutine_result(const weft_coroutine *coroutine);
+WEFT__API long weft_coroutine_result(const weft_coroutine *coroutine);
 
 /**
  * Cancels the coroutine, runs it to its end and frees it. A call that had not started runs too, so
  * its defers always do. It never blocks: a grace that would have to be waited out ends at once.
  * NULL does nothing.
  */
-WEFT_API void weft_coroutine_free(weft_coroutine *coroutine);
+WEFT__API void weft_coroutine_free(weft_coroutine *coroutine);
 
-WEFT_API weft_coroutine *weft__coroutine_new(size_t item_size, weft__frame *call);
-WEFT_API int weft__coroutine_next(weft_coroutine *coroutine, void *item, size_t size);
+WEFT__API weft_coroutine *weft__coroutine_new(size_t item_size, weft__frame *call);
+WEFT__API int weft__coroutine_next(weft_coroutine *coroutine, void *item, size_t size);
 
 #endif

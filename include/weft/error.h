@@ -9,7 +9,7 @@
 #include <weft/convention.h>
 
 /** Describes a negative result of a Weft call. The text is not to be changed or freed. */
-WEFT_API const char *weft_strerror(int error);
+WEFT__API const char *weft_strerror(int error);
 
 /** Is told how many bytes could not be had. If it returns, the allocation is tried again. */
 typedef void weft_memory_handler(size_t size);
@@ -21,6 +21,6 @@ typedef void weft_memory_handler(size_t size);
  *
  * @return the previous handler, or NULL.
  */
-WEFT_API weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler);
+WEFT__API weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler);
 
 #endif

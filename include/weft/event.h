@@ -21,29 +21,29 @@ typedef struct weft_event {
  *
  * @return 0; -ECANCELED.
  */
-WEFT_API weft_async int weft_event_wait(weft_event *event);
+WEFT__API weft_async int weft_event_wait(weft_event *event);
 
 /** Sets `event` and queues its waiters, in the order in which they came. It stays set. */
-WEFT_API void weft_event_set(weft_event *event);
+WEFT__API void weft_event_set(weft_event *event);
 
 /** Makes later waits wait again. Waiters that were already woken stay woken. */
-WEFT_API void weft_event_clear(weft_event *event);
+WEFT__API void weft_event_clear(weft_event *event);
 
-WEFT_API bool weft_event_is_set(const weft_event *event);
+WEFT__API bool weft_event_is_set(const weft_event *event);
 
 /**
  * Waits for the next `weft_notify` of `key` on this loop.
  *
  * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
  */
-WEFT_API weft_async int weft_wait(uint64_t key);
+WEFT__API weft_async int weft_wait(uint64_t key);
 
 /**
  * Queues every task of `loop` that waits for `key`, in the order in which they came. A notification
  * that finds no waiter is not remembered.
  *
- * @return how many tasks it woke.
+ * @return how many tasks it woke; 0 if `loop` is NULL.
  */
-WEFT_API size_t weft_notify(weft_loop *loop, uint64_t key);
+WEFT__API size_t weft_notify(weft_loop *loop, uint64_t key);
 
 #endif

@@ -16,7 +16,8 @@ typedef struct weft_generator weft_generator;
 /**
  * `await weft_emit(&item)` gives a copy of an item to the consumer, and waits until the next one is
  * wanted. The function of a generator or a coroutine may call it at any depth, and so may the tasks
- * of the groups that it declares.
+ * of the groups that it declares. It rests until then whatever its own scopes do, so the item may
+ * point into its locals. If the consumer stops instead, the task goes on cancelled.
  *
  * @return 0 if the consumer has the item; otherwise it is still the caller's: -ECANCELED; -EINVAL
  * if it has the wrong size; -EPERM outside a generator or coroutine.
@@ -39,21 +40,24 @@ typedef struct weft_generator weft_generator;
 /**
  * `await weft_generator_next(generator, &item)` runs the generator until it emits an item.
  *
- * @return 0; once CALL has ended, its result if that is negative and otherwise -EPIPE; -ECANCELED,
+ * @return 0; -EPIPE once CALL has ended; -ECANCELED,
  *         with nothing taken, so the next call gets the item; -EINVAL if the item has the wrong
  *         size; -EDEADLK if the caller is the generator itself.
  */
 #define weft_generator_next(generator, ...)                                                        \
     weft__generator_next(generator, WEFT__SIZED(__VA_ARGS__))
 
+/** @return the result of CALL; 0 if that is `void` or has not ended. */
+WEFT__API long weft_generator_result(const weft_generator *generator);
+
 /**
  * Cancels the generator, waits without limit until its call has ended, and frees it. A call that
  * had not started runs too, cancelled, so its defers always do. NULL does nothing.
  */
-WEFT_API weft_async void weft_generator_free(weft_generator *generator);
+WEFT__API weft_async void weft_generator_free(weft_generator *generator);
 
-WEFT_API weft_async int weft__emit(const void *item, size_t size);
-WEFT_API weft_generator *weft__generator_new(size_t item_size, weft__frame *call);
-WEFT_API weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
+WEFT__API weft_async int weft__emit(const void *item, size_t size);
+WEFT__API weft_generator *weft__generator_new(size_t item_size, weft__frame *call);
+WEFT__API weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
 
 #endif

@@ -65,38 +65,41 @@ typedef struct weft_group {
  * @return the first negative result of a task; otherwise -ECANCELED if the caller was cancelled;
  *         otherwise 0. -EDEADLK, at once, if the caller is itself a task of `group`.
  */
-WEFT_API weft_async int weft_join(weft_group *group);
+WEFT__API weft_async int weft_join(weft_group *group);
 
-/** Cancels the tasks of `group`, later ones too, for good. The block that declared it goes on. */
-WEFT_API void weft_group_cancel(weft_group *group);
+/**
+ * Cancels the tasks of `group`, later ones too, for good. The block that declared it goes on. A
+ * zeroed or ended group is left alone.
+ */
+WEFT__API void weft_group_cancel(weft_group *group);
 
 /** What `WEFT_GROUP` and `WEFT_GROUP_FAILFAST` start with, for the macro form. */
-WEFT_API void weft_group_begin(weft_group *group);
-WEFT_API void weft_group_begin_failfast(weft_group *group);
+WEFT__API void weft_group_begin(weft_group *group);
+WEFT__API void weft_group_begin_failfast(weft_group *group);
 
 /**
  * Cancels the tasks of `group` and waits for them, without limit. A task ends its groups and scopes
  * in the reverse of the order in which it began them. A zeroed or ended group is left alone.
  */
-WEFT_API weft_async void weft_group_end(weft_group *group);
+WEFT__API weft_async void weft_group_end(weft_group *group);
 
 /**
  * Makes a group for an object that owns tasks. It belongs to the running loop and not to the
- * caller's scope, so a timeout round the object's constructor does not reach its tasks. Only a task
- * may call it.
+ * caller's scope, so a timeout round the object's constructor does not reach its tasks. (A
+ * cancelled `weft_join` does, as with any group.) Only a task may call it.
  *
  * @return the group, or NULL for lack of memory.
  */
-WEFT_API weft_group *weft_group_new(void);
+WEFT__API weft_group *weft_group_new(void);
 
 /**
  * Cancels the tasks of a group from `weft_group_new`, waits for them without limit, and frees it.
  * The caller must not be one of them. NULL does nothing.
  */
-WEFT_API weft_async void weft_group_free(weft_group *group);
+WEFT__API weft_async void weft_group_free(weft_group *group);
 
-WEFT_API void weft__spawn(weft_group *group, weft__frame *call);
-WEFT_API void weft__spawn_into(weft_group *group, void *result, size_t size, weft__frame *call);
-WEFT_API bool weft__has_room(weft_group *group);
+WEFT__API void weft__spawn(weft_group *group, weft__frame *call);
+WEFT__API void weft__spawn_into(weft_group *group, void *result, size_t size, weft__frame *call);
+WEFT__API bool weft__has_room(weft_group *group);
 
 #endif

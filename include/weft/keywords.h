@@ -38,7 +38,7 @@ typedef char weft__standard[__STDC_VERSION__ / 100];
 
 #elif WEFT__STAGE == 1 || defined(WEFT_EDITOR)
 /* The source is read as plain C, for diagnostics only. */
-WEFT_API void weft__compile_this_file_with_weftc(void);
+WEFT__API void weft__compile_this_file_with_weftc(void);
 #define weft_async
 #define weft_await __extension__
 #define weft_defer while (weft__compile_this_file_with_weftc(), 0)

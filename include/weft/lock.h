@@ -21,14 +21,14 @@ typedef struct weft_mutex {
  *
  * @return 0; -ECANCELED, with the mutex not locked; -EDEADLK if the caller holds it already.
  */
-WEFT_API weft_async int weft_mutex_lock(weft_mutex *mutex);
+WEFT__API weft_async int weft_mutex_lock(weft_mutex *mutex);
 
 /** @return 0; -EAGAIN if another task holds it; -EDEADLK if the caller does; -EPERM outside a task.
  */
-WEFT_API int weft_mutex_try_lock(weft_mutex *mutex);
+WEFT__API int weft_mutex_try_lock(weft_mutex *mutex);
 
 /** @return 0; -EPERM, with nothing changed, if the caller does not hold it. */
-WEFT_API int weft_mutex_unlock(weft_mutex *mutex);
+WEFT__API int weft_mutex_unlock(weft_mutex *mutex);
 
 /** A count of permits, which starts at zero. */
 typedef struct weft_semaphore {
@@ -40,20 +40,20 @@ typedef struct weft_semaphore {
  *
  * @return 0; -ECANCELED, with none taken.
  */
-WEFT_API weft_async int weft_semaphore_acquire(weft_semaphore *semaphore);
+WEFT__API weft_async int weft_semaphore_acquire(weft_semaphore *semaphore);
 
 /** Needs no task. @return 0; -EAGAIN if there is no permit. */
-WEFT_API int weft_semaphore_try_acquire(weft_semaphore *semaphore);
+WEFT__API int weft_semaphore_try_acquire(weft_semaphore *semaphore);
 
 /**
  * Adds `count` permits: the first ones, or those that were taken. Needs no task.
  *
  * @return 0; -EOVERFLOW, with nothing changed, if there would be more than `SIZE_MAX`.
  */
-WEFT_API int weft_semaphore_release(weft_semaphore *semaphore, size_t count);
+WEFT__API int weft_semaphore_release(weft_semaphore *semaphore, size_t count);
 
 /** @return how many permits could be taken now. */
-WEFT_API size_t weft_semaphore_available(const weft_semaphore *semaphore);
+WEFT__API size_t weft_semaphore_available(const weft_semaphore *semaphore);
 
 /** A queue of tasks that wait for some state to change. */
 typedef struct weft_condition {
@@ -67,10 +67,10 @@ typedef struct weft_condition {
  *
  * @return 0; -ECANCELED, with no signal used up; -EPERM if the caller does not hold `mutex`.
  */
-WEFT_API weft_async int weft_condition_wait(weft_condition *condition, weft_mutex *mutex);
+WEFT__API weft_async int weft_condition_wait(weft_condition *condition, weft_mutex *mutex);
 
 /** Wake the longest waiter, or all of them. With none, the signal is not remembered. */
-WEFT_API void weft_condition_signal(weft_condition *condition);
-WEFT_API void weft_condition_broadcast(weft_condition *condition);
+WEFT__API void weft_condition_signal(weft_condition *condition);
+WEFT__API void weft_condition_broadcast(weft_condition *condition);
 
 #endif

@@ -14,8 +14,7 @@ typedef struct weft_loop weft_loop;
 typedef struct weft_loop_options {
     /** How long the defers of a cancelled task may await, all together. 5 s; negative for none. */
     int64_t cleanup_grace;
-    /** `weft_try_spawn` fails while the thread's tasks and frames take this many bytes. No limit.
-     */
+    /** `weft_try_spawn` fails while tasks and frames take this many bytes. No limit. */
     size_t memory_limit;
     /** For tests. If not zero, ready tasks run in a random order that depends only on this. */
     uint64_t seed;
@@ -43,10 +42,14 @@ typedef struct weft_loop_options {
  *
  * @return the loop, or NULL for lack of memory.
  */
-WEFT_API weft_loop *weft_loop_new(const weft_loop_options *options);
+WEFT__API weft_loop *weft_loop_new(const weft_loop_options *options);
 
-/** Cancels the tasks of `loop`, runs them to their ends and frees it. NULL does nothing. */
-WEFT_API void weft_loop_free(weft_loop *loop);
+/**
+ * Cancels the tasks of `loop`, runs them to their ends and frees it. The tasks of generators and of
+ * `weft_group_new` are cancelled after the others have ended. NULL does nothing. If a task can
+ * never end, as behind an endless shield, this and `weft_run` stop the program with a message.
+ */
+WEFT__API void weft_loop_free(weft_loop *loop);
 
 /**
  * `void weft_loop_spawn(loop, CALL)` evaluates the arguments of CALL now and queues it as a task of
@@ -60,18 +63,18 @@ WEFT_API void weft_loop_free(weft_loop *loop);
  * @return 0; -EDEADLK if tasks remain that nothing in the loop can ever wake. They stay as they
  *         are, so plain code can wake them and run the loop again.
  */
-WEFT_API int weft_loop_run(weft_loop *loop);
+WEFT__API int weft_loop_run(weft_loop *loop);
 
 /** Runs `loop` until no task is ready, taking due timers and finished I/O. It never blocks. */
-WEFT_API void weft_loop_run_ready(weft_loop *loop);
+WEFT__API void weft_loop_run_ready(weft_loop *loop);
 
 /** @return the loop that is running on this thread, or NULL. */
-WEFT_API weft_loop *weft_loop_current(void);
+WEFT__API weft_loop *weft_loop_current(void);
 
 /** @return what `weft_now` gives the tasks of `loop`, which differs only for a virtual clock. */
-WEFT_API int64_t weft_loop_now(const weft_loop *loop);
+WEFT__API int64_t weft_loop_now(const weft_loop *loop);
 
-WEFT_API int weft__run(const weft_loop_options *options, weft__frame *call);
-WEFT_API void weft__loop_spawn(weft_loop *loop, weft__frame *call);
+WEFT__API int weft__run(const weft_loop_options *options, weft__frame *call);
+WEFT__API void weft__loop_spawn(weft_loop *loop, weft__frame *call);
 
 #endif

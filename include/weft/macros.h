@@ -115,8 +115,7 @@ typedef struct {
     void *result;
 } weft__use_WEFT_RETURN;
 
-WEFT_API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
-WEFT_API void weft__check_scopes_ended(const weft__frame *frame);
+WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
 
 #define WEFT__CLEANUP_STATE UINT32_MAX
 

@@ -12,8 +12,9 @@
  * task. When the first ends, the others are cancelled and waited for. Its index goes to the
  * `size_t` that `winner` points to, unless that is NULL.
  *
- * A loser may have succeeded before the cancel reached it, and its result is dropped. To take
- * exactly one item from several channels, use `weft_select`.
+ * Being a task, a call cannot lock a mutex for the caller. A loser may have succeeded before the
+ * cancel reached it, and its result is dropped. To take exactly one item from several channels, use
+ * `weft_select`.
  *
  * @return the winner's result, 0 if that is `void`. -ECANCELED if the caller was cancelled and all
  *         the calls ended so; the index is then the number of calls.
@@ -28,7 +29,7 @@ typedef struct weft__calls {
     weft__frame *each[8];
 } weft__calls;
 
-WEFT_API weft_async long weft__race(size_t *winner, weft__calls calls);
+WEFT__API weft_async long weft__race(size_t *winner, weft__calls calls);
 
 #ifdef __cplusplus
 #define WEFT__CALLS(...) (weft__calls{{__VA_ARGS__}})

@@ -9,20 +9,20 @@
 #include <stdbool.h>
 #include <weft/keywords.h>
 
-/** It must not move between its begin and its end. */
+/** It starts zeroed, may begin again once it has ended, and must not move in between. */
 typedef struct weft_scope {
     int64_t weft__private[24];
 } weft_scope;
 
 /** Declares a scope, from here to the end of the block, that `weft_scope_cancel` can cancel. */
 #define WEFT_SCOPE(name)                                                                           \
-    weft_scope name;                                                                               \
+    weft_scope name = {{0}};                                                                       \
     weft_scope_begin(&(name));                                                                     \
     weft_defer weft_scope_end(&(name))
 
 /** Like `WEFT_SCOPE`, but the scope is also cancelled once `duration` has passed. */
 #define WEFT_DEADLINE(name, duration)                                                              \
-    weft_scope name;                                                                               \
+    weft_scope name = {{0}};                                                                       \
     weft_deadline_begin(&(name), duration);                                                        \
     weft_defer weft_scope_end(&(name))
 
@@ -31,41 +31,44 @@ typedef struct weft_scope {
  * cancelled already, the grace starts here. `WEFT_FOREVER` keeps cancels out for good.
  */
 #define WEFT_SHIELD(name, grace)                                                                   \
-    weft_scope name;                                                                               \
+    weft_scope name = {{0}};                                                                       \
     weft_shield_begin(&(name), grace);                                                             \
     weft_defer weft_scope_end(&(name))
 
 /**
- * Cancels `scope`, for good. Any code on the loop's thread may call it. A zeroed or ended scope is
- * left alone.
+ * Cancels `scope`, for good. Any code on the loop's thread may call it. A zeroed scope will begin
+ * cancelled, so a task can be cancelled before it has started. An ended scope is left alone.
  */
-WEFT_API void weft_scope_cancel(weft_scope *scope);
+WEFT__API void weft_scope_cancel(weft_scope *scope);
 
 /**
  * Moves the deadline of `scope` to `duration` from now, or gives it one. It comes too late for a
  * scope that is cancelled or has ended, which is left alone. A shield has no deadline to move.
  */
-WEFT_API void weft_deadline_reset(weft_scope *scope, int64_t duration);
+WEFT__API void weft_deadline_reset(weft_scope *scope, int64_t duration);
 
-/** @return whether the deadline or the grace of `scope` itself ran out. It holds after the end. */
-WEFT_API bool weft_scope_expired(const weft_scope *scope);
+/**
+ * @return whether `scope` was cancelled because its own deadline or grace ran out, and not by
+ *         something earlier. It holds after the end.
+ */
+WEFT__API bool weft_scope_expired(const weft_scope *scope);
 
 /** @return whether `scope` is cancelled, from whatever cause. It holds after the end. */
-WEFT_API bool weft_scope_cancelled(const weft_scope *scope);
+WEFT__API bool weft_scope_cancelled(const weft_scope *scope);
 
 /** @return whether the running task's operations give -ECANCELED. False outside a task. */
-WEFT_API bool weft_cancelled(void);
+WEFT__API bool weft_cancelled(void);
 
 /** What the three block macros start with, for the macro form. Only a task may call them. */
-WEFT_API void weft_scope_begin(weft_scope *scope);
-WEFT_API void weft_deadline_begin(weft_scope *scope, int64_t duration);
-WEFT_API void weft_shield_begin(weft_scope *scope, int64_t grace);
+WEFT__API void weft_scope_begin(weft_scope *scope);
+WEFT__API void weft_deadline_begin(weft_scope *scope, int64_t duration);
+WEFT__API void weft_shield_begin(weft_scope *scope, int64_t grace);
 
 /**
  * Ends `scope`. A task ends its scopes and groups in the reverse of the order in which it began
  * them. A zeroed or ended scope is left alone.
  */
-WEFT_API void weft_scope_end(weft_scope *scope);
+WEFT__API void weft_scope_end(weft_scope *scope);
 
 /**
  * `await weft_timeout(duration, CALL)` runs CALL and cancels it once `duration` has passed. CALL
@@ -79,7 +82,7 @@ WEFT_API void weft_scope_end(weft_scope *scope);
     (WEFT__BY_RESULT(call, weft__timeout_int, weft__timeout_long))(duration,                       \
                                                                    WEFT__CAPTURE_ANY(call, #call))
 
-WEFT_API weft_async int weft__timeout_int(int64_t duration, weft__frame *call);
-WEFT_API weft_async long weft__timeout_long(int64_t duration, weft__frame *call);
+WEFT__API weft_async int weft__timeout_int(int64_t duration, weft__frame *call);
+WEFT__API weft_async long weft__timeout_long(int64_t duration, weft__frame *call);
 
 #endif

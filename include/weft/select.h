@@ -27,25 +27,26 @@ typedef struct weft_arm {
 #define weft_on_recv(chan, ...) weft__on_recv(chan, WEFT__SIZED(__VA_ARGS__))
 
 /** Is ready while `event` is set. */
-WEFT_API weft_arm weft_on_event(weft_event *event);
+WEFT__API weft_arm weft_on_event(weft_event *event);
 
 /** Is ready from `duration` after this call on. Using the arm again does not move that time. */
-WEFT_API weft_arm weft_on_deadline(int64_t duration);
+WEFT__API weft_arm weft_on_deadline(int64_t duration);
 
 /** Is chosen if no other arm is ready at once. */
-WEFT_API weft_arm weft_on_default(void);
+WEFT__API weft_arm weft_on_default(void);
 
 /**
- * Waits until one of the `count` arms is ready, does it, and stores its index in `*chosen`. No
- * other arm has any effect. Among several that are ready it picks at random, so none starves.
+ * Waits until one of the `count` arms is ready, does it, and stores its index in `*chosen`, unless
+ * that is NULL. The arms must not change meanwhile. No other arm has any effect. Among several that
+ * are ready it picks at random, so none starves.
  *
  * @return the result of the chosen arm: 0, or -EPIPE for a closed channel, or -EINVAL for an item
  * of the wrong size. Otherwise nothing was done and `*chosen` is `count`: -ECANCELED; -EBUSY if
  *         another select is using the arms.
  */
-WEFT_API weft_async int weft_select(size_t *chosen, weft_arm *arms, size_t count);
+WEFT__API weft_async int weft_select(size_t *chosen, weft_arm *arms, size_t count);
 
-WEFT_API weft_arm weft__on_send(weft_chan *chan, const void *item, size_t size);
-WEFT_API weft_arm weft__on_recv(weft_chan *chan, void *item, size_t size);
+WEFT__API weft_arm weft__on_send(weft_chan *chan, const void *item, size_t size);
+WEFT__API weft_arm weft__on_recv(weft_chan *chan, void *item, size_t size);
 
 #endif

@@ -51,11 +51,11 @@ typedef struct weft_connect_options {
  *         machine; -EACCES; -EINVAL for a negative backlog; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS;
  *         -ECANCELED, with nothing opened.
  */
-WEFT_API weft_async int weft_listen(weft_listener **out, const char *address,
-                                    const weft_listen_options *options);
+WEFT__API weft_async int weft_listen(weft_listener **out, const char *address,
+                                     const weft_listen_options *options);
 
 /** @return the port that `listener` has; -EAFNOSUPPORT for a Unix socket. */
-WEFT_API int weft_listener_port(const weft_listener *listener);
+WEFT__API int weft_listener_port(const weft_listener *listener);
 
 /**
  * Closes and frees `listener`, and removes the file of a Unix socket unless another has taken its
@@ -64,7 +64,7 @@ WEFT_API int weft_listener_port(const weft_listener *listener);
  * Every `weft_accept` that has started and not yet returned gives -EBADF. None may start
  * afterwards.
  */
-WEFT_API void weft_listener_close(weft_listener *listener);
+WEFT__API void weft_listener_close(weft_listener *listener);
 
 /**
  * Takes the oldest connection from `listener`, waiting until there is one. Several tasks are served
@@ -76,7 +76,7 @@ WEFT_API void weft_listener_close(weft_listener *listener);
  * @return 0; -ECANCELED, with nothing taken; -EBADF if the listener was closed during the call;
  *         -EPERM or -EACCES if the system's policy forbids accepting.
  */
-WEFT_API weft_async int weft_accept(weft_listener *listener, weft_stream **out);
+WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out);
 
 /**
  * Connects to `address`. If the listener's backlog is full it waits for room, so bound it with
@@ -85,9 +85,9 @@ WEFT_API weft_async int weft_accept(weft_listener *listener, weft_stream **out);
  * @return 0; -ECONNREFUSED if nothing listens there; -ETIMEDOUT, -EHOSTUNREACH, -ENETUNREACH or
  *         -ECONNRESET from the network; -EACCES or -EPERM; -EADDRNOTAVAIL if no local port is free;
  *         -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC; -ECANCELED, with nothing left open,
- * though the peer may see a connection that ends at once.
+ *         though the peer may see a connection that ends at once.
  */
-WEFT_API weft_async int weft_connect(weft_stream **out, const char *address,
-                                     const weft_connect_options *options);
+WEFT__API weft_async int weft_connect(weft_stream **out, const char *address,
+                                      const weft_connect_options *options);
 
 #endif

@@ -14,7 +14,8 @@
  * - -ENOTSUP if `WEFT_BACKEND` names a back end that is unknown or not available;
  * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means to do it or to
  *   wait for it;
- * - -EBUSY if a task of another loop is waiting for the stream.
+ * - -EBUSY if a task of another loop is waiting for the stream in the other direction. In the same
+ *   direction, the call waits its turn.
  */
 #ifndef WEFT_STREAM_H
 #define WEFT_STREAM_H
@@ -31,7 +32,7 @@ typedef struct weft_stream weft_stream;
  *         that broke before that; -ECANCELED, with nothing taken; -EBADF if the stream was closed
  *         during the call; -EINVAL if `size` is 0.
  */
-WEFT_API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t size);
+WEFT__API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t size);
 
 /**
  * Writes all `size` bytes of `buffer`, with no other task's bytes among them. Written means that
@@ -44,7 +45,7 @@ WEFT_API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t 
  * @return 0; -ECANCELED; -EPIPE if the peer is gone, after `weft_shutdown` or after a write that
  *         stopped midway; -EBADF if the stream was closed during the call.
  */
-WEFT_API weft_async int weft_write(weft_stream *stream, const void *buffer, size_t size);
+WEFT__API weft_async int weft_write(weft_stream *stream, const void *buffer, size_t size);
 
 /**
  * Writes up to `size` bytes of `buffer`, waiting until there is room for at least one.
@@ -52,7 +53,7 @@ WEFT_API weft_async int weft_write(weft_stream *stream, const void *buffer, size
  * @return how many bytes it wrote, 0 only if `size` is; -ECANCELED, with nothing written; -EPIPE
  *         and -EBADF as `weft_write`.
  */
-WEFT_API weft_async ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size);
+WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size);
 
 /**
  * Waits for the writes that came before it, then tells the peer that no more will follow. Reading
@@ -61,18 +62,20 @@ WEFT_API weft_async ssize_t weft_write_some(weft_stream *stream, const void *buf
  * @return 0; -ECANCELED, with nothing done; -ENOTCONN if the connection is over already; -EBADF if
  *         the stream was closed during the call.
  */
-WEFT_API weft_async int weft_shutdown(weft_stream *stream);
+WEFT__API weft_async int weft_shutdown(weft_stream *stream);
 
 /**
  * Closes and frees `stream`. It needs no task. NULL does nothing.
  *
  * Every call on the stream that has started and not yet returned gives -EBADF, even one whose bytes
- * had moved. So a task that gets any other result knows that the stream is still open. No call may
- * start afterwards, and a spawned call starts only when its task first runs.
+ * had moved; its caller must then leave the stream alone, and not close it again. No call may start
+ * afterwards. A call in `weft_spawn` or `weft_race` starts, and returns, in a task of its own, so
+ * those must have ended first. To stop a task that owns a stream, cancel it and let it do the
+ * close.
  *
  * Closing with input unread resets the connection, and the peer may lose what was written. To avoid
  * that, call `weft_shutdown` and read to the end first.
  */
-WEFT_API void weft_close(weft_stream *stream);
+WEFT__API void weft_close(weft_stream *stream);
 
 #endif

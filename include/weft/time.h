@@ -19,20 +19,21 @@
  * @return a fresh reading of the monotonic clock, in nanoseconds from an arbitrary start; or the
  *         running loop's virtual clock, if it has one.
  */
-WEFT_API int64_t weft_now(void);
+WEFT__API int64_t weft_now(void);
 
 /**
- * Lets every other ready task run first. In a coroutine, it waits for the next step.
+ * Lets every other ready task run first, and the loop look at its timers and I/O. In a coroutine,
+ * it waits for the next step.
  *
  * @return 0; -ECANCELED.
  */
-WEFT_API weft_async int weft_yield(void);
+WEFT__API weft_async int weft_yield(void);
 
 /**
  * Waits for at least `duration`. Zero or less waits until the loop next looks at its timers.
  *
  * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
  */
-WEFT_API weft_async int weft_sleep(int64_t duration);
+WEFT__API weft_async int weft_sleep(int64_t duration);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct weft_waker {
  * Sets `waker`. Safe from any thread and from a signal handler; it keeps `errno`. Sets that come
  * before a wait takes them count as one. Writes made before the set are visible after that wait.
  */
-WEFT_API void weft_waker_set(weft_waker *waker);
+WEFT__API void weft_waker_set(weft_waker *waker);
 
 /**
  * Waits until `waker` is set, and clears it. While a task waits here, its loop idles instead of
@@ -26,6 +26,6 @@ WEFT_API void weft_waker_set(weft_waker *waker);
  *         -EMFILE, -ENFILE or -ENOMEM if the loop cannot get the descriptor that wakes it;
  *         -ENOTSUP in a coroutine.
  */
-WEFT_API weft_async int weft_waker_wait(weft_waker *waker);
+WEFT__API weft_async int weft_waker_wait(weft_waker *waker);
 
 #endif

@@ -36,7 +36,8 @@ void weft_chan_close(weft_chan *chan) {
 
 void weft_chan_free(weft_chan *chan) {
     if (chan && !(weft__list_empty(&chan->senders) && weft__list_empty(&chan->receivers)))
-        weft__port_fatal("weft_chan_free", "a task is waiting on the channel: close it first", "");
+        weft__port_fatal("weft_chan_free", "a task is waiting on the channel: join its users first",
+                         "");
     weft__port_free(chan);
 }
 
@@ -129,11 +130,23 @@ int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
 
 WEFT__RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size))
 
-static int attempt_send(const weft__arm *arm) {
+static bool can_send(const weft__arm *arm) {
+    const weft_chan *chan = arm->object;
+    return chan->count < chan->capacity || !weft__list_empty(&chan->receivers) || chan->closed ||
+           arm->item_size != chan->item_size;
+}
+
+static bool can_recv(const weft__arm *arm) {
+    const weft_chan *chan = arm->object;
+    return chan->count > 0 || !weft__list_empty(&chan->senders) || chan->closed ||
+           arm->item_size != chan->item_size;
+}
+
+static int perform_send(const weft__arm *arm) {
     return try_send(arm->object, arm->waiter.data, arm->item_size);
 }
 
-static int attempt_recv(const weft__arm *arm) {
+static int perform_recv(const weft__arm *arm) {
     return try_recv(arm->object, arm->waiter.data, arm->item_size);
 }
 
@@ -146,11 +159,13 @@ static weft__list *receivers_of(const weft__arm *arm) {
 }
 
 weft_arm weft__on_send(weft_chan *chan, const void *item, size_t size) {
-    static const weft__arm_kind kind = {.attempt = attempt_send, .queue = senders_of};
+    static const weft__arm_kind kind = {
+        .is_ready = can_send, .perform = perform_send, .queue = senders_of};
     return weft__arm_new(&kind, chan, (void *)item, size);
 }
 
 weft_arm weft__on_recv(weft_chan *chan, void *item, size_t size) {
-    static const weft__arm_kind kind = {.attempt = attempt_recv, .queue = receivers_of};
+    static const weft__arm_kind kind = {
+        .is_ready = can_recv, .perform = perform_recv, .queue = receivers_of};
     return weft__arm_new(&kind, chan, item, size);
 }

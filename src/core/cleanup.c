@@ -12,19 +12,18 @@ typedef struct cleanup {
 
 static void grace_over(weft__timer *timer) {
     cleanup *self = WEFT__CONTAINER(timer, cleanup, timer);
-    self->task->grace_end = timer->deadline;
+    self->task->grace_used = self->scope.loop->cleanup_grace;
     weft__scope_cancel(&self->scope);
 }
 
 static bool hold_off(weft__scope *scope) {
     cleanup *self = WEFT__CONTAINER(scope, cleanup, scope);
-    weft__task *task = self->task;
-    int64_t now = weft__loop_now(scope->loop);
-    if (task->grace_end == 0)
-        task->grace_end = weft__time_after(now, scope->loop->cleanup_grace);
-    if (task->grace_end <= now)
+    weft_loop *loop = scope->loop;
+    if (self->task->grace_used >= loop->cleanup_grace)
         return false;
-    weft__timer_start(&scope->loop->timers, &self->timer, task->grace_end, grace_over);
+    int64_t left = loop->cleanup_grace - self->task->grace_used;
+    weft__timer_start_last(&loop->timers, &self->timer,
+                           weft__time_after(weft__loop_now(loop), left), grace_over);
     return true;
 }
 
@@ -43,10 +42,14 @@ void weft__cleanup_end(void) {
     if (task->scope->holds_off != hold_off)
         weft__port_fatal("WEFT_CLEANUP", "began a scope or group and did not end it", "");
     cleanup *self = WEFT__CONTAINER(task->scope, cleanup, scope);
+    weft_loop *loop = self->scope.loop;
+    /* The task's own count is of no use here: a timeout inside the defer may have reset it. */
     if (weft__timer_running(&self->timer)) {
-        /* A timeout inside the defer may have reset the task's grace. */
-        task->grace_end = self->timer.deadline;
-        weft__timer_stop(&self->scope.loop->timers, &self->timer);
+        int64_t left = self->timer.deadline - weft__loop_now(loop);
+        task->grace_used = loop->cleanup_grace - (left > 0 ? left : 0);
+        weft__timer_stop(&loop->timers, &self->timer);
+    } else if (self->scope.cancelled) {
+        task->grace_used = loop->cleanup_grace;
     }
     weft__scope_leave(&self->scope, "defer");
     WEFT__DELETE(cleanup, self);

@@ -3,7 +3,6 @@
 #include "core/generator.h"
 #include "core/loop.h"
 #include "core/pool.h"
-#include "core/scope.h"
 #include <weft/time.h>
 
 struct weft_coroutine {
@@ -35,15 +34,14 @@ static int step(weft_coroutine *self, void *item, const char *caller) {
     static const weft__wait_kind driving = {.name = "weft_coroutine_next", .wake = driver_woken};
     check_not_running(self, caller);
     weft__generator_start(&self->generator, &self->loop);
-    /* It keeps the time of whoever drives it, which may be virtual. */
+    /* While it runs, it hides the loop whose time it keeps. */
     self->loop.clock = weft__current.loop ? weft__current.loop->clock : NULL;
     /* A deadline that passed between the steps comes before the wakes of this one. */
     if (self->loop.timers.earliest)
         weft__timers_expire(&self->loop.timers, weft__loop_now(&self->loop));
 
-    bool must_wait;
-    self->step_result = weft__generator_poll(&self->generator, item, &must_wait);
-    if (must_wait) {
+    self->step_result = weft__generator_poll(&self->generator, item);
+    if (self->step_result == -EAGAIN) {
         self->driver = (weft__waiter){.kind = &driving, .data = item};
         weft__list_append(&self->generator.consumers, &self->driver.node);
         weft__wake_all(&self->loop.yielded, 0);
@@ -80,7 +78,7 @@ void weft_coroutine_free(weft_coroutine *self) {
     loop->virtual_now = weft__loop_now(weft__current.loop);
     loop->clock = &loop->virtual_now;
     weft__generator_start(&self->generator, loop);
-    weft__scope_cancel(&loop->root.scope);
+    weft__loop_cancel_owned(loop);
     /* Cleanup that yields gets its steps, and each counts as a millisecond of its grace. */
     while (loop->first_ready || !weft__list_empty(&loop->yielded) ||
            (loop->timers.earliest && loop->timers.earliest->deadline != WEFT_FOREVER)) {

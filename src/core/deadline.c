@@ -11,6 +11,8 @@ typedef struct timed_scope {
     /* Runs for a deadline, or for a shield once a cancel is being held off. */
     weft__timer timer;
     int64_t grace;
+    /* Its own address, which unlike a flag is not to be found in memory that nobody zeroed. */
+    const void *cancelled_early;
     bool expired;
 } timed_scope;
 
@@ -19,14 +21,14 @@ _Static_assert(sizeof(timed_scope) <= sizeof(weft_scope),
 
 static void expire(weft__timer *timer) {
     timed_scope *self = WEFT__CONTAINER(timer, timed_scope, timer);
-    self->expired = true;
+    self->expired = !self->scope.cancelled;
     weft__scope_cancel(&self->scope);
 }
 
 static void start_timer(timed_scope *self, int64_t duration) {
     weft_loop *loop = self->scope.loop;
-    weft__timer_start(&loop->timers, &self->timer, weft__time_after(weft__loop_now(loop), duration),
-                      expire);
+    weft__timer_start_last(&loop->timers, &self->timer,
+                           weft__time_after(weft__loop_now(loop), duration), expire);
 }
 
 static void begin(timed_scope *self, const char *caller) {
@@ -48,22 +50,34 @@ static bool hold_off(weft__scope *scope) {
     return !self->expired;
 }
 
+/* Returns whether it was cancelled while it was still zeroed. */
+static bool begin_declared(timed_scope *self, const char *caller) {
+    bool was_cancelled = self->cancelled_early == self;
+    self->cancelled_early = NULL;
+    begin(self, caller);
+    return was_cancelled;
+}
+
 void weft_scope_begin(weft_scope *handle) {
-    begin((timed_scope *)handle, "weft_scope_begin");
+    if (begin_declared((timed_scope *)handle, "weft_scope_begin"))
+        weft_scope_cancel(handle);
 }
 
 void weft_deadline_begin(weft_scope *handle, int64_t duration) {
-    begin((timed_scope *)handle, "weft_deadline_begin");
+    if (begin_declared((timed_scope *)handle, "weft_deadline_begin"))
+        weft_scope_cancel(handle);
     weft_deadline_reset(handle, duration);
 }
 
 void weft_shield_begin(weft_scope *handle, int64_t grace) {
     timed_scope *self = (timed_scope *)handle;
-    begin(self, "weft_shield_begin");
+    bool was_cancelled = begin_declared(self, "weft_shield_begin");
     self->grace = grace;
     self->scope.holds_off = hold_off;
     if (self->scope.cancelled)
         self->scope.cancelled = !hold_off(&self->scope);
+    if (was_cancelled)
+        weft_scope_cancel(handle);
 }
 
 void weft_scope_end(weft_scope *handle) {
@@ -76,6 +90,8 @@ void weft_scope_cancel(weft_scope *handle) {
     timed_scope *self = (timed_scope *)handle;
     if (self->scope.parent)
         weft__scope_cancel(&self->scope);
+    else if (!self->scope.loop)
+        self->cancelled_early = self;
 }
 
 void weft_deadline_reset(weft_scope *handle, int64_t duration) {

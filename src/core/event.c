@@ -40,8 +40,8 @@ bool weft_event_is_set(const weft_event *handle) {
     return ((const event *)handle)->set;
 }
 
-static int attempt_wait(const weft__arm *arm) {
-    return ((const event *)arm->object)->set ? 0 : -EAGAIN;
+static bool is_set(const weft__arm *arm) {
+    return ((const event *)arm->object)->set;
 }
 
 static weft__list *waiters_of(const weft__arm *arm) {
@@ -49,6 +49,6 @@ static weft__list *waiters_of(const weft__arm *arm) {
 }
 
 weft_arm weft_on_event(weft_event *handle) {
-    static const weft__arm_kind kind = {.attempt = attempt_wait, .queue = waiters_of};
+    static const weft__arm_kind kind = {.is_ready = is_set, .queue = waiters_of};
     return weft__arm_new(&kind, handle, NULL, 0);
 }

@@ -5,13 +5,23 @@
 #include "core/scope.h"
 #include "core/task.h"
 
-/* An emit whose item has gone has succeeded, so a cancel only ends its rest. */
-static void end_rest(weft__waiter *waiter) {
-    weft__wake(waiter, 0);
+static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
+/* The item may point into the emitter's frame, so the emitter's own deadline must not move it on.
+ */
+static const weft__wait_kind resting = {.name = "weft_emit"};
+
+/* Ends every emit, shielded ones too. One whose item has gone has succeeded. */
+static void stop(weft__group *tasks) {
+    weft_generator *self = WEFT__CONTAINER(tasks, weft_generator, tasks);
+    weft__wake_all(&self->offering, -ECANCELED);
+    weft__wake_all(&self->resting, 0);
 }
 
-static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
-static const weft__wait_kind resting = {.name = "weft_emit", .cancel = end_rest};
+/* The generator that the running task belongs to, or NULL. */
+static weft_generator *own_generator(void) {
+    weft__group *outermost = weft__current.task->scope->outermost;
+    return outermost->stop ? WEFT__CONTAINER(outermost, weft_generator, tasks) : NULL;
+}
 
 weft_generator *weft__generator_new(size_t item_size, weft__frame *call) {
     weft_generator *self = WEFT__NEW(weft_generator);
@@ -19,8 +29,8 @@ weft_generator *weft__generator_new(size_t item_size, weft__frame *call) {
     return self;
 }
 
-static int end_error(const weft_generator *self) {
-    return self->result < 0 ? weft__nearest_int(self->result) : -EPIPE;
+long weft_generator_result(const weft_generator *self) {
+    return self->result;
 }
 
 WEFT_FRAME(void, weft_generator) {
@@ -31,24 +41,14 @@ WEFT_FRAME(void, weft_generator) {
 WEFT_BEGIN(weft_generator, f)
     WEFT_AWAIT_TO(f->self->result, weft__call(f->call));
     f->self->has_ended = true;
-    weft__wake_all(&f->self->consumers, end_error(f->self));
+    weft__wake_all(&f->self->consumers, -EPIPE);
 WEFT_END
-
-/* The cancel itself does not reach an emit that is shielded, and no consumer will. */
-static bool end_emits(weft__scope *lookout) {
-    weft_generator *self = lookout->generator;
-    weft__wake_all(&self->offering, -ECANCELED);
-    weft__wake_all(&self->resting, 0);
-    return false;
-}
 
 void weft__generator_start(weft_generator *self, weft_loop *loop) {
     if (!self->call)
         return;
-    weft__group_attach(&self->tasks, &loop->root.scope);
-    self->tasks.scope.generator = self;
-    weft__scope_attach(&self->lookout, &self->tasks.scope);
-    self->lookout.holds_off = end_emits;
+    weft__group_attach(&self->tasks, &loop->owned);
+    self->tasks.stop = stop;
     weft__task_start(&self->tasks,
                      WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self, self->call), ""));
     self->call = NULL;
@@ -59,15 +59,14 @@ static void hand_over(const weft_generator *self, void *to, const void *item) {
         weft__copy_item(to, item, self->item_size);
 }
 
-int weft__generator_poll(weft_generator *self, void *item, bool *must_wait) {
+int weft__generator_poll(weft_generator *self, void *item) {
     weft__waiter *emitter = weft__first_waiter(&self->offering);
-    *must_wait = !emitter && !self->has_ended;
-    if (*must_wait) {
+    if (!emitter && !self->has_ended) {
         weft__wake_all(&self->resting, 0);
         return -EAGAIN;
     }
     if (!emitter)
-        return end_error(self);
+        return -EPIPE;
     hand_over(self, item, emitter->data);
     weft__list_remove(&emitter->node);
     weft__list_append(&self->resting, &emitter->node);
@@ -83,7 +82,7 @@ WEFT_FRAME(int, weft_emit) {
 int weft__emit(const void *item, size_t size) {
     if (weft__must_stop())
         return WEFT_START(weft_emit, item, size);
-    weft_generator *self = weft__current.task->scope->generator;
+    weft_generator *self = own_generator();
     if (!self || size != self->item_size)
         return weft__finish(self ? -EINVAL : -EPERM);
     /* An emit may be shielded, but once the generator is cancelled no consumer will come. */
@@ -114,12 +113,11 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
         return WEFT_START(weft_generator_next, self, item, size);
     if (weft__cancelled())
         return weft__finish(-ECANCELED);
-    if (size != self->item_size || weft__current.task->scope->generator == self)
+    if (size != self->item_size || own_generator() == self)
         return weft__finish(size != self->item_size ? -EINVAL : -EDEADLK);
     weft__generator_start(self, weft__current.loop);
-    bool must_wait;
-    int result = weft__generator_poll(self, item, &must_wait);
-    return must_wait ? weft__park(&self->consumers, &consuming, item) : weft__finish(result);
+    int result = weft__generator_poll(self, item);
+    return weft__finish_or_park(result, &self->consumers, &consuming, item);
 }
 
 WEFT__RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size))
@@ -137,7 +135,9 @@ WEFT_BEGIN(weft_generator_free, f)
         WEFT_RETURN();
     weft__generator_start(f->self, weft__current.loop);
     /* Its loop may have been freed first. */
-    if (f->self->tasks.scope.parent)
+    if (f->self->tasks.scope.parent) {
+        stop(&f->self->tasks);
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_generator_free"));
+    }
     WEFT__DELETE(weft_generator, f->self);
 WEFT_END

@@ -7,8 +7,6 @@
 
 struct weft_generator {
     weft__group tasks;
-    /* An empty scope under `tasks`, which is there to be told when they are cancelled. */
-    weft__scope lookout;
     /* The captured call, until it starts. */
     weft__frame *call;
     size_t item_size;
@@ -24,8 +22,8 @@ struct weft_generator {
 /* Starts the call on `loop`, unless it has started. */
 void weft__generator_start(weft_generator *self, weft_loop *loop);
 
-/* Takes an item that is on offer, into `item` unless that is NULL, or gives the result at the end.
- * Otherwise sets the generator going and returns -EAGAIN, with `*must_wait` set. */
-int weft__generator_poll(weft_generator *self, void *item, bool *must_wait);
+/* Takes an item that is on offer, into `item` unless that is NULL, or gives -EPIPE at the end.
+ * Otherwise sets the generator going and gives -EAGAIN. */
+int weft__generator_poll(weft_generator *self, void *item);
 
 #endif

@@ -4,7 +4,6 @@
 #include "core/scope.h"
 #include "core/task.h"
 #include "core/wait.h"
-#include <weft/time.h>
 
 typedef struct group {
     /* The declaring task stands in this scope, which nothing cancels but its parent. That puts the
@@ -45,13 +44,15 @@ weft_group *weft_group_new(void) {
     group *self = weft__port_alloc(sizeof(weft_group), _Alignof(weft_group));
     if (!self)
         return NULL;
-    weft__group_attach(&self->tasks, &weft__current.loop->root.scope);
+    weft__group_attach(&self->tasks, &weft__current.loop->owned);
     self->is_owned = true;
     return (weft_group *)self;
 }
 
 void weft_group_cancel(weft_group *handle) {
-    weft__scope_cancel(&weft__group_tasks(handle, "weft_group_cancel")->scope);
+    weft__scope *scope = &((group *)handle)->tasks.scope;
+    if (scope->parent)
+        weft__scope_cancel(scope);
 }
 
 WEFT_FRAME(int, weft_join) {
@@ -95,7 +96,6 @@ WEFT_END
 WEFT_FRAME(void, weft__group_drain) {
     weft__group *tasks;
     bool lifted;
-    int64_t grace_left;
 };
 
 static bool is_in_use(const weft__group *tasks) {
@@ -115,13 +115,9 @@ void weft__group_drain(weft__group *tasks, const char *caller) {
 
 WEFT_BEGIN(weft__group_drain, f)
     f->lifted = weft__cleanup_lift();
-    if (weft__current.task->grace_end != 0)
-        f->grace_left = weft__current.task->grace_end - weft_now();
     while (is_in_use(f->tasks))
         WEFT_AWAIT(weft__park(&f->tasks->joiners, &draining, NULL));
     weft__scope_detach(&f->tasks->scope);
-    if (f->lifted && f->grace_left > 0)
-        weft__current.task->grace_end = weft__time_after(weft_now(), f->grace_left);
     if (f->lifted)
         weft__cleanup_begin();
 WEFT_END

@@ -115,9 +115,9 @@ int weft_wait(uint64_t key) {
 WEFT__RETRY(weft_wait, weft_wait(f->key))
 
 size_t weft_notify(weft_loop *loop, uint64_t key) {
-    weft__key_table *table = &loop->keys;
-    if (table->count == 0)
+    if (!loop || loop->keys.count == 0)
         return 0;
+    weft__key_table *table = &loop->keys;
     size_t slot = slot_of(table, key);
     if (!table->slots[slot])
         return 0;

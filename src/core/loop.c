@@ -56,16 +56,25 @@ static void shuffle(weft_loop *loop) {
     loop->first_ready = chosen;
 }
 
+/* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
+static int random_budget(weft_loop *loop) {
+    uint32_t choice = weft__loop_random(loop, 8);
+    return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
+}
+
 static void run_tasks(weft_loop *loop) {
     uintptr_t gate = (uintptr_t)__builtin_frame_address(0) - WEFT__STACK_BUDGET;
     weft__current.task_gate = gate;
+    weft__current.first_to_yield = NULL;
     for (int spent = 0; loop->first_ready && spent < TURN_BUDGET;) {
         if (__builtin_expect(loop->shuffles, 0))
             shuffle(loop);
         weft__task *task = weft__task_of((weft__waiter *)loop->first_ready);
+        if (task == weft__current.first_to_yield)
+            break;
         loop->first_ready = loop->first_ready->next;
         weft__current.task = task;
-        weft__current.budget = TASK_BUDGET;
+        int budget = weft__current.budget = loop->shuffles ? random_budget(loop) : TASK_BUDGET;
         /* A bounce must not renew the budget, or a task that recurses would never give way. */
         do {
             weft__current.bounced = false;
@@ -73,7 +82,7 @@ static void run_tasks(weft_loop *loop) {
             weft__task_run(task);
             weft__thread_v1.link = NULL;
         } while (weft__current.bounced);
-        spent += 1 + TASK_BUDGET - weft__current.budget;
+        spent += 1 + budget - weft__current.budget;
     }
     weft__current.task = NULL;
     weft__current.task_gate = UINTPTR_MAX;
@@ -161,7 +170,8 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
     static const weft_loop_options defaults;
     options = options ? options : &defaults;
     *loop = (weft_loop){
-        .root.scope = {.loop = loop, .holds_off = weft__is_group},
+        .root.scope = {.loop = loop, .holds_off = weft__is_group, .outermost = &loop->root},
+        .owned = {.loop = loop},
         .cleanup_grace = options->cleanup_grace != 0 ? options->cleanup_grace : WEFT_SEC(5),
         .memory_limit = options->memory_limit != 0 ? options->memory_limit : SIZE_MAX,
         .clock = options->virtual_clock ? &loop->virtual_now : NULL,
@@ -170,12 +180,25 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
     };
 }
 
+void weft__loop_cancel_owned(weft_loop *loop) {
+    const weft__list *groups = &loop->owned.children;
+    weft__scope_cancel(&loop->owned);
+    for (weft__node *node = weft__list_first(groups); node; node = weft__list_next(groups, node)) {
+        weft__group *group = WEFT__CONTAINER(node, weft__scope, sibling)->outermost;
+        if (group->stop)
+            group->stop(group);
+    }
+}
+
 void weft__loop_close(weft_loop *loop, const char *caller) {
+    /* The tasks of objects go last, since the cleanup of the others may need them. */
     weft__scope_cancel(&loop->root.scope);
+    weft__loop_run_while(loop, &loop->root.running, caller);
+    weft__loop_cancel_owned(loop);
     if (weft__loop_run_while(loop, &loop->task_count, caller) < 0)
         weft__port_fatal(caller, "a cancelled task waits for something that cannot happen", "");
     /* These are groups and generators that their owners have not freed yet. */
-    for (weft__node *node; (node = weft__list_first(&loop->root.scope.children));)
+    for (weft__node *node; (node = weft__list_first(&loop->owned.children));)
         weft__scope_detach(WEFT__CONTAINER(node, weft__scope, sibling));
     if (loop->poller)
         loop->poller->free(loop->poller);

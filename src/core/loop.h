@@ -8,6 +8,9 @@
 
 void weft__loop_open(weft_loop *loop, const weft_loop_options *options);
 
+/* Cancels the groups and generators that objects own. */
+void weft__loop_cancel_owned(weft_loop *loop);
+
 /* Cancels the tasks, runs them to their ends and releases what the loop holds. */
 void weft__loop_close(weft_loop *loop, const char *caller);
 

@@ -1,6 +1,7 @@
 /* One call on a loop of its own. */
 #include "core/frame.h"
 #include "core/loop.h"
+#include "core/scope.h"
 #include <weft/macros.h>
 
 typedef struct outcome {
@@ -16,6 +17,7 @@ WEFT_FRAME(void, weft_run) {
 WEFT_BEGIN(weft_run, f)
     WEFT_AWAIT_TO(f->outcome->result, weft__call(f->call));
     f->outcome->unfinished = 0;
+    weft__scope_cancel(&weft__current.loop->root.scope);
 WEFT_END
 
 /* The loop is on the stack, so that no failure can keep the captured call from running. */

@@ -25,18 +25,18 @@ typedef struct weft__waiter {
 typedef struct weft__scope {
     weft_loop *loop;
     struct weft__scope *parent;
-    /* The child of the loop's root that it is, or lies under. NULL for the root. */
-    struct weft__scope *branch;
     weft__node sibling;
     weft__list children;
     /* The tasks for which this is the innermost scope. */
     weft__list tasks;
     /* If set, is asked when the parent is cancelled. Returning true keeps the cancel out. */
     bool (*holds_off)(struct weft__scope *scope);
-    /* The generator that its tasks emit to, or NULL. */
-    struct weft_generator *generator;
+    /* The outermost group that it is in, or is: the loop's own, or one that an object owns. */
+    struct weft__group *outermost;
     unsigned depth;
     bool cancelled;
+    /* The cancel started here. */
+    bool is_origin;
 } weft__scope;
 
 typedef struct weft__task {
@@ -46,8 +46,8 @@ typedef struct weft__task {
     weft__scope *scope;
     /* The innermost frame: the one to resume. */
     weft__frame *frame;
-    /* When the grace for this task's defers ends. Zero until that grace has started. */
-    int64_t grace_end;
+    /* How long its defers have held the present cancel off. */
+    int64_t grace_used;
     /* The outcome of its last wait. */
     int result;
     unsigned mutexes_held;
@@ -62,6 +62,8 @@ typedef struct weft__group {
     unsigned users;
     int result;
     bool failfast;
+    /* Only for the tasks of a generator: ends the waits that a cancel does not. */
+    void (*stop)(struct weft__group *group);
 } weft__group;
 
 /* A source of I/O completions. With one attached, the loop idles in it instead of in the port. */
@@ -88,6 +90,8 @@ struct weft_loop {
     weft__timers timers;
     weft__poller *poller;
     weft__group root;
+    /* The parent of the groups and generators that objects own. */
+    weft__scope owned;
     weft__key_table keys;
     weft__list waker_waiters;
     _Atomic bool waker_was_set;
@@ -117,6 +121,8 @@ typedef struct weft__context {
     int budget;
     /* The task suspended only to empty the C stack, and goes on at once. */
     bool bounced;
+    /* The first task to give way in this turn. Timers and I/O get a look in before it goes on. */
+    weft__task *first_to_yield;
     unsigned capture_depth;
     /* The call that the innermost capture got. A call comes last in its capture, after the captures
      * in its arguments have ended, so there is never more than one. */
@@ -126,6 +132,9 @@ typedef struct weft__context {
 extern WEFT__PER_THREAD weft__context weft__current;
 
 static inline int64_t weft__loop_now(const weft_loop *loop) {
+    /* A coroutine keeps the time of whoever drives it. */
+    if (loop && loop->by_hand && !loop->clock)
+        loop = weft__current.loop;
     return loop && loop->clock ? *loop->clock : weft__port_now();
 }
 

@@ -11,8 +11,7 @@ static void move_task(weft__task *task, weft__scope *scope) {
 void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
     *scope = (weft__scope){.loop = parent->loop,
                            .parent = parent,
-                           .branch = parent->branch ? parent->branch : scope,
-                           .generator = parent->generator,
+                           .outermost = parent->outermost,
                            .depth = parent->depth + 1,
                            .cancelled = parent->cancelled};
     weft__list_append(&parent->children, &scope->sibling);
@@ -25,9 +24,8 @@ void weft__scope_detach(weft__scope *scope) {
 
 bool weft__scope_holds_caller(const weft__scope *scope) {
     const weft__scope *own = weft__current.task->scope;
-    /* Owned groups and generators hang from the root, and may be freed from very deep down. */
-    if (scope == scope->branch)
-        return own->branch == scope;
+    if (own->outermost != scope->outermost)
+        return false;
     while (own->depth > scope->depth)
         own = own->parent;
     return own == scope;
@@ -37,8 +35,7 @@ void weft__scope_enter(weft__scope *scope, const char *caller) {
     weft__task *task = weft__current.task;
     if (!task)
         weft__port_fatal(caller, "was called outside a task", "");
-    /* It would become its own parent. A loop in the macro form that forgets the end does this. */
-    if (task->scope == scope)
+    if (scope == task->scope)
         weft__port_fatal(caller, "it has begun already, and has not ended", "");
     weft__scope_attach(scope, task->scope);
     move_task(task, scope);
@@ -48,9 +45,10 @@ void weft__scope_leave(weft__scope *scope, const char *caller) {
     weft__task *task = weft__current.task;
     if (!task || task->scope != scope)
         weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
-    /* The cancel is over for this task, so another one gets a grace of its own. */
-    if (scope->cancelled && !scope->parent->cancelled)
-        task->grace_end = 0;
+    /* That cancel is over for this task, so another one gets a grace of its own. A shield whose
+     * grace ran out has only let an outer cancel in. */
+    if (scope->is_origin && !(scope->holds_off && scope->parent->cancelled))
+        task->grace_used = 0;
     move_task(task, scope->parent);
     weft__scope_detach(scope);
 }
@@ -83,7 +81,10 @@ static weft__scope *next_to_cancel(weft__scope *parent, weft__node *node) {
 }
 
 void weft__scope_cancel(weft__scope *top) {
-    weft__scope *scope = top->cancelled ? NULL : top;
+    if (top->cancelled)
+        return;
+    top->is_origin = true;
+    weft__scope *scope = top;
     while (scope) {
         cancel_one(scope);
         weft__scope *next = next_to_cancel(scope, weft__list_first(&scope->children));

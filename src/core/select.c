@@ -12,6 +12,8 @@ typedef struct weft__selection {
     weft_arm *arms;
     size_t count;
     size_t *chosen;
+    /* Where `chosen` points if the caller gave NULL. */
+    size_t unwanted;
     weft__waiter *waiter;
     /* For the earliest deadline among the arms. */
     weft__timer timer;
@@ -35,17 +37,17 @@ weft_arm weft__arm_new(const weft__arm_kind *kind, void *object, void *item, siz
                             .item_size = item_size});
 }
 
-static int attempt_deadline(const weft__arm *arm) {
-    return weft_now() >= arm->deadline ? 0 : -EAGAIN;
+static bool has_passed(const weft__arm *arm) {
+    return weft_now() >= arm->deadline;
 }
 
-static int attempt_default(const weft__arm *arm) {
+static bool never(const weft__arm *arm) {
     (void)arm;
-    return -EAGAIN;
+    return false;
 }
 
-static const weft__arm_kind deadline_kind = {.attempt = attempt_deadline};
-static const weft__arm_kind default_kind = {.attempt = attempt_default};
+static const weft__arm_kind deadline_kind = {.is_ready = has_passed};
+static const weft__arm_kind default_kind = {.is_ready = never};
 
 weft_arm weft_on_deadline(int64_t duration) {
     return wrap(
@@ -56,37 +58,27 @@ weft_arm weft_on_default(void) {
     return wrap((weft__arm){.kind = &default_kind});
 }
 
-/* One step of a shuffle. Going round from a random start would favour an arm that follows idle ones
- * over its neighbour. */
-static size_t draw_untried(weft_arm *arms, size_t tried, size_t count) {
-    weft__arm *place =
-        arm_at(arms, tried + weft__loop_random(weft__current.loop, (uint32_t)(count - tried)));
-    size_t index = place->turn;
-    place->turn = arm_at(arms, tried)->turn;
-    return index;
-}
-
-/* Returns the result of an arm that was ready, or -EAGAIN. */
+/* Does one of the arms that are ready, each as likely as the next, and returns its result; or
+ * -EAGAIN. */
 static int attempt_all(size_t *chosen, weft_arm *arms, size_t count) {
+    size_t choice = count;
+    uint32_t ready = 0;
     for (size_t i = 0; i < count; i++) {
-        if (arm_at(arms, i)->selection)
+        const weft__arm *arm = arm_at(arms, i);
+        if (arm->selection)
             return -EBUSY;
-        arm_at(arms, i)->turn = i;
-    }
-    size_t fallback = count;
-    for (size_t tried = 0; tried < count; tried++) {
-        size_t index = draw_untried(arms, tried, count);
-        const weft__arm *arm = arm_at(arms, index);
-        int result = arm->kind ? arm->kind->attempt(arm) : -EAGAIN;
-        if (result != -EAGAIN) {
-            *chosen = index;
-            return result;
+        if (arm->kind && arm->kind->is_ready(arm)) {
+            if (weft__loop_random(weft__current.loop, ++ready) == 0)
+                choice = i;
+        } else if (arm->kind == &default_kind && choice == count) {
+            choice = i;
         }
-        if (arm->kind == &default_kind && index < fallback)
-            fallback = index;
     }
-    *chosen = fallback;
-    return fallback < count ? 0 : -EAGAIN;
+    if (choice == count)
+        return -EAGAIN;
+    *chosen = choice;
+    const weft__arm *arm = arm_at(arms, choice);
+    return arm->kind->perform ? arm->kind->perform(arm) : 0;
 }
 
 static void decide(selection *self, size_t index, int result) {
@@ -134,13 +126,14 @@ static int wait_for_arms(selection *self) {
         }
     }
     if (earliest)
-        weft__timer_start(&weft__current.loop->timers, &self->timer, earliest->deadline,
-                          deadline_reached);
+        weft__timer_start_last(&weft__current.loop->timers, &self->timer, earliest->deadline,
+                               deadline_reached);
     self->waiter = &weft__current.task->waiter;
     return weft__park(NULL, &selecting, self);
 }
 
 static int select_in(selection *self) {
+    self->chosen = self->chosen ? self->chosen : &self->unwanted;
     *self->chosen = self->count;
     int result =
         weft__cancelled() ? -ECANCELED : attempt_all(self->chosen, self->arms, self->count);

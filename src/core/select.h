@@ -8,8 +8,10 @@
 typedef struct weft__arm weft__arm;
 
 typedef struct weft__arm_kind {
-    /* Does the operation and returns its result if that takes no waiting; otherwise -EAGAIN. */
-    int (*attempt)(const weft__arm *arm);
+    /* Whether the operation takes no waiting. */
+    bool (*is_ready)(const weft__arm *arm);
+    /* Does an operation that is ready, and returns its result. NULL if there is nothing to do. */
+    int (*perform)(const weft__arm *arm);
     /* Where the arm waits. Whoever serves the queue does the operation and wakes the waiter, just
      * as for a task that waits alone. NULL if it has no queue. */
     weft__list *(*queue)(const weft__arm *arm);
@@ -27,8 +29,6 @@ struct weft__arm {
     };
     /* The select that is waiting with it, or NULL. */
     struct weft__selection *selection;
-    /* While a select makes its attempts: the index of the arm whose turn comes at this place. */
-    size_t turn;
 };
 
 /* The arm is never chosen if `object` is NULL. */

@@ -13,6 +13,8 @@ void weft__group_attach(weft__group *group, weft__scope *parent) {
     *group = (weft__group){0};
     weft__scope_attach(&group->scope, parent);
     group->scope.holds_off = weft__is_group;
+    if (!parent->outermost)
+        group->scope.outermost = group;
 }
 
 void weft__task_start(weft__group *group, weft__frame *call) {
@@ -20,7 +22,7 @@ void weft__task_start(weft__group *group, weft__frame *call) {
     task->waiter.kind = NULL;
     task->scope = &group->scope;
     task->frame = call;
-    task->grace_end = 0;
+    task->grace_used = 0;
     task->result = 0;
     task->mutexes_held = 0;
     weft__list_append(&group->scope.tasks, &task->member);

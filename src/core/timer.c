@@ -40,10 +40,21 @@ static weft__timer *meld_siblings(weft__timer *first) {
     return root;
 }
 
+static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
+                  void (*fire)(weft__timer *), uint64_t handicap) {
+    *timer =
+        (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
+    timers->earliest = meld(timers->earliest, timer);
+}
+
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
                        void (*fire)(weft__timer *)) {
-    *timer = (weft__timer){.deadline = deadline, .order = ++timers->started, .fire = fire};
-    timers->earliest = meld(timers->earliest, timer);
+    start(timers, timer, deadline, fire, 0);
+}
+
+void weft__timer_start_last(weft__timers *timers, weft__timer *timer, int64_t deadline,
+                            void (*fire)(weft__timer *)) {
+    start(timers, timer, deadline, fire, UINT64_C(1) << 63);
 }
 
 void weft__timer_stop(weft__timers *timers, weft__timer *timer) {

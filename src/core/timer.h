@@ -37,6 +37,11 @@ static inline int64_t weft__time_after(int64_t time, int64_t duration) {
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
                        void (*fire)(weft__timer *));
 
+/* The same for a timer that cancels. It fires after the others that are due at the same moment, so
+ * that what they complete wins the tie. */
+void weft__timer_start_last(weft__timers *timers, weft__timer *timer, int64_t deadline,
+                            void (*fire)(weft__timer *));
+
 /* Leaves a stopped timer alone. */
 void weft__timer_stop(weft__timers *timers, weft__timer *timer);
 

@@ -37,6 +37,8 @@ static inline int weft__requeue(int result) {
     weft__task *task = weft__current.task;
     task->result = result;
     weft__make_ready(task);
+    if (!weft__current.first_to_yield)
+        weft__current.first_to_yield = task;
     weft__suspend(&task->frame);
     return 0;
 }

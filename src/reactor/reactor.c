@@ -100,10 +100,10 @@ static void cancel_op(weft__waiter *waiter) {
 
 static int submit(weft__op *op) {
     static const weft__wait_kind waits[] = {
-        [WEFT__RECEIVE] = {"weft_read", cancel_op},
-        [WEFT__SEND] = {"weft_write", cancel_op},
-        [WEFT__ACCEPT] = {"weft_accept", cancel_op},
-        [WEFT__CONNECT] = {"weft_connect", cancel_op},
+        [WEFT__RECEIVE] = {.name = "weft_read", .cancel = cancel_op},
+        [WEFT__SEND] = {.name = "weft_write", .cancel = cancel_op},
+        [WEFT__ACCEPT] = {.name = "weft_accept", .cancel = cancel_op},
+        [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_op},
     };
     weft__reactor *reactor = op->handle->reactor;
     op->waiter = &weft__current.task->waiter;

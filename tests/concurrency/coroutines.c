@@ -79,8 +79,8 @@ static void next_gives_items_then_pauses_then_the_end(void) {
         assert_true(weft_coroutine_resume(coroutine));
         assert_int_equal(next(coroutine), 3);
         assert_int_equal(next(coroutine), -EAGAIN);
-        assert_int_equal(next(coroutine), fails ? -EIO : -EPIPE);
-        assert_int_equal(next(coroutine), fails ? -EIO : -EPIPE);
+        assert_int_equal(next(coroutine), -EPIPE);
+        assert_int_equal(next(coroutine), -EPIPE);
         assert_int_equal(finish(coroutine), fails ? -EIO : 7);
     }
 }

@@ -11,6 +11,11 @@ static async int next(weft_generator *generator) {
     return error < 0 ? error : item;
 }
 
+static async long result_at_end(weft_generator *generator) {
+    assert_int_equal(await next(generator), -EPIPE);
+    return weft_generator_result(generator);
+}
+
 static async int count(int first, int last, int64_t pause) {
     defer note("defer");
     for (int i = first; i <= last; i++) {
@@ -45,13 +50,14 @@ static async long end_with(long result) {
     return result;
 }
 
-static async void end_gives_a_negative_result_or_epipe_again_and_again(void) {
-    const long results[] = {0, 7, -EIO, LONG_MIN};
-    const int errors[] = {-EPIPE, -EPIPE, -EIO, INT_MIN};
+static async void end_gives_epipe_again_and_again_whatever_the_result(void) {
+    const long results[] = {0, 7, -ECANCELED, LONG_MIN};
     for (int i = 0; i < 4; i++) {
         WEFT_GENERATOR(generator, int, end_with(results[i]));
-        assert_int_equal(await next(generator), errors[i]);
-        assert_int_equal(await next(generator), errors[i]);
+        assert_int_equal(weft_generator_result(generator), 0);
+        assert_int_equal(await next(generator), -EPIPE);
+        assert_int_equal(await next(generator), -EPIPE);
+        assert_int_equal(weft_generator_result(generator), results[i]);
     }
 }
 
@@ -235,7 +241,7 @@ static async void free_wakes_a_waiting_consumer(void) {
     weft_spawn(&group, next(generator));
     await weft_sleep(1);
     await weft_generator_free(generator);
-    assert_int_equal(await weft_join(&group), -ECANCELED);
+    assert_int_equal(await weft_join(&group), -EPIPE);
 }
 
 static async void halve(void) {
@@ -261,7 +267,7 @@ static void generator_ends_with_its_loop_and_is_freed_on_another(void) {
     weft_generator *generator = weft_generator_new(sizeof(int), count(1, 9, 1));
     assert_int_equal(weft_run(next(generator)), 1);
     assert_trace("stopped:cancelled defer");
-    assert_int_equal(weft_run(next(generator)), -ECANCELED);
+    assert_int_equal(weft_run(result_at_end(generator)), -ECANCELED);
     assert_int_equal(weft_run(weft_generator_free(generator)), 0);
 }
 
@@ -282,7 +288,7 @@ static async void item_of_the_wrong_size_is_an_error_on_either_side(void) {
     assert_int_equal(await weft_generator_next(numbers, &small), -EINVAL);
     assert_int_equal(await next(numbers), 1);
     WEFT_GENERATOR(chars, int, emit_a_char());
-    assert_int_equal(await next(chars), -EINVAL);
+    assert_int_equal(await result_at_end(chars), -EINVAL);
 }
 
 static async int emit_from_an_owned_group(void) {
@@ -295,7 +301,7 @@ static async int emit_from_an_owned_group(void) {
 static async void emit_outside_a_generator_is_an_error(void) {
     assert_int_equal(await emit_a_char(), -EPERM);
     WEFT_GENERATOR(generator, int, emit_from_an_owned_group());
-    assert_int_equal(await next(generator), -EPERM);
+    assert_int_equal(await result_at_end(generator), -EPERM);
 }
 
 static async int consume_self(weft_generator **self) {
@@ -305,14 +311,29 @@ static async int consume_self(weft_generator **self) {
 static async void generator_cannot_consume_itself(void) {
     weft_generator *generator = NULL;
     generator = weft_generator_new(sizeof(int), consume_self(&generator));
-    assert_int_equal(await next(generator), -EDEADLK);
+    assert_int_equal(await result_at_end(generator), -EDEADLK);
     await weft_generator_free(generator);
+}
+
+static async void lend_a_local(void) {
+    WEFT_DEADLINE(limit, 1);
+    int lent = 1;
+    await weft_emit(&(int *){&lent});
+    lent = 2;
+}
+
+static async void lent_item_lasts_until_the_next_is_wanted(void) {
+    int *lent = NULL;
+    WEFT_GENERATOR(generator, int *, lend_a_local());
+    assert_int_equal(await weft_generator_next(generator, &lent), 0);
+    await weft_sleep(9);
+    assert_true(lent && *lent == 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(generator_runs_only_on_demand),
-        ASYNC_TEST(end_gives_a_negative_result_or_epipe_again_and_again),
+        ASYNC_TEST(end_gives_epipe_again_and_again_whatever_the_result),
         ASYNC_TEST(sub_functions_emit_and_await_between_items),
         ASYNC_TEST(items_may_be_odd_or_big),
         ASYNC_TEST(early_stop_fails_the_next_emit_and_runs_the_defers),
@@ -332,6 +353,7 @@ int main(void) {
         ASYNC_TEST(item_of_the_wrong_size_is_an_error_on_either_side),
         ASYNC_TEST(emit_outside_a_generator_is_an_error),
         ASYNC_TEST(generator_cannot_consume_itself),
+        ASYNC_TEST(lent_item_lasts_until_the_next_is_wanted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@
 #define OUT_OF_ORDER ": a task must end its own scopes and groups, last begun first"
 #define FROM_INSIDE ": was called by one of the tasks that it has to wait for"
 #define STILL_LOCKED ": ended its task with a mutex still locked"
-#define HAS_WAITERS "weft_chan_free: a task is waiting on the channel: close it first"
+#define HAS_WAITERS "weft_chan_free: a task is waiting on the channel: join its users first"
 
 static weft_scope outer;
 static weft_scope inner;
@@ -207,6 +207,17 @@ MISUSE(coroutine_that_no_cancel_ends,
     weft_coroutine_free(weft_coroutine_new(0, wait_behind_a_shield()));
 }
 
+static async void begin_and_return(void) {
+    weft_scope scope = {0};
+    weft_deadline_begin(&scope, 9);
+    await weft_yield();
+}
+
+MISUSE(local_scope_left_open,
+       "begin_and_return: returned without ending a scope or group in its frame") {
+    await begin_and_return();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PLAIN_TEST(scopes_and_owned_groups_need_a_task),
@@ -234,6 +245,7 @@ int main(void) {
         PLAIN_TEST(coroutine_freed_from_inside),
         PLAIN_TEST(coroutine_stepped_from_inside),
         PLAIN_TEST(coroutine_that_no_cancel_ends),
+        PLAIN_TEST(local_scope_left_open),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

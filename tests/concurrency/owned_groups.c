@@ -80,6 +80,29 @@ static void end_of_the_loop_cancels_the_tasks_and_the_group_is_freed_later(void)
     assert_int_equal(weft_run(weft_group_free(group)), 0);
 }
 
+static async void serve_one_request(weft_chan *requests) {
+    int request;
+    note_result("served", await weft_chan_recv(requests, &request));
+}
+
+static async void roll_back_through_a_server(weft_chan *requests) {
+    weft_group *server = weft_group_new();
+    defer await weft_group_free(server);
+    weft_spawn(server, serve_one_request(requests));
+    defer note_result("rollback", await weft_chan_send(requests, &(int){1}));
+    await weft_wait(1);
+}
+
+static void end_of_the_loop_spares_owned_tasks_until_the_others_have_cleaned_up(void) {
+    weft_chan *requests = weft_chan_new(sizeof(int), 0);
+    weft_loop *loop = weft_loop_new(NULL);
+    weft_loop_spawn(loop, roll_back_through_a_server(requests));
+    weft_loop_run_ready(loop);
+    weft_loop_free(loop);
+    weft_chan_free(requests);
+    assert_trace("rollback:ok served:ok");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(timeout_round_the_constructor_spares_the_tasks),
@@ -88,6 +111,7 @@ int main(void) {
         ASYNC_TEST(groups_are_freed_in_any_order_and_null_is_no_group),
         ASYNC_TEST(free_waits_for_a_join_under_way),
         PLAIN_TEST(end_of_the_loop_cancels_the_tasks_and_the_group_is_freed_later),
+        PLAIN_TEST(end_of_the_loop_spares_owned_tasks_until_the_others_have_cleaned_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,9 +27,9 @@ static async void cancel_is_for_good_and_ends_with_the_block(void) {
     assert_int_equal(await weft_yield(), 0);
 }
 
-static async int hang_in_a_scope(weft_scope *scope) {
-    weft_scope_begin(scope);
-    defer weft_scope_end(scope);
+static async int hang_in_a_scope(weft_scope **out) {
+    WEFT_SCOPE(scope);
+    *out = &scope;
     WEFT_GROUP(group);
     weft_spawn(&group, hang("child"));
     await hang("body");
@@ -37,12 +37,12 @@ static async int hang_in_a_scope(weft_scope *scope) {
 }
 
 static void plain_code_cancels_a_scope_and_the_groups_in_it(void) {
-    weft_scope scope = {0};
+    weft_scope *scope = NULL;
     weft_loop *loop = weft_loop_new(NULL);
     weft_loop_spawn(loop, hang_in_a_scope(&scope));
     weft_loop_spawn(loop, hang("bystander"));
     weft_loop_run_ready(loop);
-    weft_scope_cancel(&scope);
+    weft_scope_cancel(scope);
     assert_false(weft_cancelled());
     assert_trace("");
     weft_loop_run_ready(loop);
@@ -144,7 +144,8 @@ static async void reset_comes_too_late_for_a_cancelled_scope(void) {
 static async void zeroed_and_ended_scopes_are_left_alone(void) {
     weft_scope scope = {0};
     for (int round = 0; round < 2; round++) {
-        weft_scope_cancel(&scope);
+        if (round > 0)
+            weft_scope_cancel(&scope);
         weft_deadline_reset(&scope, 1);
         weft_scope_end(&scope);
         assert_int_equal(await weft_sleep(9), 0);
@@ -156,7 +157,7 @@ static async void zeroed_and_ended_scopes_are_left_alone(void) {
 }
 
 static async void outcome_holds_after_the_end_until_the_next_begin(void) {
-    weft_scope scope;
+    weft_scope scope = {0};
     weft_deadline_begin(&scope, 1);
     await hang("body");
     weft_scope_end(&scope);
@@ -171,9 +172,9 @@ static async void outcome_holds_after_the_end_until_the_next_begin(void) {
 static async int leave_by_every_route(void) {
     for (int turn = 0;; turn++) {
         WEFT_DEADLINE(deadline, 1);
-        if (turn == 0)
-            continue;
-        break;
+        if (turn > 0)
+            break;
+        continue;
     }
     {
         WEFT_DEADLINE(deadline, 1);
@@ -273,6 +274,63 @@ static async void each_expired_deadline_brings_a_fresh_cleanup_grace(void) {
     assert_int_equal(elapsed(), 2 * WEFT_SEC(1 + 5));
 }
 
+static async int sleep_in(weft_scope *scope) {
+    weft_deadline_begin(scope, 99);
+    defer weft_scope_end(scope);
+    return await weft_sleep(9);
+}
+
+static async void cancel_before_the_task_starts_counts_once(void) {
+    weft_scope scope = {0};
+    WEFT_GROUP(group);
+    weft_spawn(&group, sleep_in(&scope));
+    weft_scope_cancel(&scope);
+    assert_int_equal(await weft_join(&group), -ECANCELED);
+    assert_int_equal(await sleep_in(&scope), 0);
+}
+
+static async void deadline_that_passes_after_a_cancel_has_not_expired(void) {
+    WEFT_DEADLINE(limit, 2);
+    weft_scope_cancel(&limit);
+    {
+        WEFT_SHIELD(shield, WEFT_FOREVER);
+        await weft_sleep(3);
+    }
+    assert_false(weft_scope_expired(&limit));
+}
+
+static async void sleep_that_ties_with_its_timeout_succeeds(void) {
+    assert_int_equal(await weft_timeout(5, weft_sleep(5)), 0);
+}
+
+static async void hang_then_hang_in_cleanup(void) {
+    defer await weft_sleep(WEFT_SEC(60));
+    await weft_sleep(WEFT_SEC(60));
+}
+
+static async void attempt_then_roll_back(void) {
+    defer note_result("rollback", await weft_sleep(WEFT_SEC(4)));
+    await weft_timeout(WEFT_SEC(1), hang_then_hang_in_cleanup());
+}
+
+static async void outer_cancel_does_not_inherit_a_spent_grace(void) {
+    await weft_timeout(WEFT_MS(5900), attempt_then_roll_back());
+    assert_trace("rollback:ok");
+}
+
+static async void work_behind_a_shield_then_roll_back(void) {
+    defer note_result("rollback", await weft_sleep(WEFT_SEC(4)));
+    await weft_sleep(WEFT_SEC(60));
+    { WEFT_GROUP(empty); }
+    WEFT_SHIELD(shield, WEFT_FOREVER);
+    await weft_sleep(WEFT_SEC(6));
+}
+
+static async void grace_runs_only_in_defers(void) {
+    await weft_timeout(1, work_behind_a_shield_then_roll_back());
+    assert_trace("rollback:ok");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(cancel_is_for_good_and_ends_with_the_block),
@@ -297,6 +355,11 @@ int main(void) {
         ASYNC_TEST(graces_of_nested_shields_add_up),
         ASYNC_TEST(shield_in_a_defer_outlasts_the_cleanup_grace),
         ASYNC_TEST(each_expired_deadline_brings_a_fresh_cleanup_grace),
+        ASYNC_TEST(cancel_before_the_task_starts_counts_once),
+        ASYNC_TEST(deadline_that_passes_after_a_cancel_has_not_expired),
+        ASYNC_TEST(sleep_that_ties_with_its_timeout_succeeds),
+        ASYNC_TEST(outer_cancel_does_not_inherit_a_spent_grace),
+        ASYNC_TEST(grace_runs_only_in_defers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -204,6 +204,30 @@ static void shuffling_a_long_queue_loses_no_task(void) {
     assert_int_equal(weft_run_with(&options, turns_of_a_crowd(1000)), 3000);
 }
 
+static async void add_across_an_await(int *total, weft_event *set) {
+    int before = *total;
+    await weft_event_wait(set);
+    *total = before + 1;
+}
+
+static async int add_twice(void) {
+    int total = 0;
+    weft_event set = {0};
+    weft_event_set(&set);
+    WEFT_GROUP(group);
+    weft_spawn(&group, add_across_an_await(&total, &set));
+    weft_spawn(&group, add_across_an_await(&total, &set));
+    await weft_join(&group);
+    return total;
+}
+
+static void some_seed_switches_tasks_at_an_await_that_need_not_wait(void) {
+    int lost = 0;
+    for (uint64_t seed = 1; seed <= 100; seed++)
+        lost += weft_run_with(&(weft_loop_options){.seed = seed}, add_twice()) == 1;
+    assert_in_range(lost, 1, 99);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PLAIN_TEST(hour_passes_without_any_waiting),
@@ -217,6 +241,7 @@ int main(void) {
         PLAIN_TEST(small_seeds_reach_every_order_of_four_tasks),
         PLAIN_TEST(without_a_seed_tasks_keep_their_order),
         PLAIN_TEST(shuffling_a_long_queue_loses_no_task),
+        PLAIN_TEST(some_seed_switches_tasks_at_an_await_that_need_not_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,6 +127,11 @@ static async void failing_at_once_is_fair(void) {
     stop = true;
 }
 
+static async void timer_gets_through_at_the_next_yield(void) {
+    assert_int_equal(await weft_timeout(WEFT_MS(10), keep_busy(weft_yield)), -ETIMEDOUT);
+    assert_int_equal(elapsed(), WEFT_MS(11));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(yielding_is_fair),
@@ -138,6 +143,7 @@ int main(void) {
         ASYNC_TEST(tasks_that_wake_each_other_are_fair),
         ASYNC_TEST(bouncing_off_the_trampoline_is_fair),
         ASYNC_TEST(failing_at_once_is_fair),
+        ASYNC_TEST(timer_gets_through_at_the_next_yield),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,8 +130,10 @@ MISUSE(join_of_no_group, "weft_join: the group has not begun, or has ended") {
     weft_run(weft_join(&outer));
 }
 
-MISUSE(cancel_of_no_group, "weft_group_cancel: the group has not begun, or has ended") {
-    weft_group_cancel(&outer);
+static void cancel_of_no_group_does_nothing(void) {
+    weft_group group = {0};
+    weft_group_cancel(&group);
+    assert_memory_equal(&group, &(weft_group){0}, sizeof group);
 }
 
 static void begin_outer(void) {
@@ -217,7 +219,7 @@ int main(void) {
         PLAIN_TEST(group_begun_outside_a_task),
         PLAIN_TEST(spawn_into_no_group),
         PLAIN_TEST(join_of_no_group),
-        PLAIN_TEST(cancel_of_no_group),
+        PLAIN_TEST(cancel_of_no_group_does_nothing),
         PLAIN_TEST(task_ends_with_a_group_open),
         PLAIN_TEST(groups_ended_out_of_order),
         PLAIN_TEST(frame_ends_with_its_group_open),

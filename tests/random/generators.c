@@ -25,12 +25,17 @@ static bool can_emit(const waiting *wait, const void *object) {
     return ((const generator *)object)->is_stopped || another_waits(wait, can_take, object);
 }
 
+static bool can_withdraw(const waiting *wait, const void *item) {
+    return must_be_cancelled(wait->scope) && !was_received(*(const size_t *)item);
+}
+
 async void emit_item(scope *here) {
     generator *self = here->emits_to;
     if (!self)
         return;
     size_t item = new_item(self);
     waiting *wait = begin_wait_for(here, EMIT, can_emit, self);
+    add_reason(wait, can_withdraw, &item);
     int result = await weft_emit(&item);
     end_wait(wait, result);
     if (result == 0)
@@ -51,7 +56,8 @@ async void take_next_item(scope *here) {
     end_wait(wait, result);
     require(result == 0 || item == 0, "a failed weft_generator_next took an item");
     if (result < 0 && result != -ECANCELED)
-        require(self->has_ended && result == (self->result < 0 ? self->result : -EPIPE),
+        require(self->has_ended && result == -EPIPE &&
+                    weft_generator_result(self->handle) == self->result,
                 "weft_generator_next gave the wrong end");
 }
 

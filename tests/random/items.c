@@ -33,6 +33,10 @@ void mark_received(const void *route, size_t item, size_t receive_ticket) {
     ledger[item].receive_ticket = receive_ticket;
 }
 
+bool was_received(size_t item) {
+    return ledger[item].receive_ticket != 0;
+}
+
 void settle_items(const void *route) {
     size_t previous = 0;
     for (size_t item = 1; item <= newest; item++) {

@@ -6,6 +6,7 @@
 #ifndef WEFT_TESTS_RANDOM_ITEMS_H
 #define WEFT_TESTS_RANDOM_ITEMS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 void items_begin(void);
@@ -17,6 +18,8 @@ size_t new_item(const void *route);
 void mark_sent(size_t item);
 
 void mark_received(const void *route, size_t item, size_t receive_ticket);
+
+bool was_received(size_t item);
 
 /* Checks the items of `route`, which nothing uses any more, and takes them off the ledger. */
 void settle_items(const void *route);

@@ -67,8 +67,10 @@ static bool could_end(const waiting *wait) {
         if (wait->reasons[i].holds(wait, wait->reasons[i].object))
             return true;
     }
-    /* A cancelled condition wait may still be queuing for its mutex, which its reason knows. */
-    bool heeds_cancel = is_primitive(wait->operation) && wait->operation != CONDITION_WAIT;
+    /* A cancelled condition wait may still be queuing for its mutex, and an emit rests once its
+     * item has gone. Their reasons know. */
+    bool heeds_cancel = is_primitive(wait->operation) && wait->operation != CONDITION_WAIT &&
+                        wait->operation != EMIT;
     return wait->until < weft_now() || (heeds_cancel && must_be_cancelled(wait->scope));
 }
 

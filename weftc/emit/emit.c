@@ -3,6 +3,10 @@
 
 #include "message.h"
 
+#define BEGIN_CALLS                                                                                \
+    "weft_scope_begin weft_deadline_begin weft_shield_begin weft_group_begin "                     \
+    "weft_group_begin_failfast"
+
 /* Prints the declarator. An old-style one loses its parameters if it is for a prototype. */
 static void print_header(printer *p, bool is_prototype) {
     const function *fn = p->function;
@@ -117,6 +121,8 @@ static void print_exit(printer *p) {
     if (fn->is_async)
         put_line(p,
                  format("if (weft__suspended()) weft__unclaimed(\"%s\");", fn->name->word->text));
+    if (fn->has_pinned && find_token(fn->first, fn->last, BEGIN_CALLS))
+        put_line(p, "weft__check_scopes_ended(&weft__self->weft__header);");
     /* After a suspension the frame belongs to the trampoline. */
     if (fn->has_pinned)
         put_line(p, "if (weft__is_first_run) weft__frame_free(&weft__self->weft__header);");
