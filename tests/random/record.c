@@ -33,7 +33,7 @@ static const struct {
     [TRY_ACQUIRE] = {"weft_semaphore_try_acquire", MAY(DONE) | MAY(NOT_READY)},
     [CONDITION_WAIT] = {"weft_condition_wait", PLAIN_WAIT},
     [EMIT] = {"weft_emit", PLAIN_WAIT},
-    [NEXT] = {"weft_generator_next", PLAIN_WAIT | MAY(CLOSED) | MAY(FAILED)},
+    [NEXT] = {"weft_generator_next", PLAIN_WAIT | MAY(CLOSED)},
     [GENERATOR_FREE] = {"weft_generator_free", MAY(DONE) | MAY(DONE_THOUGH_CANCELLED)},
     [JOIN] = {"weft_join", PLAIN_WAIT | MAY(FAILED)},
     [GROUP_END] = {"weft_group_end", MAY(DONE) | MAY(DONE_THOUGH_CANCELLED)},
