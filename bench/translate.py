@@ -14,7 +14,7 @@ from pathlib import Path
 
 INCLUDE = f"-I{Path(__file__).resolve().parent.parent / 'include'}"
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "weft"))
-RUNS = 5
+RUNS = 3
 
 HANDLER = """async int handler{n}(weft_stream *peer, int limit) {{
     char *line = malloc(256);
@@ -60,13 +60,19 @@ def medians(commands: list[list[str]]) -> list[tuple[float, float]]:
 def added_time(weftc: str, folder: Path) -> None:
     source = folder / "handlers.c"
     source.write_text(HEADERS + "".join(HANDLER.format(n=n) for n in range(100)))
-    print("2,000 lines, all in async functions; the plain compile has the keywords made harmless")
+    print("2,000 lines, all in async functions. The plain compile drops the awaits and defers.")
     for compiler in ("gcc", "clang"):
         for level in ("-O0", "-O2"):
-            command = [compiler, level, INCLUDE, "-c", str(source), "-o", str(folder / "out.o")]
-            plain, translated = medians([command + ["-DWEFT_EDITOR"], [weftc] + command])
-            print(f"  {compiler:5} {level}: plain {plain[0]:.2f} s, weftc {translated[0]:.2f} s, "
-                  f"added {translated[0] - plain[0]:.2f} s")
+            command = [compiler, level, INCLUDE, str(source)]
+            lowered = str(folder / "lowered.i")
+            subprocess.run([weftc, *command, "-E", "-o", lowered], check=True)
+            output = ["-c", "-o", str(folder / "out.o")]
+            plain, generated, whole = (seconds for seconds, _ in medians([
+                [*command, "-DWEFT_EDITOR", *output],
+                [compiler, level, "-w", lowered, *output],
+                [weftc, *command, *output]]))
+            print(f"  {compiler:5} {level}: plain {plain:.2f} s, generated code {generated:.2f} s, "
+                  f"through weftc {whole:.2f} s, of which weftc {whole - generated:.2f} s")
 
 
 def growth(weftc: str, folder: Path) -> None:
