@@ -27,17 +27,17 @@ deps:
 	@scripts/deps
 
 test:
-	@scripts/deps build test
+	@scripts/deps build extra test
 	$(call build,-DWEFT_TESTS=ON)
 	$(CTEST) --label-exclude '^long$$'
 
 test-long:
-	@scripts/deps build test
+	@scripts/deps build extra test
 	$(call build,-DWEFT_TESTS=ON)
 	$(CTEST) --label-regex '^long$$'
 
 demo:
-	@scripts/deps build
+	@scripts/deps build extra
 	$(call build,$(NO_TESTS_YET))
 	scripts/demo "$(BUILD)"
 
@@ -45,7 +45,7 @@ install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 lint:
-	@scripts/deps build test lint
+	@scripts/deps build extra test lint
 	scripts/lint "$(BUILD)/lint"
 
 format:

@@ -5,6 +5,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+set(WEFT_TEST_BACKENDS epoll io_uring CACHE STRING "The back ends on which the I/O tests run")
+
 set(WEFT_FLAGS_asan -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 set(WEFT_FLAGS_tsan -fsanitize=thread)
 set(WEFT_FLAGS_debug -fsanitize=undefined -fno-sanitize-recover=all -O0)
@@ -33,7 +35,8 @@ function(weft_add_sanitized_library sanitizer)
   add_library(weft_${sanitizer} STATIC)
   _weft_copy_target(weft_${sanitizer} weft_objects ${sanitizer})
   target_include_directories(weft_${sanitizer} INTERFACE "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(weft_${sanitizer} PUBLIC Threads::Threads)
+  get_target_property(libraries weft_objects LINK_LIBRARIES)
+  target_link_libraries(weft_${sanitizer} PUBLIC ${libraries})
 endfunction()
 
 # weft_add_sanitized_program(TARGET) makes TARGET_asan.
@@ -46,27 +49,42 @@ function(weft_add_sanitized_program target)
   endif()
 endfunction()
 
-function(_weft_set_test_properties test timeout labels)
-  if(NOT timeout)
-    set(timeout 120)
+# Registers the command as the test NAME, or as NAME.BACKEND for each back end. It reads the
+# caller's arg_EACH_BACKEND, arg_ENVIRONMENT, arg_LABELS and arg_TIMEOUT.
+function(_weft_register name folder)
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 120)
   endif()
-  set_tests_properties(${test} PROPERTIES TIMEOUT ${timeout} LABELS "${labels}")
-  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT
-    ASAN_OPTIONS=detect_stack_use_after_return=1
-    TSAN_OPTIONS=halt_on_error=1
-    UBSAN_OPTIONS=print_stacktrace=1)
+  set(tests ${name})
+  if(arg_EACH_BACKEND)
+    list(TRANSFORM WEFT_TEST_BACKENDS PREPEND "${name}." OUTPUT_VARIABLE tests)
+  endif()
+  foreach(test IN LISTS tests)
+    string(REGEX REPLACE "^${name}[.]?" "" backend ${test})
+    add_test(NAME ${test} COMMAND ${ARGN} WORKING_DIRECTORY "${folder}")
+    set_tests_properties(${test} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}")
+    set_property(TEST ${test} PROPERTY ENVIRONMENT
+      ASAN_OPTIONS=detect_stack_use_after_return=1
+      TSAN_OPTIONS=halt_on_error=1
+      UBSAN_OPTIONS=print_stacktrace=1
+      WEFT_BACKEND=${backend}
+      ${arg_ENVIRONMENT})
+  endforeach()
 endfunction()
 
-# weft_add_test(NAME SOURCES... [BUILDS asan|tsan|debug|plain...] [WITHOUT_WEFTC]
-#               [OPTIONS flag...] [LIBRARIES item...] [TIMEOUT seconds] [LABELS label...])
+# weft_add_test(NAME SOURCES... [BUILDS asan|tsan|debug|plain...] [WITHOUT_WEFTC] [EACH_BACKEND]
+#               [OPTIONS flag...] [LIBRARIES item...] [ENVIRONMENT name=value...]
+#               [TIMEOUT seconds] [LABELS label...])
 #
 # A cmocka program, compiled through weftc, with src/ and tests/ on its include path. It is built
 # and run once for each of BUILDS, by default only asan (AddressSanitizer and UBSan). The frame pool
 # stands aside under asan; debug (UBSan at -O0) and plain (as shipped) run it. The asan build is the
 # target NAME, the others NAME_BUILD.
+# EACH_BACKEND runs it once with each of WEFT_TEST_BACKENDS forced.
 # The label `long` moves a test from `make test` to `make test-long`.
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg WITHOUT_WEFTC TIMEOUT "SOURCES;BUILDS;OPTIONS;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND" TIMEOUT
+                        "SOURCES;ENVIRONMENT;BUILDS;OPTIONS;LIBRARIES;LABELS")
   if(NOT arg_BUILDS)
     set(arg_BUILDS asan)
   endif()
@@ -87,12 +105,22 @@ function(weft_add_test name)
     target_compile_options(${target} PRIVATE ${arg_OPTIONS})
     set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS ${is_first})
     set(is_first OFF)
-    add_test(NAME ${target} COMMAND ${target})
-    _weft_set_test_properties(${target} "${arg_TIMEOUT}" "${arg_LABELS}")
+    _weft_register(${target} "${CMAKE_CURRENT_BINARY_DIR}" ${target})
   endforeach()
 endfunction()
 
-# weft_add_python_test(NAME FILE [ENVIRONMENT name=value...] [TIMEOUT seconds] [LABELS label...])
+# weft_add_long_run(PROGRAM [EACH_BACKEND] [ENVIRONMENT name=value...])
+#
+# Runs a test program again in `make test-long`, where ENVIRONMENT makes it do more.
+function(weft_add_long_run program)
+  cmake_parse_arguments(PARSE_ARGV 1 arg EACH_BACKEND "" ENVIRONMENT)
+  set(arg_LABELS long)
+  set(arg_TIMEOUT 3600)
+  _weft_register(${program}_long "${CMAKE_CURRENT_BINARY_DIR}" ${program})
+endfunction()
+
+# weft_add_python_test(NAME FILE [EACH_BACKEND] [ENVIRONMENT name=value...] [TIMEOUT seconds]
+#                      [LABELS label...])
 #
 # Runs the unittest cases of FILE, with tests/ on the module path. Besides ENVIRONMENT, it gets:
 #   WEFTC            weftc, sanitised
@@ -101,16 +129,13 @@ endfunction()
 #   WEFT_SOURCE_DIR  the checkout
 #   WEFT_BUILD_DIR   the build folder
 function(weft_add_python_test name file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" TIMEOUT "ENVIRONMENT;LABELS")
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v "${file}"
-           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  _weft_set_test_properties(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+  cmake_parse_arguments(PARSE_ARGV 2 arg EACH_BACKEND TIMEOUT "ENVIRONMENT;LABELS")
+  list(PREPEND arg_ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests"
     "WEFTC=$<TARGET_FILE:weftc_asan>"
     "WEFT_LIBRARY=$<TARGET_FILE:weft>"
     "WEFT_INCLUDE=${PROJECT_SOURCE_DIR}/include"
     "WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
-    "WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}"
-    ${arg_ENVIRONMENT})
+    "WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  _weft_register(${name} "${CMAKE_CURRENT_SOURCE_DIR}" Python3::Interpreter -B -m unittest -v "${file}")
 endfunction()

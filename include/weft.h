@@ -8,8 +8,15 @@
 #ifndef WEFT_H
 #define WEFT_H
 
+/* A strict C89 build would otherwise complain of the variadic macros. */
+#if !defined(__cplusplus) && (!defined(__STDC_VERSION__) || __STDC_VERSION__ < 199901L)
+#pragma GCC system_header
+#endif
+
+#include <weft/backend.h>
 #include <weft/channel.h>
 #include <weft/coroutine.h>
+#include <weft/descriptor.h>
 #include <weft/error.h>
 #include <weft/event.h>
 #include <weft/generator.h>

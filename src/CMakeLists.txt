@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.c io/*.c port/posix.c reactor/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c io/*.c port/posix.c reactor/*.c thread/*.c)
 
 # Both libraries are made of these objects.
 add_library(weft_objects OBJECT ${sources})
@@ -10,11 +10,31 @@ set_target_properties(weft_objects PROPERTIES
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON)
 
+# Each optional library that is found defines WEFT_HAVE_<PART>.
+find_package(PkgConfig)
+set(optional_libraries)
+macro(weft_use_optional part module)
+  option(WEFT_${part} "Use ${module} if it is found" ON)
+  if(WEFT_${part} AND PkgConfig_FOUND)
+    pkg_check_modules(${part} IMPORTED_TARGET GLOBAL ${module})
+  endif()
+  if(WEFT_${part} AND ${part}_FOUND)
+    target_compile_definitions(weft_objects PRIVATE WEFT_HAVE_${part})
+    list(APPEND optional_libraries PkgConfig::${part})
+    list(APPEND WEFT_PRIVATE_LIBRARIES ${${part}_LDFLAGS})
+  endif()
+endmacro()
+weft_use_optional(IO_URING liburing>=2.3)
+weft_use_optional(CARES libcares>=1.16)
+target_link_libraries(weft_objects PRIVATE Threads::Threads ${optional_libraries})
+list(JOIN WEFT_PRIVATE_LIBRARIES " " flags)
+set(WEFT_PRIVATE_LIBRARIES "${flags}" PARENT_SCOPE)
+
 add_library(weft STATIC $<TARGET_OBJECTS:weft_objects>)
 add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_objects>)
 foreach(library weft weft_shared)
   target_include_directories(${library} INTERFACE "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(${library} PRIVATE Threads::Threads)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${optional_libraries})
 endforeach()
 
 # Before 1.0, any minor release may change the ABI.

@@ -17,7 +17,7 @@
  * a time. An arm that is zeroed, or made for a NULL channel or event, is never chosen.
  */
 typedef struct weft_arm {
-    int64_t weft__private[10];
+    int64_t weft__private[12];
 } weft_arm;
 
 /** `weft_arm weft_on_send(chan, &item)`. The item is read when the arm is chosen. */

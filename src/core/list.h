@@ -46,4 +46,12 @@ static inline void weft__list_remove(weft__node *node) {
     next->previous = was_alone ? NULL : previous;
 }
 
+/* Appends all of `from` to `to`, and leaves it empty. */
+static inline void weft__list_move(weft__list *to, weft__list *from) {
+    for (weft__node *node; (node = weft__list_first(from));) {
+        weft__list_remove(node);
+        weft__list_append(to, node);
+    }
+}
+
 #endif

@@ -200,6 +200,10 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     /* These are groups and generators that their owners have not freed yet. */
     for (weft__node *node; (node = weft__list_first(&loop->owned.children));)
         weft__scope_detach(WEFT__CONTAINER(node, weft__scope, sibling));
+    for (weft__extension *extension; (extension = loop->extensions);) {
+        loop->extensions = extension->next;
+        extension->free(extension);
+    }
     if (loop->poller)
         loop->poller->free(loop->poller);
     weft__wakers_close(loop);

@@ -74,7 +74,16 @@ typedef struct weft__poller {
     void (*free)(struct weft__poller *poller);
     /* Operations under way. With none, the poller can wake no task. */
     size_t pending;
+    /* It hands operations to the kernel together, which beats attempting each at once. */
+    bool batches;
 } weft__poller;
+
+/* The first member of what a higher layer keeps for a loop. `free` also tells the kinds apart. It
+ * runs once the loop's tasks have ended, for the newest first, and before the poller goes. */
+typedef struct weft__extension {
+    struct weft__extension *next;
+    void (*free)(struct weft__extension *extension);
+} weft__extension;
 
 /* The tasks in `weft_wait`: for each key, the one that came first. */
 typedef struct weft__key_table {
@@ -89,6 +98,7 @@ struct weft_loop {
     size_t task_count;
     weft__timers timers;
     weft__poller *poller;
+    weft__extension *extensions;
     weft__group root;
     /* The parent of the groups and generators that objects own. */
     weft__scope owned;
@@ -109,6 +119,8 @@ struct weft_loop {
     bool by_hand;
     weft__list yielded;
     bool running;
+    /* Why the poller is not the first choice, or empty. */
+    char refusal[80];
 };
 
 /* What the library knows about a thread, beyond the convention's `weft__thread`. */
@@ -146,6 +158,20 @@ static inline uint32_t weft__loop_random(weft_loop *loop, uint32_t limit) {
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
     return (uint32_t)(((bits >> 32) * limit) >> 32);
+}
+
+/* The extension of `loop` that has this `free`, or NULL. */
+static inline void *weft__extension_find(const weft_loop *loop, void (*free)(weft__extension *)) {
+    weft__extension *extension = loop->extensions;
+    while (extension && extension->free != free)
+        extension = extension->next;
+    return extension;
+}
+
+static inline void weft__extension_add(weft_loop *loop, weft__extension *extension,
+                                       void (*free)(weft__extension *)) {
+    *extension = (weft__extension){.next = loop->extensions, .free = free};
+    loop->extensions = extension;
 }
 
 static inline weft__task *weft__task_of(weft__waiter *waiter) {

@@ -24,17 +24,17 @@ static weft__arm *arm_at(weft_arm *arms, size_t index) {
     return (weft__arm *)&arms[index];
 }
 
-static weft_arm wrap(weft__arm arm) {
+weft_arm weft__arm_wrap(weft__arm arm) {
     weft_arm handle = {{0}};
     __builtin_memcpy(&handle, &arm, sizeof arm);
     return handle;
 }
 
 weft_arm weft__arm_new(const weft__arm_kind *kind, void *object, void *item, size_t item_size) {
-    return wrap((weft__arm){.waiter.data = item,
-                            .kind = object ? kind : NULL,
-                            .object = object,
-                            .item_size = item_size});
+    return weft__arm_wrap((weft__arm){.waiter.data = item,
+                                      .kind = object ? kind : NULL,
+                                      .object = object,
+                                      .item_size = item_size});
 }
 
 static bool has_passed(const weft__arm *arm) {
@@ -50,38 +50,54 @@ static const weft__arm_kind deadline_kind = {.is_ready = has_passed};
 static const weft__arm_kind default_kind = {.is_ready = never};
 
 weft_arm weft_on_deadline(int64_t duration) {
-    return wrap(
+    return weft__arm_wrap(
         (weft__arm){.kind = &deadline_kind, .deadline = weft__time_after(weft_now(), duration)});
 }
 
 weft_arm weft_on_default(void) {
-    return wrap((weft__arm){.kind = &default_kind});
+    return weft__arm_wrap((weft__arm){.kind = &default_kind});
 }
 
-/* Does one of the arms that are ready, each as likely as the next, and returns its result; or
- * -EAGAIN. */
-static int attempt_all(size_t *chosen, weft_arm *arms, size_t count) {
+static int perform(const weft__arm *arm) {
+    return arm->kind->perform ? arm->kind->perform(arm) : 0;
+}
+
+/* One of the arms that are ready, each as likely as the next; else the default; else `count`. */
+static size_t choose(weft_arm *arms, size_t count) {
     size_t choice = count;
     uint32_t ready = 0;
     for (size_t i = 0; i < count; i++) {
         const weft__arm *arm = arm_at(arms, i);
-        if (arm->selection)
-            return -EBUSY;
-        if (arm->kind && arm->kind->is_ready(arm)) {
+        if (arm->kind && !arm->tried && arm->kind->is_ready(arm)) {
             if (weft__loop_random(weft__current.loop, ++ready) == 0)
                 choice = i;
         } else if (arm->kind == &default_kind && choice == count) {
             choice = i;
         }
     }
-    if (choice == count)
-        return -EAGAIN;
-    *chosen = choice;
-    const weft__arm *arm = arm_at(arms, choice);
-    return arm->kind->perform ? arm->kind->perform(arm) : 0;
+    return choice;
 }
 
-static void decide(selection *self, size_t index, int result) {
+/* Does an arm that takes no waiting, and returns its result; or -EAGAIN. */
+static int attempt_all(size_t *chosen, weft_arm *arms, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (arm_at(arms, i)->selection)
+            return -EBUSY;
+        arm_at(arms, i)->tried = false;
+    }
+    for (size_t choice; (choice = choose(arms, count)) < count;) {
+        int result = perform(arm_at(arms, choice));
+        if (result != -EAGAIN) {
+            *chosen = choice;
+            return result;
+        }
+        arm_at(arms, choice)->tried = true;
+    }
+    return -EAGAIN;
+}
+
+/* Every arm leaves its queue before any withdraws, since that may wake other waiters. */
+static void withdraw_all(selection *self, weft_loop *loop) {
     for (size_t i = 0; i < self->count; i++) {
         weft__arm *arm = arm_at(self->arms, i);
         if (arm->waiter.kind)
@@ -89,13 +105,51 @@ static void decide(selection *self, size_t index, int result) {
         arm->waiter.kind = NULL;
         arm->selection = NULL;
     }
-    weft__timer_stop(&weft__task_of(self->waiter)->scope->loop->timers, &self->timer);
+    for (size_t i = 0; i < self->count; i++) {
+        weft__arm *arm = arm_at(self->arms, i);
+        if (arm->enlisted && arm->kind->withdraw)
+            arm->kind->withdraw(arm, loop);
+        arm->enlisted = false;
+    }
+}
+
+static weft_loop *loop_of(const selection *self) {
+    return weft__task_of(self->waiter)->scope->loop;
+}
+
+static void decide(selection *self, size_t index, int result) {
+    withdraw_all(self, loop_of(self));
+    weft__timer_stop(&loop_of(self)->timers, &self->timer);
     *self->chosen = index;
     weft__wake(self->waiter, result);
 }
 
+static void arm_woken(weft__waiter *waiter, int result);
+
+static int enlist(weft__arm *arm, weft_loop *loop) {
+    static const weft__wait_kind arm_waiting = {.name = "weft_select", .wake = arm_woken};
+    int error = 0;
+    if (arm->kind->queue) {
+        weft__list_append(arm->kind->queue(arm), &arm->waiter.node);
+    } else if (arm->kind->enlist) {
+        arm->enlisted = true;
+        error = arm->kind->enlist(arm, loop);
+    } else {
+        return 0;
+    }
+    if (error == 0)
+        arm->waiter.kind = &arm_waiting;
+    return error;
+}
+
 static void arm_woken(weft__waiter *waiter, int result) {
-    selection *self = ((weft__arm *)waiter)->selection;
+    weft__arm *arm = (weft__arm *)waiter;
+    selection *self = arm->selection;
+    if (arm->enlisted && result == 0) {
+        result = perform(arm);
+        if (result == -EAGAIN && (result = enlist(arm, loop_of(self))) == 0)
+            return;
+    }
     decide(self, (size_t)((weft_arm *)(void *)waiter - self->arms), result);
 }
 
@@ -110,15 +164,16 @@ static void cancel_select(weft__waiter *waiter) {
 }
 
 static int wait_for_arms(selection *self) {
-    static const weft__wait_kind arm_waiting = {.name = "weft_select", .wake = arm_woken};
     static const weft__wait_kind selecting = {.name = "weft_select", .cancel = cancel_select};
     const weft__arm *earliest = NULL;
     for (size_t i = 0; i < self->count; i++) {
         weft__arm *arm = arm_at(self->arms, i);
         arm->selection = self;
-        if (arm->kind && arm->kind->queue) {
-            arm->waiter.kind = &arm_waiting;
-            weft__list_append(arm->kind->queue(arm), &arm->waiter.node);
+        int error = arm->kind ? enlist(arm, weft__current.loop) : 0;
+        if (error < 0) {
+            withdraw_all(self, weft__current.loop);
+            *self->chosen = i;
+            return weft__finish(error);
         }
         if (arm->kind == &deadline_kind && (!earliest || arm->deadline < earliest->deadline)) {
             earliest = arm;

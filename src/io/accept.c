@@ -75,7 +75,7 @@ WEFT_BEGIN(weft_accept, f)
         WEFT_RETURN(end_call(f->listener, result));
 
     while (!weft_event_is_set(&f->listener->closed)) {
-        result = weft__cancelled() ? -ECANCELED : weft__reactor_open();
+        result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
         /* On Linux this has the number of EOPNOTSUPP, and would pass for a lost connection. */
         if (result == -ENOTSUP)
             break;

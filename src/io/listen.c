@@ -61,7 +61,7 @@ static int open_listener(weft_listener **out, const char *text,
     if (error < 0)
         return error;
     /* A server should learn now that it cannot wait, not at its first accept. */
-    error = weft__reactor_open();
+    error = weft__reactor_open(weft__current.loop);
     if (error < 0)
         return error;
 

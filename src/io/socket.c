@@ -33,12 +33,12 @@ static int remember_failure(const weft__op *op, int result) {
 
 static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
     weft__op op = receiving(stream, buffer, size);
-    return remember_failure(&op, weft__op_try(&op));
+    return remember_failure(&op, weft__op_attempt(&op));
 }
 
 static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
     weft__op op = sending(stream, buffer, size);
-    return remember_failure(&op, weft__op_try(&op));
+    return remember_failure(&op, weft__op_attempt(&op));
 }
 
 WEFT_FRAME(ssize_t, socket_transfer) {
@@ -66,9 +66,7 @@ static int shut_socket(weft_stream *stream) {
 }
 
 static void close_socket(weft_stream *stream) {
-    weft__handle *handle = &socket_of(stream)->handle;
-    if (handle->fd >= 0)
-        weft__handle_close(handle);
+    weft__handle_close(&socket_of(stream)->handle);
 }
 
 static void free_socket(weft_stream *stream) {
@@ -87,7 +85,7 @@ weft__socket *weft__socket_new(void) {
     };
     weft__socket *self = malloc(sizeof *self);
     if (self)
-        *self = (weft__socket){.stream.kind = &kind, .handle.fd = -1};
+        *self = (weft__socket){.stream = {.kind = &kind, .handle = &self->handle}, .handle.fd = -1};
     return self;
 }
 

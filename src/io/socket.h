@@ -3,7 +3,7 @@
 #define WEFT_IO_SOCKET_H
 
 #include "io/stream.h"
-#include "reactor/reactor.h"
+#include "reactor/op.h"
 #include <weft/time.h>
 
 typedef struct weft__socket {

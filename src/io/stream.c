@@ -32,6 +32,12 @@ void weft_close(weft_stream *stream) {
         stream->kind->free(stream);
 }
 
+/* Whether the path without frames is open. */
+static bool can_try(const weft_stream *stream, const weft__turn *turn, weft__direction direction) {
+    return weft__turn_is_free(turn) && stream->handle &&
+           weft__worth_attempting(stream->handle, direction);
+}
+
 WEFT_FRAME(ssize_t, weft_read) {
     weft_stream *stream;
     void *buffer;
@@ -39,7 +45,7 @@ WEFT_FRAME(ssize_t, weft_read) {
 };
 
 ssize_t weft_read(weft_stream *stream, void *buffer, size_t size) {
-    if (!weft__must_stop() && weft__turn_is_free(&stream->reading) && size > 0) {
+    if (!weft__must_stop() && can_try(stream, &stream->reading, WEFT__INPUT) && size > 0) {
         ssize_t result = stream->kind->try_read(stream, buffer, size);
         if (result != -EAGAIN) {
             weft__turn_skip();
@@ -63,7 +69,7 @@ WEFT_BEGIN(weft_read, f)
 WEFT_END
 
 static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
-    if (!weft__turn_is_free(&stream->writing) || stream->torn || size == 0)
+    if (!can_try(stream, &stream->writing, WEFT__OUTPUT) || stream->torn || size == 0)
         return -EAGAIN;
     return stream->kind->try_write(stream, buffer, size);
 }

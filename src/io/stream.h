@@ -3,13 +3,14 @@
 #define WEFT_IO_STREAM_H
 
 #include "io/turn.h"
+#include "reactor/op.h"
 #include <weft/stream.h>
 
 /* A stream has at most one call in each direction under way, none with a size of zero, and none
  * that starts after `close`. */
 typedef struct weft__stream_kind {
     /* Each does what `read` or `write` would if that takes no waiting, and otherwise gives -EAGAIN.
-     * They are the path without frames. */
+     * They need no task. Only a stream with a handle has them. */
     ssize_t (*try_read)(weft_stream *stream, void *buffer, size_t size);
     ssize_t (*try_write)(weft_stream *stream, const void *buffer, size_t size);
 
@@ -24,9 +25,11 @@ typedef struct weft__stream_kind {
     void (*free)(weft_stream *stream);
 } weft__stream_kind;
 
-/* The first member of every stream. It starts zeroed but for `kind`. */
+/* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
 struct weft_stream {
     const weft__stream_kind *kind;
+    /* Its readiness tells when `try_read` and `try_write` are worth another call. May be NULL. */
+    weft__handle *handle;
     weft__turn reading;
     weft__turn writing;
     /* Calls that have started and not returned. The memory outlives them. */

@@ -2,41 +2,79 @@
 #ifndef WEFT_REACTOR_BACKEND_H
 #define WEFT_REACTOR_BACKEND_H
 
-#include "reactor/reactor.h"
+#include "reactor/file.h"
+#include "reactor/op.h"
 
 typedef struct weft__backend {
     /* As WEFT_BACKEND spells it. */
     const char *name;
-    /* Makes a reactor that also watches `bell`, zeroed but for `poller.poll`. Returns 0; -ENOTSUP
-     * if this system does not offer the back end; or another error. */
+    /* Makes a reactor that also watches `bell`, zeroed but for `poller.poll` and `poller.batches`.
+     * Returns 0 or the system's error. NULL if the library was built without the back end. */
     int (*open)(weft__reactor **out, const weft__bell *bell);
     /* No operation is under way by then. */
     void (*free)(weft__reactor *reactor);
 
-    /* Bracket the time for which a handle may have operations submitted. */
-    int (*attach)(weft__reactor *reactor, weft__handle *handle);
-    void (*detach)(weft__reactor *reactor, weft__handle *handle);
+    /* Has a later poll call `weft__handle_report`, at least once, if the handle is ready now or
+     * when it becomes so. Returns 0 or an error. */
+    int (*watch)(weft__handle *handle, weft__direction direction);
+    /* Takes back what `watch` asked for, and completes the handle's operations, which have been
+     * cancelled. The descriptor of a foreign handle may be closed already. */
+    void (*detach)(weft__handle *handle);
 
-    /* Sets `op->result` and returns true if the operation could be done without waiting. The handle
-     * need not be attached. */
-    bool (*attempt)(weft__op *op);
-    /* Takes on an operation whose attempt has just failed, to complete it from a later poll. */
+    /* These two are NULL where the kernel only reports readiness. An operation is then attempted at
+     * each report. Otherwise, this takes one on, to complete it from a later poll. */
     void (*submit)(weft__op *op);
-    /* Hastens the completion of a submitted operation, which may come before this returns. It
-     * cannot fail, and may be asked twice. */
+    /* Hastens the completion. It cannot fail, and may be asked twice. */
     void (*cancel)(weft__op *op);
+
+    /* The same for files, or NULL. */
+    void (*submit_file)(weft__reactor *reactor, weft__file_op *op);
+    void (*cancel_file)(weft__reactor *reactor, weft__file_op *op);
 } weft__backend;
 
 /* The first member of a back end's state. */
 struct weft__reactor {
     weft__poller poller;
     const weft__backend *backend;
-    weft__list handles;
+    /* By descriptor. Events name descriptors and not handles, since a wake may free a handle that
+     * has an event later in the same batch. */
+    weft__handle **handles;
+    size_t capacity;
 };
 
-/* Ends a submitted operation, whose buffer the kernel must be done with. It runs no task. */
+static inline weft__reactor *weft__reactor_of(const weft_loop *loop) {
+    return (weft__reactor *)loop->poller;
+}
+
+/* The handle that has `fd` in `reactor`, or NULL. */
+static inline weft__handle *weft__handle_at(const weft__reactor *reactor, int fd) {
+    return (size_t)fd < reactor->capacity ? reactor->handles[fd] : NULL;
+}
+
+/* Makes `reactor` the one of `handle`. Returns 0, -EBUSY or -ENOMEM. */
+int weft__handle_attach(weft__handle *handle, weft__reactor *reactor);
+
+/* Brings the count of pending operations in line with the watchers of `handle`, and frees it if it
+ * is foreign and has none. */
+void weft__handle_review(weft__handle *handle);
+
+/* None of these three runs a task, or closes a descriptor that has a handle. */
+
+/* Takes the hint that `fd` is ready. It need not have a handle any more. */
+void weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction);
+
+/* End a submitted operation, whose buffer the kernel must be done with. */
 void weft__op_complete(weft__op *op, int result);
+void weft__file_op_complete(weft__reactor *reactor, weft__file_op *op, int result);
+
+/* Attempts an operation that waits for a report, and completes it if that decides it. */
+void weft__op_retry(weft__op *op);
+
+/* Asks for a submitted operation to be completed soon, or completes it. */
+void weft__op_cancel(weft__op *op);
 
 extern const weft__backend weft__epoll;
+extern const weft__backend weft__io_uring;
+extern const weft__backend weft__kqueue;
 
 #endif

@@ -1,6 +1,8 @@
-/* The epoll back end. A handle is registered once, edge-triggered, for both directions. */
-#include "reactor/readiness.h"
+/* The epoll back end. Weft's own descriptors are registered once, edge-triggered, for both
+ * directions. */
+#include "reactor/backend.h"
 
+#ifdef __linux__
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
@@ -54,41 +56,55 @@ static int wait_for_events(epoll_reactor *self, int64_t timeout) {
     return count < 0 ? -errno : count;
 }
 
-static void report(weft__handle *handle, uint32_t events) {
+static void report(epoll_reactor *self, int fd, uint32_t events) {
+    if (fd == self->bell->read_end) {
+        weft__port_bell_silence(self->bell);
+        return;
+    }
     if (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
-        weft__readiness_report(handle, WEFT__INPUT);
+        weft__handle_report(&self->base, fd, WEFT__INPUT);
     if (events & (EPOLLOUT | EPOLLHUP | EPOLLERR))
-        weft__readiness_report(handle, WEFT__OUTPUT);
+        weft__handle_report(&self->base, fd, WEFT__OUTPUT);
 }
 
-/* No task runs until the batch is done, and a handle is deregistered before it is freed. So the
- * pointer in an event is never stale, whatever has become of descriptor numbers. */
 static void poll_events(weft__poller *poller, int64_t timeout) {
     epoll_reactor *self = (epoll_reactor *)poller;
     int count = wait_for_events(self, timeout);
     if (count < 0 && count != -EINTR)
         weft__port_fatal("epoll_wait", "the loop's descriptor is unusable: ", weft_strerror(count));
-    for (int i = 0; i < count; i++) {
-        if (self->events[i].data.ptr)
-            report(self->events[i].data.ptr, self->events[i].events);
-        else
-            weft__port_bell_silence(self->bell);
-    }
+    for (int i = 0; i < count; i++)
+        report(self, self->events[i].data.fd, self->events[i].events);
 }
 
-static int watch(const epoll_reactor *self, int fd, uint32_t events, weft__handle *handle) {
-    struct epoll_event event = {.events = events, .data.ptr = handle};
-    return epoll_ctl(self->fd, EPOLL_CTL_ADD, fd, &event) < 0 ? -errno : 0;
+static int control(const weft__reactor *reactor, int operation, int fd, uint32_t events) {
+    struct epoll_event event = {.events = events, .data.fd = fd};
+    return epoll_ctl(((const epoll_reactor *)reactor)->fd, operation, fd, &event) < 0 ? -errno : 0;
 }
 
-/* Adding reports what is ready already, so nothing that came since the attempt is missed. */
-static int attach(weft__reactor *reactor, weft__handle *handle) {
-    return watch((epoll_reactor *)reactor, handle->fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET,
-                 handle);
+static bool is_registered(const weft__handle *handle) {
+    return handle->armed[WEFT__INPUT] || handle->armed[WEFT__OUTPUT];
 }
 
-static void detach(weft__reactor *reactor, weft__handle *handle) {
-    epoll_ctl(((epoll_reactor *)reactor)->fd, EPOLL_CTL_DEL, handle->fd, NULL);
+/* Adding and modifying both report what is ready already. After EAGAIN, the next edge will do. */
+static int watch(weft__handle *handle, weft__direction direction) {
+    static const uint32_t wanted[] = {
+        [WEFT__INPUT] = EPOLLIN | EPOLLRDHUP, [WEFT__OUTPUT] = EPOLLOUT};
+    if (handle->armed[direction] && handle->blocked[direction])
+        return 0;
+    weft__direction other = direction == WEFT__INPUT ? WEFT__OUTPUT : WEFT__INPUT;
+    uint32_t also = handle->foreign ? handle->armed[other] : wanted[other];
+    int error = control(handle->reactor, is_registered(handle) ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
+                        handle->fd, wanted[direction] | also | EPOLLET);
+    if (error < 0)
+        return error;
+    handle->armed[direction] = wanted[direction];
+    handle->armed[other] = also;
+    return 0;
+}
+
+static void detach(weft__handle *handle) {
+    if (is_registered(handle))
+        control(handle->reactor, EPOLL_CTL_DEL, handle->fd, 0);
 }
 
 static void free_epoll(weft__reactor *reactor) {
@@ -105,10 +121,11 @@ static int open_epoll(weft__reactor **out, const weft__bell *bell) {
     self->base.poller.poll = poll_events;
     self->bell = bell;
     self->fd = epoll_create1(EPOLL_CLOEXEC);
-    int error = self->fd < 0 ? -errno : watch(self, bell->read_end, EPOLLIN, NULL);
+    int error =
+        self->fd < 0 ? -errno : control(&self->base, EPOLL_CTL_ADD, bell->read_end, EPOLLIN);
     if (error < 0) {
         free_epoll(&self->base);
-        return error == -ENOSYS ? -ENOTSUP : error;
+        return error;
     }
     *out = &self->base;
     return 0;
@@ -118,9 +135,7 @@ const weft__backend weft__epoll = {
     .name = "epoll",
     .open = open_epoll,
     .free = free_epoll,
-    .attach = attach,
+    .watch = watch,
     .detach = detach,
-    .attempt = weft__readiness_attempt,
-    .submit = weft__readiness_submit,
-    .cancel = weft__readiness_cancel,
 };
+#endif

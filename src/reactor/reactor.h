@@ -1,9 +1,5 @@
-/*
- * I/O as operations that complete. The caller describes an operation and gets its result; whether
- * the kernel ran it, or the back end did once the descriptor was ready, does not show.
- *
- * Nothing here spends the task's budget: the public call above does.
- */
+/* The loop's link to the kernel, and the descriptors that it knows. op.h, watch.h and file.h are
+ * the three ways to wait there. None of them spends the task's budget: the public call does. */
 #ifndef WEFT_REACTOR_REACTOR_H
 #define WEFT_REACTOR_REACTOR_H
 
@@ -18,67 +14,35 @@ typedef enum weft__direction {
     WEFT__DIRECTIONS
 } weft__direction;
 
-/* Owns a non-blocking descriptor. It starts as `{.fd = fd}` and must not move once it is used. It
- * belongs to no loop: it joins a reactor when it first has to wait there, and may outlive that. */
+/* Owns a descriptor. It starts as `{.fd = fd}` and must not move once it is used. It belongs to no
+ * loop: it joins a reactor when it first has to wait there, and may outlive that. */
 typedef struct weft__handle {
     weft__reactor *reactor;
-    weft__node member;
     /* One at a time in each direction, since a completion queue would not keep several in order. */
     weft__op *submitted[WEFT__DIRECTIONS];
+    weft__list watchers[WEFT__DIRECTIONS];
     int fd;
-    /* The last system call said EAGAIN, and no event has come since. */
+    /* The back end's own mark of what it has asked the kernel to report, or 0. */
+    uint32_t armed[WEFT__DIRECTIONS];
+    /* The last system call said EAGAIN, and no event has come since. It only saves system calls,
+     * so code that makes its own may leave it false. */
     bool blocked[WEFT__DIRECTIONS];
-    bool closed;
+    /* Its watchers count as one of the poller's pending operations. */
+    bool watched;
+    /* The reactor made it, for a descriptor that is not Weft's, and frees it once nobody watches.
+     */
+    bool foreign;
 } weft__handle;
 
-typedef enum weft__op_kind {
-    /* Each gives a count of bytes, which may be short. */
-    WEFT__RECEIVE,
-    WEFT__SEND,
-    /* Gives a descriptor that is non-blocking and closed on exec. */
-    WEFT__ACCEPT,
-    /* The buffer is the socket address. Gives 0; -EAGAIN is a result like any other error. */
-    WEFT__CONNECT,
-} weft__op_kind;
+/* Gives `loop` its reactor, unless it has one. Returns 0; -ENOTSUP in a coroutine, or if
+ * WEFT_BACKEND names no available back end; or the system's error. */
+int weft__reactor_open(weft_loop *loop);
 
-/* The caller sets the first four members and leaves the rest zero. */
-struct weft__op {
-    weft__op_kind kind;
-    weft__handle *handle;
-    union {
-        void *into;
-        const void *from;
-    };
-    size_t size;
-    weft__waiter *waiter;
-    int result;
-    /* The kernel is at work on it, so the next attempt only asks how it went. */
-    bool in_progress;
-};
+/* Wakes the watchers of `handle` with -EBADF, ends its operations and takes it out of its reactor.
+ * The kernel has let go of the descriptor on return. Needs no task and no loop. */
+void weft__handle_release(weft__handle *handle);
 
-static inline weft__direction weft__op_direction(const weft__op *op) {
-    return op->kind == WEFT__RECEIVE || op->kind == WEFT__ACCEPT ? WEFT__INPUT : WEFT__OUTPUT;
-}
-
-/* Gives the running loop its reactor, unless it has one. Returns 0; -ENOTSUP if WEFT_BACKEND names
- * no available back end; or the system's error. */
-int weft__reactor_open(void);
-
-/* Does a receive or a send if that takes no waiting, and returns its result; otherwise -EAGAIN. It
- * allocates nothing and keeps no pointer, so `op` may be on the C stack. */
-int weft__op_try(weft__op *op);
-
-/*
- * Does `op` and gives its result. It may suspend, so `op` and its buffer must lie in a frame.
- *
- * Only the operation's own completion wakes the task. A cancel just asks for that to come soon:
- * the result is then -ECANCELED if nothing was done, and the real one otherwise. It is -EBUSY if
- * the handle has an operation under way on another loop.
- */
-int weft__op_run(weft__op *op);
-
-/* Cancels the operations of `handle`, and closes its descriptor once they have completed. Its
- * memory must last until then. Needs no task and no loop. */
+/* Releases `handle` and closes its descriptor, unless that is negative. */
 void weft__handle_close(weft__handle *handle);
 
 #endif

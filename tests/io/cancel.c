@@ -1,5 +1,6 @@
 /* What cancelling leaves behind. */
 #include "fixture.h"
+#include "spy.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

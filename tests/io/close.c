@@ -1,5 +1,6 @@
 /* Closing handles that are in use, and handles that outlive their loops. */
 #include "fixture.h"
+#include "spy.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include "io/address.h"
+#include "io/stream.h"
 #include <dirent.h>
 #include <poll.h>
 #include <stdio.h>
@@ -34,7 +35,6 @@ int enter_test(void **state) {
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
     descriptors_before = count_descriptors();
-    spy = (spy_state){0};
     return 0;
 }
 
@@ -80,7 +80,7 @@ async void open_pair(pair *self, const char *address) {
     await open_server(&host, address, NULL);
     self->peer = dial(&host);
     assert_int_equal(await weft_accept(host.listener, &self->stream), 0);
-    self->fd = spy.last_accepted;
+    self->fd = self->stream->handle->fd;
     limit_buffer(self->fd, SO_SNDBUF);
     weft_listener_close(host.listener);
 }
@@ -137,6 +137,21 @@ async size_t drain(const pair *self, char *buffer, size_t size) {
 
 async void poll_once(void) {
     assert_int_equal(await weft_sleep(0), 0);
+}
+
+static async void set(weft_event *event) {
+    weft_event_set(event);
+}
+
+async void run_without_polling(void) {
+    weft_event others_ran = {0};
+    WEFT_GROUP(last);
+    weft_spawn(&last, set(&others_ran));
+    await weft_event_wait(&others_ran);
+}
+
+bool backend_is(const char *name) {
+    return strcmp(weft_loop_backend(weft_loop_current()), name) == 0;
 }
 
 const char *pattern(void) {

@@ -9,7 +9,6 @@
 
 #include <cmocka.h>
 
-#include "spy.h"
 #include <weft.h>
 
 #define IPV4 "127.0.0.1:0"
@@ -70,6 +69,11 @@ async size_t drain(const pair *self, char *buffer, size_t size);
 
 /* Lets the loop poll once, and the tasks that this wakes run. */
 async void poll_once(void);
+
+/* Lets the tasks that are ready run. Unlike a yield, it keeps the loop from polling. */
+async void run_without_polling(void);
+
+bool backend_is(const char *name);
 
 /* LARGE bytes in which a shift or a swap shows. */
 const char *pattern(void);

@@ -1,5 +1,6 @@
 /* Addresses, listening, accepting and connecting. */
 #include "fixture.h"
+#include "spy.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

@@ -1,5 +1,6 @@
 /* Reading and writing: boundaries, hang-ups, resets and several tasks on one stream. */
 #include "fixture.h"
+#include "spy.h"
 
 #include <poll.h>
 #include <signal.h>

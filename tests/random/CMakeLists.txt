@@ -4,9 +4,7 @@ set(model blocks.c channels.c generators.c groups.c items.c locks.c record.c run
 weft_add_test(random_trees ${model} trees.c BUILDS asan plain LIBRARIES test_support)
 
 foreach(program random_trees random_trees_plain)
-  add_test(NAME ${program}_long COMMAND ${program})
-  _weft_set_test_properties(${program}_long 3600 long)
-  set_property(TEST ${program}_long APPEND PROPERTY ENVIRONMENT WEFT_SEEDS=1-100000)
+  weft_add_long_run(${program} ENVIRONMENT WEFT_SEEDS=1-100000)
 endforeach()
 
 weft_add_test(random_lost_wakeups ${model} lost_wakeups.c BUILDS plain LIBRARIES test_support

@@ -1,4 +1,5 @@
-#include "reactor/readiness.h"
+/* The system call behind each kind of operation. */
+#include "reactor/op.h"
 
 #include <limits.h>
 #include <sys/socket.h>
@@ -35,9 +36,13 @@ static int perform(weft__op *op) {
     size_t size = op->size < INT_MAX ? op->size : INT_MAX;
     switch (op->kind) {
     case WEFT__RECEIVE:
-        return result_of(recv(fd, op->into, size, 0));
+        return result_of(recv(fd, op->into, size, MSG_DONTWAIT));
     case WEFT__SEND:
-        return result_of(send(fd, op->from, size, MSG_NOSIGNAL));
+        return result_of(send(fd, op->from, size, MSG_DONTWAIT | MSG_NOSIGNAL));
+    case WEFT__RECEIVE_MESSAGE:
+        return result_of(recvmsg(fd, op->message, MSG_DONTWAIT));
+    case WEFT__SEND_MESSAGE:
+        return result_of(sendmsg(fd, op->message, MSG_DONTWAIT | MSG_NOSIGNAL));
     case WEFT__ACCEPT:
         return result_of(accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     case WEFT__CONNECT:
@@ -48,29 +53,12 @@ static int perform(weft__op *op) {
 
 /* A short count does not show that the socket is drained: a read also stops at an urgent byte, at
  * a passed descriptor and before the end of the stream, and no further edge would come. */
-bool weft__readiness_attempt(weft__op *op) {
-    bool *blocked = &op->handle->blocked[weft__op_direction(op)];
-    if (*blocked)
-        return false;
+int weft__op_attempt(weft__op *op) {
+    int result;
     do
-        op->result = perform(op);
-    while (op->result == -EINTR);
-    *blocked = op->result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
-    return !*blocked;
-}
-
-/* The handle is registered for good, and the next edge finds the operation there. */
-void weft__readiness_submit(weft__op *op) {
-    (void)op;
-}
-
-void weft__readiness_cancel(weft__op *op) {
-    weft__op_complete(op, -ECANCELED);
-}
-
-void weft__readiness_report(weft__handle *handle, weft__direction direction) {
-    handle->blocked[direction] = false;
-    weft__op *op = handle->submitted[direction];
-    if (op && weft__readiness_attempt(op))
-        weft__op_complete(op, op->result);
+        result = perform(op);
+    while (result == -EINTR);
+    op->handle->blocked[weft__op_direction(op)] =
+        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
+    return result;
 }

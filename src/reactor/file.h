@@ -1,0 +1,56 @@
+/* File operations, on the back ends whose kernel does them without blocking the thread. */
+#ifndef WEFT_REACTOR_FILE_H
+#define WEFT_REACTOR_FILE_H
+
+#include "reactor/reactor.h"
+#include <sys/stat.h>
+
+/* Each is named for the system call whose arguments and result it has. */
+typedef enum weft__file_op_kind {
+    WEFT__FILE_OPEN,
+    WEFT__FILE_CLOSE,
+    /* An offset of -1 means the descriptor's own position. */
+    WEFT__FILE_READ,
+    WEFT__FILE_WRITE,
+    WEFT__FILE_FSYNC,
+    WEFT__FILE_FDATASYNC,
+    /* Of `path`, with the flags of fstatat; or of `fd`, if `path` is NULL. */
+    WEFT__FILE_STAT,
+    WEFT__FILE_RENAME,
+    /* With the flags of unlinkat. */
+    WEFT__FILE_UNLINK,
+    WEFT__FILE_MKDIR,
+} weft__file_op_kind;
+
+/* Where a stat puts its result. The rest is room for the kernel's own form of it. */
+typedef union weft__stat_buffer {
+    struct stat status;
+    uint64_t room[32];
+} weft__stat_buffer;
+
+typedef struct weft__file_op {
+    weft__file_op_kind kind;
+    int fd;
+    int flags;
+    mode_t mode;
+    const char *path;
+    union {
+        const char *new_path;
+        void *into;
+        const void *from;
+        weft__stat_buffer *stat;
+    };
+    size_t size;
+    int64_t offset;
+    /* The reactor's. They start as zero. */
+    weft__waiter *waiter;
+    bool cancelling;
+} weft__file_op;
+
+/* Whether the running loop's reactor, which must be open, does file operations. */
+bool weft__reactor_does_files(void);
+
+/* Like `weft__op_run`, on such a reactor. A close is done even if the task is cancelled. */
+int weft__file_op_run(weft__file_op *op);
+
+#endif
