@@ -78,4 +78,12 @@ WEFT__API weft_async int weft_shutdown(weft_stream *stream);
  */
 WEFT__API void weft_close(weft_stream *stream);
 
+/**
+ * Gives the descriptor beneath `stream`, for calls that Weft lacks. The stream still owns it: do
+ * not close it, read or write it, or change its blocking mode.
+ *
+ * @return the descriptor; -ENOTSUP if the stream has none.
+ */
+WEFT__API int weft_stream_fd(const weft_stream *stream);
+
 #endif

@@ -7,29 +7,33 @@ static const weft__wait_kind awaiting_shutdown = {.name = "weft_shutdown",
                                                   .cancel = weft__wake_cancelled};
 
 static int begin_call(weft_stream *stream, weft__turn *turn, const weft__wait_kind *kind) {
-    stream->calls++;
+    weft__call_begin(&stream->lifetime);
     return weft__turn_take(turn, kind);
 }
 
-/* A close overrides even success, which would invite the caller to use the freed stream again. */
 static ssize_t end_call(weft_stream *stream, ssize_t result) {
-    stream->calls--;
-    if (!stream->closed)
-        return result;
-    if (stream->calls == 0)
+    if (stream->lifetime.closed)
+        result = -EBADF;
+    if (weft__call_end(&stream->lifetime))
         stream->kind->free(stream);
-    return -EBADF;
+    return result;
 }
 
 void weft_close(weft_stream *stream) {
     if (!stream)
         return;
-    stream->closed = true;
+    bool is_unused = weft__lifetime_close(&stream->lifetime);
     stream->kind->close(stream);
     weft__wake_all(&stream->reading.waiters, -EBADF);
     weft__wake_all(&stream->writing.waiters, -EBADF);
-    if (stream->calls == 0)
+    if (is_unused)
         stream->kind->free(stream);
+}
+
+int weft_stream_fd(const weft_stream *stream) {
+    if (stream->kind->fd)
+        return stream->kind->fd((weft_stream *)stream);
+    return stream->handle ? stream->handle->fd : -ENOTSUP;
 }
 
 /* Whether the path without frames is open. */
@@ -58,7 +62,7 @@ ssize_t weft_read(weft_stream *stream, void *buffer, size_t size) {
 WEFT_BEGIN(weft_read, f)
     ssize_t result;
     WEFT_AWAIT_TO(result, begin_call(f->stream, &f->stream->reading, &awaiting_read));
-    if (result < 0 || f->stream->closed)
+    if (result < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(end_call(f->stream, result));
     if (f->size == 0)
         result = -EINVAL;
@@ -91,7 +95,7 @@ ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size) {
 WEFT_BEGIN(weft_write_some, f)
     ssize_t result;
     WEFT_AWAIT_TO(result, begin_call(f->stream, &f->stream->writing, &awaiting_write));
-    if (result < 0 || f->stream->closed)
+    if (result < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(end_call(f->stream, result));
     if (f->stream->torn)
         result = -EPIPE;
@@ -126,7 +130,7 @@ WEFT_BEGIN(weft_write, f)
         WEFT_RETURN((int)end_call(f->stream, f->error));
     if (f->stream->torn)
         f->error = -EPIPE;
-    while (f->error == 0 && f->written < f->size && !f->stream->closed) {
+    while (f->error == 0 && f->written < f->size && !f->stream->lifetime.closed) {
         ssize_t count;
         WEFT_AWAIT_TO(
             count, f->stream->kind->write(f->stream, f->buffer + f->written, f->size - f->written));
@@ -152,7 +156,7 @@ int weft_shutdown(weft_stream *stream) {
 WEFT_BEGIN(weft_shutdown, f)
     int error;
     WEFT_AWAIT_TO(error, begin_call(f->stream, &f->stream->writing, &awaiting_shutdown));
-    if (error < 0 || f->stream->closed)
+    if (error < 0 || f->stream->lifetime.closed)
         WEFT_RETURN((int)end_call(f->stream, error));
     WEFT_AWAIT_TO(error, f->stream->kind->shutdown(f->stream));
     weft__turn_pass(&f->stream->writing);

@@ -2,6 +2,7 @@
 #ifndef WEFT_IO_STREAM_H
 #define WEFT_IO_STREAM_H
 
+#include "io/lifetime.h"
 #include "io/turn.h"
 #include "reactor/op.h"
 #include <weft/stream.h>
@@ -23,18 +24,22 @@ typedef struct weft__stream_kind {
     void (*close)(weft_stream *stream);
     /* Follows `close`, once they have. */
     void (*free)(weft_stream *stream);
+
+    /* The rest may be NULL. */
+
+    /* As `weft_stream_fd`, which otherwise gives the handle's descriptor, or -ENOTSUP. */
+    int (*fd)(weft_stream *stream);
 } weft__stream_kind;
 
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
 struct weft_stream {
+    /* Its address also tells the kinds apart. */
     const weft__stream_kind *kind;
     /* Its readiness tells when `try_read` and `try_write` are worth another call. May be NULL. */
     weft__handle *handle;
     weft__turn reading;
     weft__turn writing;
-    /* Calls that have started and not returned. The memory outlives them. */
-    unsigned calls;
-    bool closed;
+    weft__lifetime lifetime;
     /* A whole write stopped midway. */
     bool torn;
 };
