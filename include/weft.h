@@ -25,6 +25,7 @@
 #include <weft/lock.h>
 #include <weft/loop.h>
 #include <weft/macros.h>
+#include <weft/pipe.h>
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>
