@@ -1,11 +1,15 @@
 /* The system call behind each kind of operation. */
 #include "reactor/op.h"
 
+#include "reactor/system.h"
 #include <limits.h>
-#include <sys/socket.h>
 
 static int result_of(ssize_t returned) {
     return returned < 0 ? -errno : (int)returned;
+}
+
+static int result_of_send(ssize_t returned) {
+    return returned < 0 ? weft__system_send_error(errno) : (int)returned;
 }
 
 static int start_connect(weft__op *op) {
@@ -38,13 +42,13 @@ static int perform(weft__op *op) {
     case WEFT__RECEIVE:
         return result_of(recv(fd, op->into, size, MSG_DONTWAIT));
     case WEFT__SEND:
-        return result_of(send(fd, op->from, size, MSG_DONTWAIT | MSG_NOSIGNAL));
+        return result_of_send(send(fd, op->from, size, WEFT__SEND_FLAGS));
     case WEFT__RECEIVE_MESSAGE:
         return result_of(recvmsg(fd, op->message, MSG_DONTWAIT));
     case WEFT__SEND_MESSAGE:
-        return result_of(sendmsg(fd, op->message, MSG_DONTWAIT | MSG_NOSIGNAL));
+        return result_of_send(sendmsg(fd, op->message, WEFT__SEND_FLAGS));
     case WEFT__ACCEPT:
-        return result_of(accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+        return weft__system_accept(fd);
     case WEFT__CONNECT:
         return op->in_progress ? check_connect(fd) : start_connect(op);
     }
