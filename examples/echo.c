@@ -1,15 +1,7 @@
 /* An echo server: `echo 127.0.0.1:7000`. SIGINT or SIGTERM stops it. */
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <weft.h>
-
-static weft_waker stop;
-
-static void request_stop(int number) {
-    (void)number;
-    weft_waker_set(&stop);
-}
 
 static async void echo(weft_stream *peer) {
     defer weft_close(peer);
@@ -29,12 +21,6 @@ static async int serve(weft_listener *listener) {
     return error;
 }
 
-static async int cancel_on_stop(weft_group *tasks) {
-    int error = await weft_waker_wait(&stop);
-    weft_group_cancel(tasks);
-    return error;
-}
-
 /* Shows the port that was really bound, since the address may have asked for any. */
 static void announce(const char *address, int port) {
     if (port < 0)
@@ -49,12 +35,16 @@ async int main(int argc, char **argv) {
         fprintf(stderr, "usage: %s HOST:PORT | unix:PATH\n", argv[0]);
         return 2;
     }
-    struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    weft_signals *stop;
+    int error = weft_signals_open(&stop, SIGINT, SIGTERM);
+    if (error < 0) {
+        fprintf(stderr, "cannot catch signals: %s\n", weft_strerror(error));
+        return 1;
+    }
+    defer weft_signals_close(stop);
 
     weft_listener *listener;
-    int error = await weft_listen(&listener, argv[1], NULL);
+    error = await weft_listen(&listener, argv[1], NULL);
     if (error < 0) {
         fprintf(stderr, "cannot listen on %s: %s\n", argv[1], weft_strerror(error));
         return 1;
@@ -62,11 +52,8 @@ async int main(int argc, char **argv) {
     defer weft_listener_close(listener);
     announce(argv[1], weft_listener_port(listener));
 
-    WEFT_GROUP_FAILFAST(tasks);
-    weft_spawn(&tasks, serve(listener));
-    weft_spawn(&tasks, cancel_on_stop(&tasks));
-    error = await weft_join(&tasks);
-    if (error != -ECANCELED) {
+    error = (int)await weft_race(NULL, serve(listener), weft_signals_next(stop));
+    if (error < 0) {
         fprintf(stderr, "cannot go on: %s\n", weft_strerror(error));
         return 1;
     }

@@ -29,6 +29,7 @@
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>
+#include <weft/signal.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/time.h>

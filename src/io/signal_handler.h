@@ -1,0 +1,30 @@
+/* The process's signal handler, and the inboxes that it fills. Any thread may call these. */
+#ifndef WEFT_IO_SIGNAL_HANDLER_H
+#define WEFT_IO_SIGNAL_HANDLER_H
+
+#include "core/port.h"
+#include <stdatomic.h>
+
+/* Above every signal's number. NSIG is not: on FreeBSD it leaves out the real-time signals. */
+enum {
+    WEFT__SIGNAL_LIMIT = 129
+};
+
+/* It starts zeroed but for its bell, which must be open. */
+typedef struct weft__signal_inbox {
+    _Atomic(struct weft__signal_inbox *) next;
+    /* The flags carry the signals and the bell only wakes, so a ring that is dropped loses none. */
+    weft__bell bell;
+    atomic_bool wanted[WEFT__SIGNAL_LIMIT];
+    atomic_bool arrived[WEFT__SIGNAL_LIMIT];
+} weft__signal_inbox;
+
+void weft__signal_inbox_join(weft__signal_inbox *inbox);
+
+/* Returns 0, or the error of `sigaction`. */
+int weft__signal_inbox_want(weft__signal_inbox *inbox, int number);
+
+/* On return, no handler on any thread is using `inbox` or will. */
+void weft__signal_inbox_leave(weft__signal_inbox *inbox);
+
+#endif
