@@ -26,6 +26,7 @@
 #include <weft/loop.h>
 #include <weft/macros.h>
 #include <weft/pipe.h>
+#include <weft/pool.h>
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>

@@ -19,10 +19,16 @@ typedef struct weft_loop_options {
     /** For tests. If not zero, ready tasks run in a random order that depends only on this. */
     uint64_t seed;
     /** For tests. Time starts at zero and stands still, until every task waits and no I/O is ready;
-     *  then it jumps to the next timer. */
+     *  then it jumps to the next timer. It does not jump while a task waits for a pool's job. */
     bool virtual_clock;
+    /** The most threads that run the loop's `weft_blocking` calls. 16. */
+    size_t blocking_threads;
+    /** The most threads for its file calls that the back end cannot do. 8. */
+    size_t file_threads;
+    /** The most threads for its name lookups that go to the system's resolver. 8. */
+    size_t lookup_threads;
     /** Room for later options. Leave it zero. */
-    int64_t reserved[12];
+    int64_t reserved[9];
 } weft_loop_options;
 
 /**

@@ -103,18 +103,32 @@ static bool has_timer(const weft_loop *loop) {
     return next && !(owns_clock(loop) && next->deadline == WEFT_FOREVER);
 }
 
+static bool expects_mail(const weft_loop *loop) {
+    return loop->mail && loop->mail->expected > 0;
+}
+
 static bool can_wake(const weft_loop *loop) {
-    return has_timer(loop) || has_io(loop) || !weft__list_empty(&loop->waker_waiters);
+    return has_timer(loop) || has_io(loop) || expects_mail(loop) ||
+           !weft__list_empty(&loop->waker_waiters);
+}
+
+/* Takes what the bell rings for, and says whether there was anything. */
+static bool answer_bell(weft_loop *loop) {
+    bool was_set = !weft__list_empty(&loop->waker_waiters) && weft__wakers_collect(loop);
+    bool had_mail = expects_mail(loop) && loop->mail->deliver(loop->mail);
+    return was_set || had_mail;
 }
 
 /* I/O comes before timers, so that an operation which ties with its timeout succeeds. */
 static void collect_wakes(weft_loop *loop, int64_t timeout) {
+    /* Closing a handle may poll, so the bell may have been silenced with nobody listening. */
+    if (timeout > 0 && answer_bell(loop))
+        timeout = 0;
     if (has_io(loop))
         loop->poller->poll(loop->poller, timeout);
     else if (timeout > 0)
         weft__port_idle(&loop->bell, timeout);
-    if (!weft__list_empty(&loop->waker_waiters))
-        weft__wakers_collect(loop);
+    answer_bell(loop);
     if (loop->timers.earliest)
         weft__timers_expire(&loop->timers, weft_now());
 }
@@ -127,7 +141,11 @@ static void idle(weft_loop *loop) {
         collect_wakes(loop, left > 0 ? left : 0);
     } else {
         collect_wakes(loop, 0);
-        if (!loop->first_ready && has_timer(loop)) {
+        if (loop->first_ready)
+            return;
+        if (loop->mail && loop->mail->holding_clock > 0) {
+            collect_wakes(loop, WEFT_FOREVER);
+        } else if (has_timer(loop)) {
             loop->virtual_now = loop->timers.earliest->deadline;
             weft__timers_expire(&loop->timers, loop->virtual_now);
         }
@@ -174,6 +192,9 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         .owned = {.loop = loop},
         .cleanup_grace = options->cleanup_grace != 0 ? options->cleanup_grace : WEFT_SEC(5),
         .memory_limit = options->memory_limit != 0 ? options->memory_limit : SIZE_MAX,
+        .thread_limits = {[WEFT__USER_JOBS] = options->blocking_threads,
+                          [WEFT__FILE_JOBS] = options->file_threads,
+                          [WEFT__LOOKUP_JOBS] = options->lookup_threads},
         .clock = options->virtual_clock ? &loop->virtual_now : NULL,
         .random_state = options->seed,
         .shuffles = options->seed != 0,

@@ -78,6 +78,24 @@ typedef struct weft__poller {
     bool batches;
 } weft__poller;
 
+/* A source of messages from other threads, which ring the loop's bell. */
+typedef struct weft__mail {
+    /* Acts on the messages that have come, and says whether there were any. */
+    bool (*deliver)(struct weft__mail *mail);
+    /* Messages that may yet come. With none, the loop does not look. */
+    size_t expected;
+    /* Those among them that a virtual clock waits for. */
+    size_t holding_clock;
+} weft__mail;
+
+/* The kinds of blocking work. Each has threads of its own, so that one cannot stall another. */
+typedef enum weft__job_class {
+    WEFT__USER_JOBS,
+    WEFT__FILE_JOBS,
+    WEFT__LOOKUP_JOBS,
+    WEFT__JOB_CLASSES
+} weft__job_class;
+
 /* The first member of what a higher layer keeps for a loop. `free` also tells the kinds apart. It
  * runs once the loop's tasks have ended, for the newest first, and before the poller goes. */
 typedef struct weft__extension {
@@ -98,6 +116,7 @@ struct weft_loop {
     size_t task_count;
     weft__timers timers;
     weft__poller *poller;
+    weft__mail *mail;
     weft__extension *extensions;
     weft__group root;
     /* The parent of the groups and generators that objects own. */
@@ -110,6 +129,8 @@ struct weft_loop {
     weft__bell bell;
     int64_t cleanup_grace;
     size_t memory_limit;
+    /* Zero for the default. */
+    size_t thread_limits[WEFT__JOB_CLASSES];
     /* The virtual time that it goes by, or NULL for the port's clock. */
     const int64_t *clock;
     int64_t virtual_now;

@@ -52,15 +52,16 @@ static void *change(waker *self, void *from, void *to) {
     return from;
 }
 
-void weft__wakers_collect(weft_loop *loop) {
+bool weft__wakers_collect(weft_loop *loop) {
     if (!atomic_exchange(&loop->waker_was_set, false))
-        return;
+        return false;
     for (weft__node *node = weft__list_first(&loop->waker_waiters), *next; node; node = next) {
         next = weft__list_next(&loop->waker_waiters, node);
         weft__waiter *waiter = (weft__waiter *)node;
         if (change(waiter->data, WON, CLEAR) == WON)
             weft__wake(waiter, 0);
     }
+    return true;
 }
 
 void weft__wakers_close(weft_loop *loop) {

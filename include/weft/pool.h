@@ -1,0 +1,67 @@
+/**
+ * @file
+ * Pools of threads, on which a task runs a function that blocks or computes for long.
+ *
+ * Threads start when jobs need them, with signals blocked, and end after a time without work.
+ */
+#ifndef WEFT_POOL_H
+#define WEFT_POOL_H
+
+#include <stdbool.h>
+#include <weft/keywords.h>
+
+/**
+ * A plain function that runs on a pool's thread, where it must not touch any loop's tasks or
+ * handles. It reports a failure as Weft does, with a negative errno value.
+ */
+typedef long weft_blocking_function(void *argument);
+
+/**
+ * Runs `function(argument)` on the loop's own pool, which `blocking_threads` in `weft_loop_options`
+ * bounds. Jobs start in the order in which they came. A job that has started is always waited for,
+ * so it may borrow the caller's variables, and its result stands even if the caller is cancelled.
+ *
+ * @return the result of `function`. Otherwise it never ran: -ECANCELED; -EAGAIN if the pool has no
+ *         thread and cannot start one; -ENOMEM, -EMFILE or -ENFILE; -ENOTSUP in a coroutine.
+ */
+WEFT__API weft_async long weft_blocking(weft_blocking_function *function, void *argument);
+
+/**
+ * For a `weft_blocking_function` that can stop early. It should then return -ECANCELED, which
+ * `weft_timeout` turns into -ETIMEDOUT as usual.
+ *
+ * @return whether the task that waits for this thread's job is cancelled. False outside a job.
+ */
+WEFT__API bool weft_blocking_cancelled(void);
+
+/** Threads for one kind of job, which then neither waits for other kinds nor holds them up. */
+typedef struct weft_pool weft_pool;
+
+/** Zero means the default for each member. */
+typedef struct weft_pool_options {
+    /** The most jobs that run at once. 16. */
+    size_t threads;
+    /** How long a thread waits for a job before it ends. 10 s; negative for not at all. */
+    int64_t idle_time;
+    /** Room for later options. Leave it zero. */
+    int64_t reserved[6];
+} weft_pool_options;
+
+/**
+ * Makes a pool, which any number of loops on any threads may share. `options` may be NULL.
+ *
+ * @return the pool, or NULL for lack of memory.
+ */
+WEFT__API weft_pool *weft_pool_new(const weft_pool_options *options);
+
+/** `weft_blocking` on `pool`, with the same results. */
+WEFT__API weft_async long weft_pool_run(weft_pool *pool, weft_blocking_function *function,
+                                        void *argument);
+
+/**
+ * Ends the threads of `pool`, joins them and frees it. NULL does nothing. Every `weft_pool_run` on
+ * it must have returned: one that has not stops the program.
+ */
+WEFT__API void weft_pool_free(weft_pool *pool);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * Messages to a loop from any thread. The loop's thread expects a message before another may post
+ * it, and keeps it in place until it is delivered or withdrawn. A loop that expects one idles
+ * instead of reporting a deadlock.
+ */
+#ifndef WEFT_THREAD_INBOX_H
+#define WEFT_THREAD_INBOX_H
+
+#include "core/runtime.h"
+
+typedef struct weft__message weft__message;
+
+/* Runs on the loop's thread, outside any task. The message is no longer expected. */
+typedef void weft__delivery(weft__message *message);
+
+/* It starts zeroed. */
+struct weft__message {
+    weft__node node;
+    /* NULL unless it is expected. */
+    struct weft__inbox *inbox;
+    weft__delivery *deliver;
+    /* A virtual clock stands still while it is expected. Set it beforehand. */
+    bool holds_clock;
+    bool posted;
+};
+
+/* Returns 0; -ENOTSUP for a coroutine's loop; -ENOMEM, -EMFILE or -ENFILE. Once it has succeeded
+ * for a loop, it always does. */
+int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery *deliver);
+
+/* From any thread, once for each expect. The message and its loop may be gone on return. */
+void weft__message_post(weft__message *message);
+
+/* On the loop's thread: the message will not be delivered, even if it has been posted. The caller
+ * has made sure that no post is still to come. One that is not expected is left alone. */
+void weft__message_withdraw(weft__message *message);
+
+#endif

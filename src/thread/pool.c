@@ -1,0 +1,173 @@
+/* A task's side of a job, and the pools that a loop keeps. */
+#include "thread/pool.h"
+
+#include "core/wait.h"
+#include "thread/workers.h"
+#include <stdlib.h>
+
+enum {
+    DEFAULT_LIBRARY_THREADS = 8
+};
+
+typedef struct loop_pools {
+    weft__extension extension;
+    weft_pool *pools[WEFT__JOB_CLASSES];
+} loop_pools;
+
+typedef struct request {
+    weft__job job;
+    /* NULL for the loop's pool of `job_class`. */
+    weft_pool *pool;
+    weft__job_class job_class;
+    weft__waiter *waiter;
+    void (*release)(void *argument);
+    bool uncancellable;
+} request;
+
+static void free_pools(weft__extension *extension) {
+    loop_pools *self = (loop_pools *)extension;
+    for (size_t i = 0; i < WEFT__JOB_CLASSES; i++)
+        weft_pool_free(self->pools[i]);
+    free(self);
+}
+
+static weft_pool *pool_of(weft_loop *loop, weft__job_class job_class) {
+    loop_pools *self = weft__extension_find(loop, free_pools);
+    if (!self) {
+        self = calloc(1, sizeof *self);
+        if (!self)
+            return NULL;
+        weft__extension_add(loop, &self->extension, free_pools);
+    }
+    if (!self->pools[job_class]) {
+        weft_pool_options options = {.threads = loop->thread_limits[job_class]};
+        if (options.threads == 0 && job_class != WEFT__USER_JOBS)
+            options.threads = DEFAULT_LIBRARY_THREADS;
+        self->pools[job_class] = weft_pool_new(&options);
+    }
+    return self->pools[job_class];
+}
+
+static void job_finished(weft__message *message) {
+    request *self = WEFT__CONTAINER(message, request, job.finished);
+    weft__workers_count_calls(self->pool, -1);
+    weft__wake(self->waiter, 0);
+}
+
+static int submit(request *self) {
+    weft_loop *loop = weft__current.loop;
+    if (weft__cancelled() && !self->uncancellable)
+        return -ECANCELED;
+    self->waiter = &weft__current.task->waiter;
+    self->job.finished.holds_clock = true;
+    int error = weft__message_expect(&self->job.finished, loop, job_finished);
+    if (error < 0)
+        return error;
+    if (!self->pool)
+        self->pool = pool_of(loop, self->job_class);
+    error = self->pool ? weft__job_submit(self->pool, &self->job) : -ENOMEM;
+    if (error < 0)
+        weft__message_withdraw(&self->job.finished);
+    else
+        weft__workers_count_calls(self->pool, 1);
+    return error;
+}
+
+/* What a wait ends with when the job, and its request, have been left to their thread. */
+enum {
+    ABANDONED = 1
+};
+
+static void cancel_job(weft__waiter *waiter) {
+    request *self = waiter->data;
+    weft_pool *pool = self->pool;
+    bool abandons = self->job.discard != NULL;
+    weft__job_state state = weft__job_cancel(pool, &self->job);
+    if (state == WEFT__JOB_FINISHED || (state == WEFT__JOB_RUNNING && !abandons))
+        return;
+    weft__workers_count_calls(pool, -1);
+    weft__wake(waiter, state == WEFT__JOB_QUEUED ? -ECANCELED : ABANDONED);
+}
+
+/* Gives 0 once the job has a result, ABANDONED, or why it never ran. */
+static int wait_for_job(request *self) {
+    static const weft__wait_kind cancellable = {.name = "weft_blocking", .cancel = cancel_job};
+    static const weft__wait_kind uncancellable = {.name = "weft_blocking"};
+    int error = submit(self);
+    if (error < 0)
+        return weft__finish(error);
+    return weft__park(NULL, self->uncancellable ? &uncancellable : &cancellable, self);
+}
+
+WEFT_FRAME(long, weft_blocking) {
+    request request;
+};
+
+WEFT_BEGIN(weft_blocking, f)
+    int error;
+    WEFT_AWAIT_TO(error, wait_for_job(&f->request));
+    if (error < 0 && f->request.uncancellable)
+        WEFT_RETURN(f->request.job.function(f->request.job.argument));
+    WEFT_RETURN(error < 0 ? error : f->request.job.result);
+WEFT_END
+
+long weft__offload(weft__job_class job_class, weft_blocking_function *function, void *argument) {
+    return WEFT_START(weft_blocking, {.job = {.function = function, .argument = argument},
+                                      .job_class = job_class});
+}
+
+long weft_blocking(weft_blocking_function *function, void *argument) {
+    return weft__offload(WEFT__USER_JOBS, function, argument);
+}
+
+long weft_pool_run(weft_pool *pool, weft_blocking_function *function, void *argument) {
+    return WEFT_START(weft_blocking,
+                      {.job = {.function = function, .argument = argument}, .pool = pool});
+}
+
+long weft__offload_uncancellable(weft__job_class job_class, weft_blocking_function *function,
+                                 void *argument) {
+    return WEFT_START(weft_blocking, {.job = {.function = function, .argument = argument},
+                                      .job_class = job_class,
+                                      .uncancellable = true});
+}
+
+static void discard(weft__job *job) {
+    request *self = WEFT__CONTAINER(job, request, job);
+    self->release(job->argument);
+    free(self);
+}
+
+WEFT_FRAME(long, weft__offload_abandonable) {
+    weft__job_class job_class;
+    weft_blocking_function *function;
+    void *argument;
+    void (*release)(void *argument);
+    /* It may outlive the frame. */
+    request *request;
+};
+
+long weft__offload_abandonable(weft__job_class job_class, weft_blocking_function *function,
+                               void *argument, void (*release)(void *argument)) {
+    return WEFT_START(weft__offload_abandonable, job_class, function, argument, release);
+}
+
+WEFT_BEGIN(weft__offload_abandonable, f)
+    int outcome;
+    f->request = malloc(sizeof *f->request);
+    if (f->request) {
+        *f->request = (request){
+            .job = {.function = f->function, .argument = f->argument, .discard = discard},
+            .job_class = f->job_class,
+            .release = f->release,
+        };
+    }
+    WEFT_AWAIT_TO(outcome, f->request ? wait_for_job(f->request) : weft__finish(-ENOMEM));
+    if (outcome == ABANDONED)
+        WEFT_RETURN(-ECANCELED);
+    if (outcome == -ECANCELED)
+        f->release(f->argument);
+    long result = outcome < 0 ? outcome : f->request->job.result;
+    free(f->request);
+    WEFT_RETURN(result);
+WEFT_END

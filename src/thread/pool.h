@@ -1,0 +1,28 @@
+/*
+ * The library's own blocking work, on the running loop's threads for each `weft__job_class`. All
+ * three are async calls, to be awaited, and spend the task's budget.
+ */
+#ifndef WEFT_THREAD_POOL_H
+#define WEFT_THREAD_POOL_H
+
+#include "core/runtime.h"
+#include <weft/pool.h>
+
+/* `weft_blocking` for any class, with the same results. */
+long weft__offload(weft__job_class job_class, weft_blocking_function *function, void *argument);
+
+/* Always runs `function`, once, and gives its result: also in a cancelled task, and on the calling
+ * thread if no other can be had, as in a coroutine. */
+long weft__offload_uncancellable(weft__job_class job_class, weft_blocking_function *function,
+                                 void *argument);
+
+/*
+ * `weft__offload` for a job that borrows nothing, so that a cancel need not wait for it. After
+ * -ECANCELED, which `function` itself must not return, `argument` is no longer the caller's:
+ * `release` gets it, on any thread, whether or not `function` ran. After any other result it is
+ * still the caller's. Freeing the loop waits for an abandoned job.
+ */
+long weft__offload_abandonable(weft__job_class job_class, weft_blocking_function *function,
+                               void *argument, void (*release)(void *argument));
+
+#endif
