@@ -13,6 +13,7 @@
 #pragma GCC system_header
 #endif
 
+#include <weft/address.h>
 #include <weft/backend.h>
 #include <weft/channel.h>
 #include <weft/coroutine.h>

@@ -2,13 +2,12 @@
  * @file
  * TCP and Unix stream sockets. Their descriptors are closed on exec.
  *
- * An address is `192.0.2.1:80`, `[2001:db8::1]:80`, `localhost:80` (which is 127.0.0.1) or
- * `unix:PATH`. A call that takes one gives:
- * - -EINVAL if it is malformed;
- * - -ENOSYS if its host is any other name, since names are not resolved;
- * - -ENAMETOOLONG if its path does not fit a socket address (107 bytes on Linux);
+ * A call that takes an address as text, in a form of weft/address.h, gives:
+ * - the errors of `weft_address_parse`;
  * - -EAFNOSUPPORT if the system lacks its family;
  * - -ENOENT, -ENOTDIR and their like if its path leads nowhere.
+ *
+ * Only `weft_connect` resolves host names, as weft/resolve.h describes.
  *
  * Every async call here gives -ENOTSUP if `WEFT_BACKEND` names a back end that is unknown or not
  * available, and sets `*out` to NULL when it fails. Its arguments must last until it returns.
@@ -17,29 +16,63 @@
 #define WEFT_SOCKET_H
 
 #include <stdbool.h>
+#include <weft/address.h>
 #include <weft/stream.h>
 
 /** Like a stream, a listener belongs to a thread and may outlive the loops that use it. */
 typedef struct weft_listener weft_listener;
 
-/** Zero means the default for each member. */
+/**
+ * Makes TCP probe a silent connection, and break it with -ETIMEDOUT if the peer is gone. Times are
+ * rounded up to seconds. Linux takes at most 32,767 seconds and 127 probes.
+ */
+typedef struct weft_keep_alive {
+    /** The silence before the first probe. Zero means no probes, and the rest must be zero too. */
+    int64_t idle;
+    /** The time between probes. Zero leaves it to the system. */
+    int64_t interval;
+    /** How many may go unanswered. Zero leaves it to the system. */
+    int count;
+} weft_keep_alive;
+
+/** Zero means the default for each member. A Unix socket ignores those that are about TCP or IP. */
 typedef struct weft_listen_options {
     /** About how many connections may wait to be accepted. As many as the system allows. */
     int backlog;
     /** Keeps IPv4 clients out of a listener on `[::]`, which otherwise takes both kinds. */
     bool ipv6_only;
+    /**
+     * Lets several listeners that all ask for it have one TCP port, and the system spread the
+     * connections over them. macOS would not spread them, so there it gives -ENOTSUP.
+     */
+    bool reuse_port;
     /** Lets TCP hold small writes back to merge them. Otherwise streams have `TCP_NODELAY`. */
     bool nagle;
+    /** For the accepted streams. No probes. */
+    weft_keep_alive keep_alive;
+    /** The kernel's buffers for each accepted TCP stream, in bytes. The system tunes them. */
+    int receive_buffer;
+    int send_buffer;
     /** Room for later options. Leave it zero. */
-    int64_t reserved[15];
+    int64_t reserved[11];
 } weft_listen_options;
 
-/** Zero means the default for each member. */
+/** Zero means the default for each member. A Unix socket ignores those that are about TCP or IP. */
 typedef struct weft_connect_options {
+    /**
+     * The numeric address that TCP connects from, where port 0 picks a free port. A peer of another
+     * family gives -EAFNOSUPPORT. The system chooses.
+     */
+    const char *local_address;
     /** Lets TCP hold small writes back to merge them. Otherwise the stream has `TCP_NODELAY`. */
     bool nagle;
+    /** No probes. */
+    weft_keep_alive keep_alive;
+    /** The kernel's buffers for the stream, in bytes. The system tunes them. */
+    int receive_buffer;
+    int send_buffer;
     /** Room for later options. Leave it zero. */
-    int64_t reserved[15];
+    int64_t reserved[10];
 } weft_connect_options;
 
 /**
@@ -48,7 +81,8 @@ typedef struct weft_connect_options {
  * address makes the socket's file, and never replaces one. `options` may be NULL.
  *
  * @return 0; -EADDRINUSE if the port or path is taken; -EADDRNOTAVAIL if the host is not this
- *         machine; -EACCES; -EINVAL for a negative backlog; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS;
+ *         machine; -ENOSYS if it is a name other than `localhost`, which weft/resolve.h can look
+ *         up; -EACCES; -EINVAL for an option out of range; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS;
  *         -ECANCELED, with nothing opened.
  */
 WEFT__API weft_async int weft_listen(weft_listener **out, const char *address,

@@ -31,22 +31,15 @@ static int bind_local(weft_listener *self) {
     return 0;
 }
 
-static int bind_internet(weft_listener *self, bool ipv6_only) {
+static int bind_internet(weft_listener *self) {
     int fd = self->handle.fd;
-    int error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-    /* It is set either way, since the default is the system's to choose. */
-    if (error == 0 && self->address.any.sa_family == AF_INET6)
-        error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, ipv6_only);
-    if (error < 0)
-        return error;
     if (bind(fd, &self->address.any, self->address.size) < 0)
         return -errno;
     return getsockname(fd, &self->address.any, &self->address.size) < 0 ? -errno : 0;
 }
 
 static int start_listening(weft_listener *self, const weft_listen_options *options) {
-    int error = self->address.any.sa_family == AF_UNIX ? bind_local(self)
-                                                       : bind_internet(self, options->ipv6_only);
+    int error = self->address.any.sa_family == AF_UNIX ? bind_local(self) : bind_internet(self);
     if (error < 0)
         return error;
     /* The kernel lowers a backlog to its own limit. */
@@ -65,8 +58,7 @@ static int open_listener(weft_listener **out, const char *text,
     if (error < 0)
         return error;
 
-    /* Accepted sockets inherit TCP_NODELAY, which saves a system call for each. */
-    int fd = weft__socket_open(address.any.sa_family, options->nagle);
+    int fd = weft__socket_open_at(&address, options);
     if (fd < 0)
         return fd;
     weft_listener *self = malloc(sizeof *self);

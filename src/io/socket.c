@@ -1,11 +1,8 @@
 /* The kind of stream that a connected socket is. */
 #include "io/socket.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 static weft__socket *socket_of(weft_stream *stream) {
     return WEFT__CONTAINER(stream, weft__socket, stream);
@@ -89,18 +86,11 @@ weft__socket *weft__socket_new(void) {
     return self;
 }
 
-int weft__socket_set(int fd, int level, int option, int value) {
-    return setsockopt(fd, level, option, &value, sizeof value) < 0 ? -errno : 0;
-}
-
-int weft__socket_open(int family, bool nagle) {
-    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -errno;
-    int error = family == AF_UNIX || nagle ? 0 : weft__socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-    if (error < 0) {
-        close(fd);
-        return error;
-    }
-    return fd;
+int weft__socket_adopt(weft_stream **out, int fd) {
+    weft__socket *self = weft__socket_new();
+    *out = self ? &self->stream : NULL;
+    if (!self)
+        return -ENOMEM;
+    self->handle.fd = fd;
+    return 0;
 }

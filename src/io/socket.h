@@ -2,8 +2,10 @@
 #ifndef WEFT_IO_SOCKET_H
 #define WEFT_IO_SOCKET_H
 
+#include "io/address.h"
 #include "io/stream.h"
 #include "reactor/op.h"
+#include <weft/socket.h>
 #include <weft/time.h>
 
 typedef struct weft__socket {
@@ -16,10 +18,19 @@ typedef struct weft__socket {
 /* Returns a stream with no descriptor yet, which `weft_close` frees; NULL for lack of memory. */
 weft__socket *weft__socket_new(void);
 
-/* Returns a descriptor that is non-blocking and closed on exec, or an error. */
-int weft__socket_open(int family, bool nagle);
+/* Makes a stream that owns `fd`, a connected socket, blocking or not, and changes none of its
+ * flags. Returns 0; or -ENOMEM, with `*out` NULL and `fd` still the caller's. */
+int weft__socket_adopt(weft_stream **out, int fd);
 
-int weft__socket_set(int fd, int level, int option, int value);
+/* Returns a stream socket that has `options`, which may be NULL, and is ready to connect to `peer`:
+ * non-blocking, closed on exec and bound if they say so. Besides the system's errors, it gives
+ * those of parsing the local address, and -EAFNOSUPPORT if that is not of the peer's family. */
+int weft__socket_open_for(const weft__address *peer, const weft_connect_options *options);
+
+/* The same for a listener on `address`. It is not bound yet. */
+int weft__socket_open_at(const weft__address *address, const weft_listen_options *options);
+
+int weft__socket_open(int family, bool nagle);
 
 /* The pause to follow one of `previous`, or the first if that is 0, before another try at something
  * that no event will announce. */

@@ -1,0 +1,59 @@
+#include "io/socket_option.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <weft/time.h>
+
+#ifdef __APPLE__
+#define TCP_KEEPIDLE TCP_KEEPALIVE
+#endif
+
+int weft__socket_set(int fd, int level, int option, int value) {
+    return setsockopt(fd, level, option, &value, sizeof value) < 0 ? -errno : 0;
+}
+
+static int set_unless_zero(int fd, int level, int option, int value) {
+    return value == 0 ? 0 : weft__socket_set(fd, level, option, value);
+}
+
+int weft__socket_set_buffers(int fd, int receive, int send) {
+    if (receive < 0 || send < 0)
+        return -EINVAL;
+    int error = set_unless_zero(fd, SOL_SOCKET, SO_RCVBUF, receive);
+    return error < 0 ? error : set_unless_zero(fd, SOL_SOCKET, SO_SNDBUF, send);
+}
+
+/* Rounds up. It is negative for a duration that is, or that does not fit. */
+static int seconds_of(int64_t duration) {
+    if (duration < 0 || duration > WEFT_SEC(INT_MAX))
+        return -1;
+    return (int)((duration + WEFT_SEC(1) - 1) / WEFT_SEC(1));
+}
+
+int weft__socket_set_keep_alive(int fd, const weft_keep_alive *keep_alive) {
+    int idle = seconds_of(keep_alive->idle);
+    int interval = seconds_of(keep_alive->interval);
+    int count = keep_alive->count;
+    if (idle < 0 || interval < 0 || count < 0 || (idle == 0 && (interval > 0 || count > 0)))
+        return -EINVAL;
+    int error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPIDLE, idle);
+    if (error == 0)
+        error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
+    if (error == 0)
+        error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPCNT, count);
+    return error < 0 ? error : weft__socket_set(fd, SOL_SOCKET, SO_KEEPALIVE, idle > 0);
+}
+
+int weft__socket_reuse_port(int fd) {
+#if defined(SO_REUSEPORT_LB)
+    return weft__socket_set(fd, SOL_SOCKET, SO_REUSEPORT_LB, 1);
+#elif defined(__linux__)
+    return weft__socket_set(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+#else
+    (void)fd;
+    return -ENOTSUP;
+#endif
+}

@@ -1,0 +1,17 @@
+/* Socket options, under the names that each system has for them. Each returns 0 or an error. */
+#ifndef WEFT_IO_SOCKET_OPTION_H
+#define WEFT_IO_SOCKET_OPTION_H
+
+#include <weft/socket.h>
+
+int weft__socket_set(int fd, int level, int option, int value);
+
+/* Zero leaves a buffer as it is. */
+int weft__socket_set_buffers(int fd, int receive, int send);
+
+int weft__socket_set_keep_alive(int fd, const weft_keep_alive *keep_alive);
+
+/* Gives -ENOTSUP where the system would not spread the load. */
+int weft__socket_reuse_port(int fd);
+
+#endif
