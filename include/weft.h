@@ -28,6 +28,7 @@
 #include <weft/macros.h>
 #include <weft/pipe.h>
 #include <weft/pool.h>
+#include <weft/process.h>
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>
