@@ -63,8 +63,9 @@ void weft__handle_review(weft__handle *handle);
 /* Takes the hint that `fd` is ready. It need not have a handle any more. */
 void weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction);
 
-/* End a submitted operation, whose buffer the kernel must be done with. */
-void weft__op_complete(weft__op *op, int result);
+/* End a submitted operation, whose buffer the kernel must be done with. One that was
+ * interrupted is submitted again. */
+void weft__op_end(weft__op *op, int result);
 void weft__file_op_complete(weft__reactor *reactor, weft__file_op *op, int result);
 
 /* Attempts an operation that waits for a report, and completes it if that decides it. */

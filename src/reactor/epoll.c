@@ -78,7 +78,8 @@ static void poll_events(weft__poller *poller, int64_t timeout) {
 
 static int control(const weft__reactor *reactor, int operation, int fd, uint32_t events) {
     struct epoll_event event = {.events = events, .data.fd = fd};
-    return epoll_ctl(((const epoll_reactor *)reactor)->fd, operation, fd, &event) < 0 ? -errno : 0;
+    int epoll = ((const epoll_reactor *)reactor)->fd;
+    return epoll_ctl(epoll, operation, fd, events ? &event : NULL) < 0 ? -errno : 0;
 }
 
 static bool is_registered(const weft__handle *handle) {

@@ -129,7 +129,7 @@ static void complete(uring_reactor *self, uint64_t data, int result) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     void *op = (void *)(uintptr_t)(data & ~(uint64_t)TAG_MASK);
     if ((data & TAG_MASK) == FOR_OP) {
-        weft__op_complete(op, result);
+        weft__op_end(op, result);
     } else if ((data & TAG_MASK) == FOR_FILE_OP) {
         weft__file_op_complete(&self->base, op, weft__io_uring_finish_file(op, result));
     } else if ((data & TAG_MASK) == FOR_POLL) {

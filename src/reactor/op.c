@@ -8,24 +8,34 @@ static bool has_to_wait(const weft__op *op, int result) {
     return result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
 }
 
-void weft__op_complete(weft__op *op, int result) {
+static void complete(weft__op *op, int result) {
     op->handle->submitted[weft__op_direction(op)] = NULL;
     op->handle->reactor->poller.pending--;
     weft__wake(op->waiter, result);
 }
 
+void weft__op_end(weft__op *op, int result) {
+    if (result != -EINTR && !has_to_wait(op, result))
+        complete(op, result);
+    else if (op->cancelling)
+        complete(op, -ECANCELED);
+    else
+        op->handle->reactor->backend->submit(op);
+}
+
 void weft__op_retry(weft__op *op) {
     int result = weft__op_attempt(op);
     if (!has_to_wait(op, result))
-        weft__op_complete(op, result);
+        complete(op, result);
 }
 
 void weft__op_cancel(weft__op *op) {
     const weft__backend *backend = op->handle->reactor->backend;
+    op->cancelling = true;
     if (backend->cancel)
         backend->cancel(op);
     else
-        weft__op_complete(op, -ECANCELED);
+        complete(op, -ECANCELED);
 }
 
 static void cancel_wait(weft__waiter *waiter) {

@@ -36,6 +36,7 @@ struct weft__op {
     weft__waiter *waiter;
     /* The kernel is at work on it, so the next attempt only asks how it went. */
     bool in_progress;
+    bool cancelling;
 };
 
 static inline weft__direction weft__op_direction(const weft__op *op) {

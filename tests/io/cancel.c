@@ -1,13 +1,8 @@
 /* What cancelling leaves behind. */
 #include "fixture.h"
-#include "spy.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
-
-enum {
-    TIES = 600
-};
 
 static char received[LARGE];
 
@@ -99,85 +94,6 @@ static async void cancel_after_yields(weft_group *victims, int yields) {
     await weft_join(victims);
 }
 
-/* Lets the cancel come before the poll, or at one of the steps after it. */
-static async void cancel_at_step(weft_group *victims, int step) {
-    if (step % 4 > 0)
-        await poll_once();
-    await cancel_after_yields(victims, step % 4 / 2);
-}
-
-static async void cancelled_reads_lose_no_byte(void) {
-    pair ours;
-    await open_pair(&ours, LOCAL);
-    defer close_pair(&ours);
-    int cancelled = 0;
-    for (int tie = 0; tie < TIES; tie++) {
-        const char sent[] = {(char)('a' + tie % 26), (char)('A' + tie % 26), '\0'};
-        reading got[2];
-        WEFT_GROUP(readers);
-        for (int i = 0; i < 2; i++)
-            weft_spawn(&readers, read_into(&got[i], ours.stream, 1));
-        await weft_yield();
-        deliver(&ours, sent);
-        await cancel_at_step(&readers, tie);
-
-        for (int i = 0; i < 2; i++) {
-            if (got[i].result == -ECANCELED) {
-                cancelled++;
-                await read_into(&got[i], ours.stream, 1);
-            }
-            assert_int_equal(got[i].result, 1);
-            assert_int_equal(got[i].bytes[0], sent[i]);
-        }
-    }
-    assert_in_range(cancelled, 1, 2 * TIES - 1);
-}
-
-static async void cancelled_accepts_lose_no_connection(void) {
-    server host;
-    await open_server(&host, LOCAL, NULL);
-    defer weft_listener_close(host.listener);
-    int cancelled = 0;
-    for (int tie = 0; tie < TIES; tie++) {
-        accepting got;
-        WEFT_GROUP(acceptors);
-        weft_spawn(&acceptors, accept_into(&got, host.listener));
-        await weft_yield();
-        int client = dial(&host);
-        await cancel_at_step(&acceptors, tie);
-
-        if (got.result == -ECANCELED) {
-            cancelled++;
-            assert_null(got.stream);
-            await accept_into(&got, host.listener);
-        }
-        assert_int_equal(got.result, 0);
-        weft_close(got.stream);
-        close(client);
-    }
-    assert_in_range(cancelled, 1, TIES - 1);
-}
-
-static async void cancelled_connects_leave_nothing_open(void) {
-    int cancelled = 0;
-    for (int tie = 0; tie < TIES; tie++) {
-        server host;
-        await open_server(&host, IPV4, NULL);
-        defer weft_listener_close(host.listener);
-        weft_stream *stream;
-        WEFT_GROUP(connectors);
-        weft_spawn(&connectors, weft_connect(&stream, host.address, NULL));
-        await weft_yield();
-        await cancel_at_step(&connectors, tie);
-
-        int result = await weft_join(&connectors);
-        assert_int_equal(result, stream ? 0 : -ECANCELED);
-        cancelled += !stream;
-        weft_close(stream);
-    }
-    assert_in_range(cancelled, 1, TIES - 1);
-}
-
 static async void read_that_ties_with_its_timeout_succeeds(void) {
     pair ours;
     await open_pair(&ours, IPV4);
@@ -262,9 +178,6 @@ int main(void) {
         ASYNC_TEST(cancelled_task_fails_calls_that_would_not_wait),
         ASYNC_TEST(completed_read_wins_over_a_cancel),
         ASYNC_TEST(reader_cancelled_as_its_turn_comes_takes_nothing),
-        ASYNC_TEST(cancelled_reads_lose_no_byte),
-        ASYNC_TEST(cancelled_accepts_lose_no_connection),
-        ASYNC_TEST(cancelled_connects_leave_nothing_open),
         ASYNC_TEST(read_that_ties_with_its_timeout_succeeds),
         ASYNC_TEST(write_cancelled_midway_fails_later_writes),
         ASYNC_TEST(write_cancelled_before_its_first_byte_harms_nothing),

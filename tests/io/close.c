@@ -1,5 +1,4 @@
 /* Closing handles that are in use, and handles that outlive their loops. */
-#include "fixture.h"
 #include "spy.h"
 
 #include <poll.h>
@@ -42,6 +41,18 @@ static async void listener_close_wakes_every_acceptor(void) {
         assert_int_equal(got[i].result, -EBADF);
         assert_null(got[i].stream);
     }
+}
+
+static async void port_of_an_awaited_listener_is_free_as_soon_as_it_is_closed(void) {
+    server host;
+    await open_server(&host, IPV4, NULL);
+    accepting got;
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, accept_into(&got, host.listener));
+    await weft_yield();
+    weft_listener_close(host.listener);
+    assert_int_equal(await weft_listen(&host.listener, host.address, NULL), 0);
+    weft_listener_close(host.listener);
 }
 
 static async void listener_close_ends_a_pause_at_once(void) {
@@ -227,6 +238,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(close_wakes_every_waiter),
         ASYNC_TEST(listener_close_wakes_every_acceptor),
+        ASYNC_TEST(port_of_an_awaited_listener_is_free_as_soon_as_it_is_closed),
         ASYNC_TEST(listener_close_ends_a_pause_at_once),
         ASYNC_TEST(close_overrides_a_read_of_the_same_batch),
         ASYNC_TEST(close_overrides_a_turn_just_handed_over),

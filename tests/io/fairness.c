@@ -1,5 +1,4 @@
 /* I/O and timers share the loop: neither starves the other, and an idle loop sleeps. */
-#include "fixture.h"
 #include "spy.h"
 
 #include <signal.h>

@@ -75,12 +75,16 @@ int dial(const server *to) {
     return fd;
 }
 
+int descriptor_of(const weft_stream *stream) {
+    return stream->handle->fd;
+}
+
 async void open_pair(pair *self, const char *address) {
     server host;
     await open_server(&host, address, NULL);
     self->peer = dial(&host);
     assert_int_equal(await weft_accept(host.listener, &self->stream), 0);
-    self->fd = self->stream->handle->fd;
+    self->fd = descriptor_of(self->stream);
     limit_buffer(self->fd, SO_SNDBUF);
     weft_listener_close(host.listener);
 }

@@ -52,6 +52,8 @@ typedef struct pair {
 
 async void open_pair(pair *self, const char *address);
 
+int descriptor_of(const weft_stream *stream);
+
 /* Closes the ends that are still open. */
 void close_pair(pair *self);
 void close_stream(pair *self);

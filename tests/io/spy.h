@@ -1,8 +1,9 @@
-/* Counts the library's system calls and makes them fail, through the linker's --wrap. */
+/* Counts the library's system calls and makes them fail, through the linker's --wrap. A request to
+ * io_uring counts as the system call that it stands for. */
 #ifndef WEFT_TESTS_IO_SPY_H
 #define WEFT_TESTS_IO_SPY_H
 
-#include <stdbool.h>
+#include "fixture.h"
 
 typedef struct spy_call {
     int count;
@@ -16,18 +17,17 @@ typedef struct spy_state {
     spy_call malloc;
     spy_call recv;
     spy_call send;
+    /* These two are epoll's. */
     spy_call precise_wait;
     spy_call registration;
-    /* Waits of either precision, and the events that they returned. */
+    /* The loop's polls of its back end, and the readiness and completions that they brought. */
     int polls;
     int events;
     int frames;
-    /* The newest descriptor from each of these calls. */
-    int last_accepted;
     int last_socket;
     /* Every send takes one byte and drops it, like a slow link that is never full. */
     bool trickles;
-    /* The next epoll_wait calls the newest registration writable, true or not. */
+    /* The next poll calls the newest socket writable, true or not. */
     bool cries_wolf;
 } spy_state;
 
