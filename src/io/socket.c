@@ -19,13 +19,14 @@ static weft__op sending(weft_stream *stream, const void *buffer, size_t size) {
 }
 
 /* The kernel reports a broken connection once, perhaps to a writer, and shows readers a clean end
- * from then on. They would take a cut-off message for a whole one. */
+ * from then on. They would take a cut-off message for a whole one. Writers get that error
+ * too, so that the result does not depend on whom the back end served first. */
 static int remember_failure(const weft__op *op, int result) {
     weft__socket *self = WEFT__CONTAINER(op->handle, weft__socket, handle);
     if (result == -ECONNRESET || result == -ETIMEDOUT || result == -EHOSTUNREACH ||
         result == -ENETUNREACH)
         self->failure = result;
-    return result == 0 ? self->failure : result;
+    return self->failure < 0 && (result == 0 || result == -EPIPE) ? self->failure : result;
 }
 
 static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
