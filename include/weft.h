@@ -15,8 +15,10 @@
 
 #include <weft/address.h>
 #include <weft/backend.h>
+#include <weft/buffered.h>
 #include <weft/channel.h>
 #include <weft/coroutine.h>
+#include <weft/custom_stream.h>
 #include <weft/descriptor.h>
 #include <weft/error.h>
 #include <weft/event.h>

@@ -1,6 +1,7 @@
 /**
  * @file
- * Streams: ordered bytes in both directions. weft/socket.h opens them.
+ * Streams: ordered bytes in both directions. Sockets, pipes and files are streams, and
+ * weft/custom_stream.h makes others. weft/buffered.h has more ways to read and write them.
  *
  * One task may read while another writes. Several readers, or several writers, take turns in the
  * order in which they came.
@@ -16,12 +17,16 @@
  *   wait for it;
  * - -EBUSY if a task of another loop is waiting for the stream in the other direction. In the same
  *   direction, the call waits its turn.
+ *
+ * A read first gives what the stream has buffered. A write first flushes what was appended, and
+ * gives the error of an append that failed.
  */
 #ifndef WEFT_STREAM_H
 #define WEFT_STREAM_H
 
 #include <sys/types.h>
-#include <weft/keywords.h>
+#include <sys/uio.h>
+#include <weft/select.h>
 
 typedef struct weft_stream weft_stream;
 
@@ -48,6 +53,12 @@ WEFT__API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t
 WEFT__API weft_async int weft_write(weft_stream *stream, const void *buffer, size_t size);
 
 /**
+ * Is `weft_write` for the bytes of `count` pieces, one after another. There may be any number of
+ * them, and any may be empty. The array is not changed, and must last until the call returns.
+ */
+WEFT__API weft_async int weft_writev(weft_stream *stream, const struct iovec *pieces, size_t count);
+
+/**
  * Writes up to `size` bytes of `buffer`, waiting until there is room for at least one.
  *
  * @return how many bytes it wrote, 0 only if `size` is; -ECANCELED, with nothing written; -EPIPE
@@ -56,16 +67,45 @@ WEFT__API weft_async int weft_write(weft_stream *stream, const void *buffer, siz
 WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size);
 
 /**
- * Waits for the writes that came before it, then tells the peer that no more will follow. Reading
- * goes on.
+ * Writes to `to` all that `from` gives, until its end. Other readers of `from` and writers of `to`
+ * wait until it returns. It does not shut `to` down. The two may be the same stream. While a
+ * socket, pipe or terminal has nothing to give, it holds no buffer.
  *
- * @return 0; -ECANCELED, with nothing done; -ENOTCONN if the connection is over already; -EBADF if
- *         the stream was closed during the call.
+ * If it is cancelled or fails, no byte is lost: what has not been written is still to be read from
+ * `from`, so another copy goes on from there.
+ *
+ * @return how many bytes it copied, or SSIZE_MAX if more; -ECANCELED; -EBADF if either stream was
+ *         closed during the call; the errors of `weft_read` and `weft_write`.
+ */
+WEFT__API weft_async ssize_t weft_copy(weft_stream *to, weft_stream *from);
+
+/**
+ * `weft_read` and `weft_write_some` as arms of a select. If the arm is chosen, the select gives the
+ * call's error, or 0, and `*count` gets how many bytes moved: 0 for the end of the stream and with
+ * an error. Otherwise none of its bytes has moved. An arm for a NULL stream is never chosen.
+ *
+ * A waiting arm takes its turn like any reader or writer, and is not ready before that. Closing the
+ * stream chooses it with -EBADF; a select that is decided already gets no such notice.
+ *
+ * The write arm may flush appended bytes without being chosen. For a file or a stream of your own,
+ * it is chosen with -ENOTSUP, and the read arm may read ahead into the stream's buffer.
+ */
+WEFT__API weft_arm weft_on_read(weft_stream *stream, void *buffer, size_t size, size_t *count);
+WEFT__API weft_arm weft_on_write(weft_stream *stream, const void *buffer, size_t size,
+                                 size_t *count);
+
+/**
+ * Waits for the writes that came before it, flushes, and tells the peer that no more will follow.
+ * Reading goes on.
+ *
+ * @return 0; -ECANCELED, with the output still open; -ENOTCONN if the connection is over already;
+ *         -EBADF if the stream was closed during the call; the errors of `weft_flush`.
  */
 WEFT__API weft_async int weft_shutdown(weft_stream *stream);
 
 /**
- * Closes and frees `stream`. It needs no task. NULL does nothing.
+ * Closes and frees `stream`. It needs no task. NULL does nothing. It discards the bytes that were
+ * appended and not flushed.
  *
  * Every call on the stream that has started and not yet returned gives -EBADF, even one whose bytes
  * had moved; its caller must then leave the stream alone, and not close it again. No call may start

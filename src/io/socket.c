@@ -57,6 +57,23 @@ static ssize_t write_socket(weft_stream *stream, const void *buffer, size_t size
     return WEFT_START(socket_transfer, sending(stream, buffer, size));
 }
 
+WEFT_FRAME(ssize_t, socket_gather) {
+    weft__op op;
+    struct msghdr message;
+};
+
+WEFT_BEGIN(socket_gather, f)
+    int result;
+    f->op.message = &f->message;
+    WEFT_AWAIT_TO(result, weft__op_run(&f->op));
+    WEFT_RETURN(remember_failure(&f->op, result));
+WEFT_END
+
+static ssize_t write_pieces(weft_stream *stream, const struct iovec *pieces, int count) {
+    return WEFT_START(socket_gather, {.kind = WEFT__SEND_MESSAGE, .handle = stream->handle},
+                      {.msg_iov = (struct iovec *)pieces, .msg_iovlen = count});
+}
+
 static int shut_socket(weft_stream *stream) {
     if (weft__cancelled())
         return -ECANCELED;
@@ -80,6 +97,7 @@ weft__socket *weft__socket_new(void) {
         .shutdown = shut_socket,
         .close = close_socket,
         .free = free_socket,
+        .write_pieces = write_pieces,
     };
     weft__socket *self = malloc(sizeof *self);
     if (self)

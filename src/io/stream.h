@@ -1,4 +1,5 @@
-/* What a kind of stream provides. Turns, whole writes and closing under a call are done for it. */
+/* What a kind of stream provides. Turns, buffers, whole writes and closing under a call are done
+ * for it. */
 #ifndef WEFT_IO_STREAM_H
 #define WEFT_IO_STREAM_H
 
@@ -20,7 +21,7 @@ typedef struct weft__stream_kind {
     weft_async ssize_t (*write)(weft_stream *stream, const void *buffer, size_t size);
     weft_async int (*shutdown)(weft_stream *stream);
 
-    /* Makes the calls under way return soon, with any result. */
+    /* Makes the calls under way return soon, with any result, and releases the handle. */
     void (*close)(weft_stream *stream);
     /* Follows `close`, once they have. */
     void (*free)(weft_stream *stream);
@@ -29,6 +30,8 @@ typedef struct weft__stream_kind {
 
     /* As `weft_stream_fd`, which otherwise gives the handle's descriptor, or -ENOTSUP. */
     int (*fd)(weft_stream *stream);
+    /* As `write`, for at most IOV_MAX pieces of INT_MAX bytes in all. The first is not empty. */
+    weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
 } weft__stream_kind;
 
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
@@ -40,8 +43,18 @@ struct weft_stream {
     weft__turn reading;
     weft__turn writing;
     weft__lifetime lifetime;
-    /* A whole write stopped midway. */
-    bool torn;
+    /* Bytes that were read and not taken yet. Between reads it is NULL rather than empty. */
+    struct weft__buffer *input;
+    /* The newest of a ring of buffers, none empty, with the bytes that were appended; or NULL. */
+    struct weft__buffer *output;
+    /* The task that is reading for a select, once it has started. */
+    struct weft__read_ahead *read_ahead;
+    struct weft__close_guard *guards;
+    uint32_t unflushed;
+    /* What that task got instead of bytes, for the next read: an error, WEFT__END or 0. */
+    int16_t read_outcome;
+    /* What all writes give once the output has a hole, or 0. */
+    int16_t write_error;
 };
 
 #endif

@@ -8,6 +8,8 @@
 typedef struct weft__turn {
     weft__list waiters;
     bool taken;
+    /* Calls of `weft__turn_pass` that are not done yet. */
+    unsigned char passes;
 } weft__turn;
 
 /* Gives 0 with the turn taken, or an error without. Await it: it spends the budget, so the call
@@ -21,13 +23,31 @@ static inline int weft__turn_take(weft__turn *turn, const weft__wait_kind *kind)
     return weft__finish(0);
 }
 
-/* Hands the turn straight to the longest waiter, so that no newcomer gets in between. */
+/* Hands the turn straight to the longest waiter, so that no newcomer gets in between. An arm of a
+ * select may pass it on from inside its wake, which must not nest once for each arm in the queue.
+ */
 static inline void weft__turn_pass(weft__turn *turn) {
-    weft__waiter *next = weft__first_waiter(&turn->waiters);
-    if (next)
-        weft__wake(next, 0);
-    else
-        turn->taken = false;
+    if (turn->passes++ > 0)
+        return;
+    do {
+        weft__waiter *next = weft__first_waiter(&turn->waiters);
+        if (next)
+            weft__wake(next, 0);
+        else
+            turn->taken = false;
+    } while (--turn->passes > 0);
+}
+
+/* Queues a waiter ahead of the others, since it has only lent the turn out. */
+static inline void weft__turn_queue_first(weft__turn *turn, weft__waiter *waiter) {
+    weft__node *first = weft__list_first(&turn->waiters);
+    if (!first) {
+        weft__list_append(&turn->waiters, &waiter->node);
+        return;
+    }
+    waiter->node = (weft__node){.next = first, .previous = first->previous};
+    first->previous->next = &waiter->node;
+    first->previous = &waiter->node;
 }
 
 /* Whether `weft__turn_take` would succeed without suspending. A call that then suspends nowhere

@@ -1,0 +1,52 @@
+/**
+ * @file
+ * Streams of your own, such as a layer of compression or encryption over another stream. Weft adds
+ * the turns, whole writes, buffers, select and closing under a call.
+ */
+#ifndef WEFT_CUSTOM_STREAM_H
+#define WEFT_CUSTOM_STREAM_H
+
+#include <weft/stream.h>
+
+/**
+ * Each method is given the stream's state, and any may be NULL.
+ *
+ * At most one `read`, and one `write` or `shutdown`, is under way at a time. None is given a size
+ * of 0, or starts in a cancelled task or after `weft_close`. An error is a negative errno value,
+ * and -EBADF tells the caller that this stream is gone. A result that is not allowed becomes -EIO:
+ * a count above `size`, a write of nothing, or -EAGAIN.
+ */
+typedef struct weft_stream_methods {
+    /**
+     * As `weft_read`: waits for at least one byte, and takes none if it gives -ECANCELED. For a
+     * select, it runs in a task of Weft's. If it is NULL, reads give -ENOTSUP.
+     */
+    weft_async ssize_t (*read)(void *state, void *buffer, size_t size);
+    /** As `weft_write_some`. If it is NULL, writes give -ENOTSUP. */
+    weft_async ssize_t (*write)(void *state, const void *buffer, size_t size);
+    /** As `weft_shutdown`, once the output is flushed. If it is NULL, there is nothing more to do.
+     */
+    weft_async int (*shutdown)(void *state);
+    /**
+     * Is called by `weft_close`, which has just cancelled the methods under way. They have yet to
+     * return, so leave what they use to `free`.
+     */
+    void (*close)(void *state);
+    /** Comes last, once no method is under way. It must not use this stream. */
+    void (*free)(void *state);
+    /** Room for later methods. Leave it zero. */
+    void (*reserved[11])(void);
+} weft_stream_methods;
+
+/**
+ * Makes a stream, for the caller to close with `weft_close`. `methods` must outlive it. It needs no
+ * task.
+ *
+ * @return the stream; NULL for lack of memory, with no method called.
+ */
+WEFT__API weft_stream *weft_stream_new(const weft_stream_methods *methods, void *state);
+
+/** @return the state of `stream` if it was made with `methods`; NULL for any other stream. */
+WEFT__API void *weft_stream_state(const weft_stream *stream, const weft_stream_methods *methods);
+
+#endif

@@ -1,0 +1,114 @@
+/* The kind of stream whose methods are the user's. */
+#include <weft/custom_stream.h>
+
+#include "core/scope.h"
+#include "io/stream_calls.h"
+#include <stdlib.h>
+
+typedef struct custom {
+    weft_stream stream;
+    const weft_stream_methods *methods;
+    void *state;
+} custom;
+
+typedef enum method {
+    READ,
+    WRITE,
+    SHUTDOWN
+} method;
+
+/* A method runs in a scope of its own, so that a close ends it whatever it waits for. */
+WEFT_FRAME(ssize_t, custom_method) {
+    custom *self;
+    method which;
+    void *buffer;
+    size_t size;
+    weft__scope scope;
+    weft__close_guard guard;
+};
+
+/* The other results would make the callers spin, or step outside a buffer. */
+static bool is_allowed(method which, ssize_t result, size_t size) {
+    if (result < 0)
+        return result != -EAGAIN && result >= INT16_MIN;
+    return (size_t)result <= size && (result > 0 || which != WRITE);
+}
+
+WEFT_BEGIN(custom_method, f)
+    ssize_t result;
+    if (weft__cancelled())
+        WEFT_RETURN(-ECANCELED);
+    weft__scope_enter(&f->scope, "a stream's method");
+    weft__stream_guard(&f->self->stream, &f->guard, &f->scope);
+    if (f->which == READ)
+        WEFT_AWAIT_TO(result, f->self->methods->read(f->self->state, f->buffer, f->size));
+    else if (f->which == WRITE)
+        WEFT_AWAIT_TO(result, f->self->methods->write(f->self->state, f->buffer, f->size));
+    else
+        WEFT_AWAIT_TO(result, f->self->methods->shutdown(f->self->state));
+    weft__stream_unguard(&f->self->stream, &f->guard);
+    weft__scope_leave(&f->scope, "a stream's method");
+    WEFT_RETURN(is_allowed(f->which, result, f->size) ? result : -EIO);
+WEFT_END
+
+static ssize_t read_custom(weft_stream *stream, void *buffer, size_t size) {
+    custom *self = (custom *)stream;
+    return self->methods->read ? WEFT_START(custom_method, self, READ, buffer, size) : -ENOTSUP;
+}
+
+static ssize_t write_custom(weft_stream *stream, const void *buffer, size_t size) {
+    custom *self = (custom *)stream;
+    if (!self->methods->write)
+        return -ENOTSUP;
+    return WEFT_START(custom_method, self, WRITE, (void *)buffer, size);
+}
+
+/* It has a frame of its own because its result has another width. */
+WEFT_FRAME(int, custom_shutdown) {
+    custom *self;
+};
+
+WEFT_BEGIN(custom_shutdown, f)
+    ssize_t result;
+    WEFT_AWAIT_TO(result, WEFT_START(custom_method, f->self, SHUTDOWN));
+    WEFT_RETURN((int)result);
+WEFT_END
+
+static int shut_custom(weft_stream *stream) {
+    custom *self = (custom *)stream;
+    return self->methods->shutdown ? WEFT_START(custom_shutdown, self) : 0;
+}
+
+static void close_custom(weft_stream *stream) {
+    custom *self = (custom *)stream;
+    if (self->methods->close)
+        self->methods->close(self->state);
+}
+
+static void free_custom(weft_stream *stream) {
+    custom *self = (custom *)stream;
+    if (self->methods->free)
+        self->methods->free(self->state);
+    free(self);
+}
+
+static const weft__stream_kind custom_kind = {
+    .read = read_custom,
+    .write = write_custom,
+    .shutdown = shut_custom,
+    .close = close_custom,
+    .free = free_custom,
+};
+
+weft_stream *weft_stream_new(const weft_stream_methods *methods, void *state) {
+    custom *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (custom){.stream.kind = &custom_kind, .methods = methods, .state = state};
+    return &self->stream;
+}
+
+void *weft_stream_state(const weft_stream *stream, const weft_stream_methods *methods) {
+    const custom *self = (const custom *)stream;
+    return stream->kind == &custom_kind && self->methods == methods ? self->state : NULL;
+}

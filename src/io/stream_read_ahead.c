@@ -1,0 +1,84 @@
+/*
+ * Only a read can tell when a stream with no handle is ready, so for a select a task does one, into
+ * the stream's buffer. Once no arm waits for it, a timer cancels it at the loop's next poll. That
+ * spares the read of a select that comes straight back, lets one that never waits make progress,
+ * and keeps `withdraw` away from the tree of scopes.
+ */
+#include "io/stream_calls.h"
+
+#include "core/scope.h"
+#include "core/task.h"
+#include <stdlib.h>
+
+typedef struct readers {
+    weft__extension extension;
+    weft__group tasks;
+} readers;
+
+typedef struct weft__read_ahead {
+    weft_stream *stream;
+    weft__scope scope;
+    weft__timer timer;
+} read_ahead;
+
+/* The loop has detached the group by then. */
+static void free_readers(weft__extension *extension) {
+    free(extension);
+}
+
+int weft__read_ahead_prepare(weft_loop *loop) {
+    if (weft__extension_find(loop, free_readers))
+        return 0;
+    readers *self = malloc(sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    weft__group_attach(&self->tasks, &loop->owned);
+    weft__extension_add(loop, &self->extension, free_readers);
+    return 0;
+}
+
+static void cancel_unless_wanted(weft__timer *timer) {
+    read_ahead *self = WEFT__CONTAINER(timer, read_ahead, timer);
+    const weft__waiter *next = weft__first_waiter(&self->stream->reading.waiters);
+    bool is_arm = next && next->kind->wake;
+    if (!is_arm)
+        weft__scope_cancel(&self->scope);
+}
+
+void weft__read_ahead_review(weft_stream *stream) {
+    read_ahead *self = stream->read_ahead;
+    if (!self || weft__timer_running(&self->timer))
+        return;
+    weft_loop *loop = self->scope.loop;
+    weft__timer_start_last(&loop->timers, &self->timer, weft__loop_now(loop), cancel_unless_wanted);
+}
+
+WEFT_FRAME(void, read_for_select) {
+    read_ahead self;
+};
+
+WEFT_BEGIN(read_for_select, f)
+    int outcome;
+    weft__scope_enter(&f->self.scope, "weft_on_read");
+    f->self.stream->read_ahead = &f->self;
+    weft__read_ahead_review(f->self.stream);
+    WEFT_AWAIT_TO(outcome, weft__input_fill(f->self.stream));
+
+    weft_stream *stream = f->self.stream;
+    if (outcome != -ECANCELED || !weft__cancelled())
+        stream->read_outcome = (int16_t)outcome;
+    stream->read_ahead = NULL;
+    weft__timer_stop(&f->self.scope.loop->timers, &f->self.timer);
+    weft__scope_leave(&f->self.scope, "weft_on_read");
+    weft__stream_end_turn(stream, &stream->reading, 0);
+WEFT_END
+
+int weft__read_ahead_start(weft_stream *stream, weft_loop *loop) {
+    readers *group = weft__extension_find(loop, free_readers);
+    if (group->tasks.scope.cancelled)
+        return -ECANCELED;
+    weft__call_begin(&stream->lifetime);
+    weft__task_start(&group->tasks,
+                     WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
+    return 0;
+}
