@@ -38,6 +38,7 @@
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/time.h>
+#include <weft/udp.h>
 #include <weft/waker.h>
 
 #endif

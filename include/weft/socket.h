@@ -17,6 +17,7 @@
 
 #include <stdbool.h>
 #include <weft/address.h>
+#include <weft/select.h>
 #include <weft/stream.h>
 
 /** Like a stream, a listener belongs to a thread and may outlive the loops that use it. */
@@ -88,12 +89,40 @@ typedef struct weft_connect_options {
 WEFT__API weft_async int weft_listen(weft_listener **out, const char *address,
                                      const weft_listen_options *options);
 
+/**
+ * Makes a second listener on the socket of `listener`, for another thread. Each connection goes to
+ * one of them, and the socket and its file last until all are closed. Any thread may call this,
+ * with no task, as long as `listener` is not closed meanwhile. `*out` is NULL after a failure.
+ *
+ * @return 0; -EMFILE, -ENOMEM or -ENOBUFS.
+ */
+WEFT__API int weft_listener_clone(weft_listener **out, const weft_listener *listener);
+
+/**
+ * Makes a listener that owns `fd`, a listening stream socket, such as one from a service manager.
+ * Weft changes none of its flags or options and never removes its file. So it must have
+ * `O_NONBLOCK` already, and its streams have `TCP_NODELAY` only if it does. It needs no task. After
+ * a failure
+ * `*out` is NULL, and `fd` is still the caller's.
+ *
+ * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks, is of another type or does not listen, though
+ *         on macOS only an accept finds out the last; -EAFNOSUPPORT unless it is TCP or Unix;
+ *         -ENOMEM or -ENOBUFS.
+ */
+WEFT__API int weft_listener_from_fd(weft_listener **out, int fd);
+
+/** The descriptor, for options that Weft lacks or to hand on. The listener still owns it. */
+WEFT__API int weft_listener_fd(const weft_listener *listener);
+
+/** Gives the address of `listener`, with the port that it got. @return 0; -ENOBUFS. */
+WEFT__API int weft_listener_address(const weft_listener *listener, weft_address *out);
+
 /** @return the port that `listener` has; -EAFNOSUPPORT for a Unix socket. */
 WEFT__API int weft_listener_port(const weft_listener *listener);
 
 /**
- * Closes and frees `listener`, and removes the file of a Unix socket unless another has taken its
- * place. Streams that were accepted stay open. It needs no task. NULL does nothing.
+ * Closes and frees `listener`. The last one on a Unix socket removes the file, unless another has
+ * taken its place. Streams that were accepted stay open. It needs no task. NULL does nothing.
  *
  * Every `weft_accept` that has started and not yet returned gives -EBADF. None may start
  * afterwards.
@@ -108,9 +137,21 @@ WEFT__API void weft_listener_close(weft_listener *listener);
  * the connections queued and tries again, at most 100 ms later, for as long as it takes.
  *
  * @return 0; -ECANCELED, with nothing taken; -EBADF if the listener was closed during the call;
- *         -EPERM or -EACCES if the system's policy forbids accepting.
+ *         -EPERM or -EACCES if the system's policy forbids accepting; -EBUSY if a task of another
+ * loop is waiting for the listener.
  */
 WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out);
+
+/**
+ * The same as an arm of a select, which gives its result. It writes `*out` only when it is chosen
+ * with 0. It takes no turn, so it may get in before tasks that wait in `weft_accept`. An arm for a
+ * NULL listener is never chosen.
+ *
+ * Closing the listener makes a select that waits choose this arm, with -EBADF. One that was decided
+ * just before keeps its result and gets no notice. So if it is in a loop, cancel its task and wait
+ * for that first.
+ */
+WEFT__API weft_arm weft_on_accept(weft_listener *listener, weft_stream **out);
 
 /**
  * Connects to `address`. If the listener's backlog is full it waits for room, so bound it with
@@ -123,5 +164,27 @@ WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out)
  */
 WEFT__API weft_async int weft_connect(weft_stream **out, const char *address,
                                       const weft_connect_options *options);
+
+/**
+ * These give the address of this end and of the other. A Unix client's has no name, as a rule. They
+ * need no task, and leave `*out` empty after a failure.
+ *
+ * @return 0; -ENOTSOCK unless a socket is beneath `stream`; -EAFNOSUPPORT unless that is TCP or
+ *         Unix; -ENOBUFS; for the peer, -ENOTCONN once the connection is over (-EINVAL on macOS).
+ */
+WEFT__API int weft_stream_local_address(const weft_stream *stream, weft_address *out);
+WEFT__API int weft_stream_peer_address(const weft_stream *stream, weft_address *out);
+
+/**
+ * These change an option of an open TCP stream, and need no task. A NULL `keep_alive` stops the
+ * probes; a zero interval or count keeps the one that the stream has. With `reset`, `weft_close`
+ * drops what is not sent yet, and the peer gets -ECONNRESET in place of a clean end.
+ *
+ * @return 0; -ENOTSOCK unless a socket is beneath `stream`; -EAFNOSUPPORT unless that is TCP;
+ * -EINVAL for a value out of range, though the others may have been set; -ENOBUFS.
+ */
+WEFT__API int weft_tcp_set_nagle(weft_stream *stream, bool nagle);
+WEFT__API int weft_tcp_set_keep_alive(weft_stream *stream, const weft_keep_alive *keep_alive);
+WEFT__API int weft_tcp_set_reset_on_close(weft_stream *stream, bool reset);
 
 #endif

@@ -1,9 +1,10 @@
 /* Accepting connections, through the errors that pass. */
 #include "io/listener.h"
 
+#include "core/select.h"
 #include "io/socket.h"
+#include "reactor/watch.h"
 #include <stdlib.h>
-#include <weft/scope.h>
 
 /* The error belongs to one queued connection, which it has used up. */
 static bool is_lost_connection(int error) {
@@ -32,32 +33,96 @@ static bool is_shortage(int error) {
            error == -ENOSPC;
 }
 
+/* Must follow whenever a waiter has left `paused`. */
+static void review_pause(weft_listener *self) {
+    if (!self->pausing_loop || !weft__list_empty(&self->paused))
+        return;
+    weft__timer_stop(&self->pausing_loop->timers, &self->timer);
+    self->pausing_loop = NULL;
+}
+
+void weft__listener_resume(weft_listener *listener, int result) {
+    /* A woken arm may pause again. */
+    weft__list woken = {0};
+    weft__list_move(&woken, &listener->paused);
+    review_pause(listener);
+    weft__wake_all(&woken, result);
+}
+
+static void end_pause(weft__timer *timer) {
+    weft__listener_resume(WEFT__CONTAINER(timer, weft_listener, timer), 0);
+}
+
+/* If it gives 0, a waiter must join `paused`. */
+static int begin_pause(weft_listener *self, weft_loop *loop) {
+    if (loop->by_hand)
+        return -ENOTSUP;
+    if (self->pausing_loop)
+        return self->pausing_loop == loop ? 0 : -EBUSY;
+    self->pausing_loop = loop;
+    self->pause = weft__next_pause(self->pause);
+    weft__timer_start(&loop->timers, &self->timer, weft__time_after(weft_now(), self->pause),
+                      end_pause);
+    return 0;
+}
+
+static void cancel_pause(weft__waiter *waiter) {
+    weft__wake(waiter, -ECANCELED);
+    review_pause(waiter->data);
+}
+
+static int pause_task(weft_listener *self) {
+    static const weft__wait_kind pausing = {.name = "weft_accept", .cancel = cancel_pause};
+    int error = weft__cancelled() ? -ECANCELED : begin_pause(self, weft__current.loop);
+    return error < 0 ? error : weft__park(&self->paused, &pausing, self);
+}
+
+/* Gives `peer` the descriptor that `result` may be, and hands it out or frees it. The stream is
+ * made before the accept, so that lack of memory loses no connection. */
+static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, int result) {
+    self->is_short = is_shortage(result);
+    if (!self->is_short)
+        self->pause = 0;
+    if (result < 0) {
+        weft_close(peer ? &peer->stream : NULL);
+        return is_lost_connection(result) ? -EAGAIN : result;
+    }
+    peer->handle.fd = result;
+    *out = &peer->stream;
+    return 0;
+}
+
+/* Gives -EAGAIN if there is no connection yet. */
+static int try_accept(weft_listener *self, weft_stream **out) {
+    weft__socket *peer = weft__socket_new();
+    weft__op op = {.kind = WEFT__ACCEPT, .handle = &self->handle};
+    return settle(self, out, peer, peer ? weft__op_attempt(&op) : -ENOMEM);
+}
+
 WEFT_FRAME(int, weft_accept) {
     weft_listener *listener;
     weft_stream **out;
+    weft_stream *stream;
     weft__socket *peer;
     weft__op op;
-    int64_t pause;
 };
 
-/* Like `weft__op_run`. The stream is made first, so that lack of memory loses no connection. */
-static int accept_once(weft_listener *listener, weft__socket **peer, weft__op *op) {
-    if (!*peer)
-        *peer = weft__socket_new();
-    if (!*peer)
-        return -ENOMEM;
-    *op = (weft__op){.kind = WEFT__ACCEPT, .handle = &listener->handle};
-    return weft__op_run(op);
+/* Like `weft__op_run`. */
+static int run_accept(weft_listener *self, weft__socket **peer, weft__op *op) {
+    *peer = weft__socket_new();
+    *op = (weft__op){.kind = WEFT__ACCEPT, .handle = &self->handle};
+    return *peer ? weft__op_run(op) : -ENOMEM;
 }
 
-/* A close overrides even success, which would invite the caller to use the freed listener again. */
-static int end_call(weft_listener *listener, int result) {
-    listener->calls--;
-    if (!weft_event_is_set(&listener->closed))
-        return result;
-    if (listener->calls == 0)
-        free(listener);
-    return -EBADF;
+static int end_call(weft_listener *self, weft_stream **out, int result) {
+    if (self->lifetime.closed) {
+        weft_close(*out);
+        *out = NULL;
+        result = -EBADF;
+    }
+    if (weft__call_end(&self->lifetime))
+        free(self);
+    return result;
 }
 
 int weft_accept(weft_listener *listener, weft_stream **out) {
@@ -69,36 +134,66 @@ WEFT_BEGIN(weft_accept, f)
                                                   .cancel = weft__wake_cancelled};
     int result;
     *f->out = NULL;
-    f->listener->calls++;
+    weft__call_begin(&f->listener->lifetime);
     WEFT_AWAIT_TO(result, weft__turn_take(&f->listener->accepting, &awaiting_turn));
     if (result < 0)
-        WEFT_RETURN(end_call(f->listener, result));
+        WEFT_RETURN(end_call(f->listener, &f->stream, result));
 
-    while (!weft_event_is_set(&f->listener->closed)) {
+    while (result == 0 && !f->stream && !f->listener->lifetime.closed) {
         result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
-        /* On Linux this has the number of EOPNOTSUPP, and would pass for a lost connection. */
-        if (result == -ENOTSUP)
-            break;
-        if (result == 0)
-            WEFT_AWAIT_TO(result, accept_once(f->listener, &f->peer, &f->op));
-        if (result >= 0) {
-            f->peer->handle.fd = result;
-            break;
+        if (result == 0 && f->listener->is_shared) {
+            /* The kernel tells only one of several queued accepts of a connection, and no other if
+             * that one is then cancelled or its thread is busy. It tells every watcher. */
+            result = try_accept(f->listener, &f->stream);
+            if (result == -EAGAIN)
+                WEFT_AWAIT_TO(result, weft__handle_wait(&f->listener->handle, WEFT__INPUT));
+        } else if (result == 0) {
+            WEFT_AWAIT_TO(result, run_accept(f->listener, &f->peer, &f->op));
+            result = settle(f->listener, &f->stream, f->peer, result);
+            if (result == -EAGAIN)
+                WEFT_AWAIT_TO(result, weft__finish(0));
         }
-        if (is_shortage(result)) {
-            f->pause = weft__next_pause(f->pause);
-            WEFT_AWAIT_TO(result, weft_timeout(f->pause, weft_event_wait(&f->listener->closed)));
-        } else if (is_lost_connection(result)) {
-            WEFT_AWAIT_TO(result, weft__finish(result));
-        } else {
-            break;
-        }
+        if (is_shortage(result) && !f->listener->lifetime.closed)
+            WEFT_AWAIT_TO(result, pause_task(f->listener));
     }
     weft__turn_pass(&f->listener->accepting);
-    result = end_call(f->listener, result < 0 ? result : 0);
-    if (result == 0)
-        *f->out = &f->peer->stream;
-    else if (f->peer)
-        weft_close(&f->peer->stream);
+    result = end_call(f->listener, &f->stream, result);
+    *f->out = f->stream;
     WEFT_RETURN(result);
 WEFT_END
+
+/* Only the accept itself can tell, so `enlist` always follows a try. */
+static bool may_be_ready(const weft__arm *arm) {
+    (void)arm;
+    return true;
+}
+
+static int perform(const weft__arm *arm) {
+    int result = try_accept(arm->object, arm->waiter.data);
+    return is_shortage(result) ? -EAGAIN : result;
+}
+
+static int enlist(weft__arm *arm, weft_loop *loop) {
+    weft_listener *self = arm->object;
+    if (!self->is_short) {
+        int error = weft__handle_watch(loop, &self->handle, WEFT__INPUT, &arm->waiter);
+        if (!is_shortage(error))
+            return error;
+    }
+    int error = begin_pause(self, loop);
+    if (error == 0)
+        weft__list_append(&self->paused, &arm->waiter.node);
+    return error;
+}
+
+static void withdraw(weft__arm *arm, weft_loop *loop) {
+    weft_listener *self = arm->object;
+    review_pause(self);
+    weft__watcher_left(loop, self->fd);
+}
+
+weft_arm weft_on_accept(weft_listener *listener, weft_stream **out) {
+    static const weft__arm_kind kind = {
+        .is_ready = may_be_ready, .perform = perform, .enlist = enlist, .withdraw = withdraw};
+    return weft__arm_new(&kind, listener, out, 0);
+}

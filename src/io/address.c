@@ -107,6 +107,10 @@ int weft__address_report(weft_address *out, const struct sockaddr *from, size_t 
     return weft_address_from_sockaddr(out, (const struct sockaddr *)&plain, sizeof plain);
 }
 
+int weft__address_bind(int fd, const weft__address *address) {
+    return bind(fd, &address->any, address->size) < 0 ? -errno : 0;
+}
+
 static int ask(weft_address *out, int fd, bool of_peer) {
     struct sockaddr_storage storage;
     struct sockaddr *answer = (struct sockaddr *)&storage;

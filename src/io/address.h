@@ -47,6 +47,9 @@ int weft__interface_parse(const char *text);
  */
 int weft__address_report(weft_address *out, const struct sockaddr *from, size_t size);
 
+/* Returns 0 or the system's error. */
+int weft__address_bind(int fd, const weft__address *address);
+
 /* Each gives 0, or the system's error with `*out` empty. */
 int weft__address_local(weft_address *out, int fd);
 int weft__address_peer(weft_address *out, int fd);

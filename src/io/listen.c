@@ -2,49 +2,33 @@
 #include "io/listener.h"
 
 #include "io/socket.h"
+#include "io/socket_option.h"
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static void note_file(weft_listener *self) {
-    struct stat file;
-    if (lstat(self->address.local.sun_path, &file) < 0)
-        return;
-    self->has_file = true;
-    self->device = file.st_dev;
-    self->inode = file.st_ino;
-}
-
-/* By now the path may be a successor's socket, or lead elsewhere from another working directory. */
-static void remove_file(const weft_listener *self) {
-    const char *path = self->address.local.sun_path;
-    struct stat file;
-    if (lstat(path, &file) == 0 && file.st_dev == self->device && file.st_ino == self->inode)
-        unlink(path);
-}
-
-static int bind_local(weft_listener *self) {
-    if (bind(self->handle.fd, &self->address.any, self->address.size) < 0)
-        return -errno;
-    note_file(self);
+/* The listener owns `fd` and `file` once this has succeeded. */
+static int new_listener(weft_listener **out, int fd, weft__socket_file *file, bool is_shared) {
+    weft_address address;
+    int error = weft__address_local(&address, fd);
+    if (error < 0)
+        return error;
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return -ENOMEM;
+    **out = (weft_listener){.handle.fd = fd,
+                            .fd = fd,
+                            .is_shared = is_shared,
+                            .port = weft_address_port(&address),
+                            .file = file};
     return 0;
 }
 
-static int bind_internet(weft_listener *self) {
-    int fd = self->handle.fd;
-    if (bind(fd, &self->address.any, self->address.size) < 0)
-        return -errno;
-    return getsockname(fd, &self->address.any, &self->address.size) < 0 ? -errno : 0;
-}
-
-static int start_listening(weft_listener *self, const weft_listen_options *options) {
-    int error = self->address.any.sa_family == AF_UNIX ? bind_local(self) : bind_internet(self);
-    if (error < 0)
-        return error;
-    /* The kernel lowers a backlog to its own limit. */
-    int backlog = options->backlog > 0 ? options->backlog : INT_MAX;
-    return listen(self->handle.fd, backlog) < 0 ? -errno : 0;
+static int discard(int error, int fd, weft__socket_file *file) {
+    weft__socket_file_release(file);
+    close(fd);
+    return error;
 }
 
 static int open_listener(weft_listener **out, const char *text,
@@ -61,19 +45,14 @@ static int open_listener(weft_listener **out, const char *text,
     int fd = weft__socket_open_at(&address, options);
     if (fd < 0)
         return fd;
-    weft_listener *self = malloc(sizeof *self);
-    if (!self) {
-        close(fd);
-        return -ENOMEM;
-    }
-    *self = (weft_listener){.handle.fd = fd, .address = address};
-    error = start_listening(self, options);
-    if (error < 0) {
-        weft_listener_close(self);
-        return error;
-    }
-    *out = self;
-    return 0;
+    weft__socket_file *file;
+    error = weft__socket_bind(&file, fd, &address);
+    /* The kernel lowers a backlog to its own limit. */
+    if (error == 0 && listen(fd, options->backlog > 0 ? options->backlog : INT_MAX) < 0)
+        error = -errno;
+    if (error == 0)
+        error = new_listener(out, fd, file, false);
+    return error < 0 ? discard(error, fd, file) : 0;
 }
 
 WEFT_FRAME(int, weft_listen) {
@@ -94,26 +73,65 @@ int weft_listen(weft_listener **out, const char *address, const weft_listen_opti
 
 WEFT__RETRY(weft_listen, weft_listen(f->out, f->address, f->options))
 
+/* It reads only what never changes, since `listener` may be another thread's. */
+int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
+    *out = NULL;
+    int fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return -errno;
+    weft__socket_file *file = weft__socket_file_retain(listener->file);
+    int error = new_listener(out, fd, file, true);
+    return error < 0 ? discard(error, fd, file) : 0;
+}
+
+/* These two give more than 0 for yes, 0 for no, or an error. macOS cannot be asked the first. */
+static int is_listening(int fd) {
+#ifdef __APPLE__
+    (void)fd;
+    return 1;
+#else
+    return weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN);
+#endif
+}
+
+static int is_usable(int fd) {
+    int type = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
+    if (type < 0)
+        return type;
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0)
+        return -errno;
+    return type == SOCK_STREAM && (flags & O_NONBLOCK) ? is_listening(fd) : 0;
+}
+
+int weft_listener_from_fd(weft_listener **out, int fd) {
+    *out = NULL;
+    int usable = is_usable(fd);
+    if (usable < 0)
+        return usable;
+    return usable ? new_listener(out, fd, NULL, true) : -EINVAL;
+}
+
+int weft_listener_fd(const weft_listener *listener) {
+    return listener->fd;
+}
+
+int weft_listener_address(const weft_listener *listener, weft_address *out) {
+    return weft__address_local(out, listener->fd);
+}
+
 int weft_listener_port(const weft_listener *listener) {
-    switch (listener->address.any.sa_family) {
-    case AF_INET:
-        return ntohs(listener->address.ipv4.sin_port);
-    case AF_INET6:
-        return ntohs(listener->address.ipv6.sin6_port);
-    default:
-        return -EAFNOSUPPORT;
-    }
+    return listener->port;
 }
 
 void weft_listener_close(weft_listener *listener) {
     if (!listener)
         return;
-    /* While the socket is open, no other file can get its inode number. */
-    if (listener->has_file)
-        remove_file(listener);
+    bool is_unused = weft__lifetime_close(&listener->lifetime);
+    weft__socket_file_release(listener->file);
+    weft__listener_resume(listener, -EBADF);
     weft__handle_close(&listener->handle);
-    weft_event_set(&listener->closed);
     weft__wake_all(&listener->accepting.waiters, -EBADF);
-    if (listener->calls == 0)
+    if (is_unused)
         free(listener);
 }

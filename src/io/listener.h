@@ -2,23 +2,36 @@
 #ifndef WEFT_IO_LISTENER_H
 #define WEFT_IO_LISTENER_H
 
-#include "io/address.h"
+#include "io/lifetime.h"
+#include "io/socket_file.h"
 #include "io/turn.h"
 #include "reactor/reactor.h"
-#include <weft/event.h>
 #include <weft/socket.h>
 
 struct weft_listener {
     weft__handle handle;
+    /* The handle's, for other threads, which must not read that while the reactor writes it. */
+    int fd;
     weft__turn accepting;
-    /* Accepts that have started and not returned. After a close, the last one frees the memory. */
-    unsigned calls;
-    weft_event closed;
-    weft__address address;
-    /* Which file a Unix socket made, if `has_file`. */
-    bool has_file;
-    dev_t device;
-    ino_t inode;
+    weft__lifetime lifetime;
+    /* Tasks and arms that wait for a shortage to pass. While there are any, the timer runs on
+     * `pausing_loop`. */
+    weft__list paused;
+    weft__timer timer;
+    weft_loop *pausing_loop;
+    /* The last pause of the present shortage, or 0. */
+    int64_t pause;
+    /* The last try met a shortage. */
+    bool is_short;
+    /* Others may be accepting from the same socket. */
+    bool is_shared;
+    /* As `weft_listener_port`. */
+    int port;
+    /* May be NULL. */
+    weft__socket_file *file;
 };
+
+/* Wakes all that wait for a shortage to pass. */
+void weft__listener_resume(weft_listener *listener, int result);
 
 #endif

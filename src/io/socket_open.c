@@ -34,9 +34,7 @@ static int bind_source(int fd, int family, const char *text) {
     if (error == 0)
         error = weft__socket_set(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
 #endif
-    if (error < 0)
-        return error;
-    return bind(fd, &source->any, source->size) < 0 ? -errno : 0;
+    return error < 0 ? error : weft__address_bind(fd, source);
 }
 
 int weft__socket_open_for(const weft__address *peer, const weft_connect_options *options) {

@@ -11,8 +11,18 @@
 #define TCP_KEEPIDLE TCP_KEEPALIVE
 #endif
 
+int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size) {
+    return setsockopt(fd, level, option, value, (socklen_t)size) < 0 ? -errno : 0;
+}
+
 int weft__socket_set(int fd, int level, int option, int value) {
-    return setsockopt(fd, level, option, &value, sizeof value) < 0 ? -errno : 0;
+    return weft__socket_set_bytes(fd, level, option, &value, sizeof value);
+}
+
+int weft__socket_get(int fd, int level, int option) {
+    int value;
+    socklen_t size = sizeof value;
+    return getsockopt(fd, level, option, &value, &size) < 0 ? -errno : value;
 }
 
 static int set_unless_zero(int fd, int level, int option, int value) {

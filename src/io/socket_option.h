@@ -5,6 +5,10 @@
 #include <weft/socket.h>
 
 int weft__socket_set(int fd, int level, int option, int value);
+int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size);
+
+/* Gives the value in place of 0. */
+int weft__socket_get(int fd, int level, int option);
 
 /* Zero leaves a buffer as it is. */
 int weft__socket_set_buffers(int fd, int receive, int send);

@@ -1,0 +1,21 @@
+/* A UDP socket, as udp_open.c, udp_option.c and udp_transfer.c share it. */
+#ifndef WEFT_IO_UDP_H
+#define WEFT_IO_UDP_H
+
+#include "io/address.h"
+#include "io/lifetime.h"
+#include "io/turn.h"
+#include "reactor/reactor.h"
+#include <weft/udp.h>
+
+struct weft_udp {
+    weft__handle handle;
+    weft__turn turns[WEFT__DIRECTIONS];
+    weft__lifetime lifetime;
+    int family;
+};
+
+/* Gives `to` the form that the socket takes. Returns 0 or -EAFNOSUPPORT. */
+int weft__udp_destination(const weft_udp *udp, weft__address *out, const weft_address *to);
+
+#endif

@@ -1,0 +1,106 @@
+/* Opening, connecting and closing UDP sockets. */
+#include "io/udp.h"
+
+#include "io/socket_option.h"
+#include "reactor/system.h"
+#include <stdlib.h>
+
+/* Elsewhere SO_REUSEADDR would not let two sockets have the same wildcard address. */
+#ifdef __linux__
+#define SHARE_ADDRESS SO_REUSEADDR
+#else
+#define SHARE_ADDRESS SO_REUSEPORT
+#endif
+
+static int set_up(int fd, const weft__address *address, const weft_udp_options *options) {
+    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
+    if (error == 0 && options->reuse_address)
+        error = weft__socket_set(fd, SOL_SOCKET, SHARE_ADDRESS, 1);
+    if (error == 0 && options->reuse_port)
+        error = weft__socket_reuse_port(fd);
+    if (error == 0 && address->any.sa_family == AF_INET6)
+        error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
+    return error < 0 ? error : weft__address_bind(fd, address);
+}
+
+int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options) {
+    static const weft_udp_options defaults;
+    *out = NULL;
+    weft__address local;
+    int error = weft__address_parse(&local, address);
+    if (error < 0)
+        return error;
+    /* A send to a full Unix socket would have nothing to wait for: the sender polls as ready. */
+    if (local.any.sa_family == AF_UNIX)
+        return -EAFNOSUPPORT;
+    weft_udp *self = malloc(sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    int fd = weft__system_socket(local.any.sa_family, SOCK_DGRAM);
+    *self = (weft_udp){.handle.fd = fd, .family = local.any.sa_family};
+    error = fd < 0 ? fd : set_up(fd, &local, options ? options : &defaults);
+    if (error < 0)
+        weft_udp_close(self);
+    else
+        *out = self;
+    return error;
+}
+
+void weft_udp_close(weft_udp *udp) {
+    if (!udp)
+        return;
+    bool is_unused = weft__lifetime_close(&udp->lifetime);
+    weft__handle_close(&udp->handle);
+    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
+        weft__wake_all(&udp->turns[direction].waiters, -EBADF);
+    if (is_unused)
+        free(udp);
+}
+
+int weft__udp_destination(const weft_udp *udp, weft__address *out, const weft_address *to) {
+    *out = weft__address_for(udp->family, weft__address_of(to));
+    return out->any.sa_family == udp->family ? 0 : -EAFNOSUPPORT;
+}
+
+static int disconnect(weft_udp *self) {
+    weft_address before;
+    weft_address after;
+    int error = weft_udp_local_address(self, &before);
+    if (error < 0)
+        return error;
+    /* The BSDs dissolve the connection, and then complain of the address. */
+    static const struct sockaddr nobody = {.sa_family = AF_UNSPEC};
+    if (connect(self->handle.fd, &nobody, sizeof nobody) < 0 && errno != EAFNOSUPPORT &&
+        errno != EINVAL)
+        return -errno;
+    error = weft_udp_local_address(self, &after);
+    if (error < 0 || weft_address_port(&after) != 0)
+        return error;
+
+    /* Linux also lets go of a port that it had picked itself. */
+    weft_address_set_port(&after, weft_address_port(&before));
+    weft__address local = weft__address_for(self->family, weft__address_of(&after));
+    return weft__address_bind(self->handle.fd, &local);
+}
+
+int weft_udp_connect(weft_udp *udp, const weft_address *peer) {
+    if (!peer)
+        return disconnect(udp);
+    weft__address address;
+    int error = weft__udp_destination(udp, &address, peer);
+    if (error < 0)
+        return error;
+    return connect(udp->handle.fd, &address.any, address.size) < 0 ? -errno : 0;
+}
+
+int weft_udp_local_address(const weft_udp *udp, weft_address *out) {
+    return weft__address_local(out, udp->handle.fd);
+}
+
+int weft_udp_peer_address(const weft_udp *udp, weft_address *out) {
+    return weft__address_peer(out, udp->handle.fd);
+}
+
+int weft_udp_fd(const weft_udp *udp) {
+    return udp->handle.fd;
+}
