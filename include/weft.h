@@ -22,6 +22,7 @@
 #include <weft/descriptor.h>
 #include <weft/error.h>
 #include <weft/event.h>
+#include <weft/file.h>
 #include <weft/generator.h>
 #include <weft/group.h>
 #include <weft/keywords.h>

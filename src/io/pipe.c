@@ -2,25 +2,57 @@
 
 #include "io/pipe.h"
 #include "io/sigpipe.h"
+#include "reactor/system.h"
 #include "reactor/watch.h"
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-typedef struct weft__pipe {
-    weft_stream stream;
-    weft__handle handle;
-    bool goes[WEFT__DIRECTIONS];
-    bool shut;
-} weft__pipe;
+enum {
+    /* A device such as /dev/urandom never has to wait, and would keep the thread for any size. */
+    LARGEST_TRANSFER = 1024 * 1024,
+    /* The unit in which Linux gives a terminal room. */
+    TERMINAL_ROOM = 256,
+};
 
 static weft__pipe *pipe_of(weft_stream *stream) {
     return WEFT__CONTAINER(stream, weft__pipe, stream);
 }
 
+static size_t at_most(size_t size, size_t limit) {
+    return size < limit ? size : limit;
+}
+
+static bool has_hung_up(const weft__pipe *self) {
+    struct pollfd question = {.fd = self->handle.fd, .events = POLLOUT};
+    return self->is_terminal && poll(&question, 1, 0) > 0 && (question.revents & POLLHUP);
+}
+
+static bool is_worth_a_call(const weft__pipe *self, weft__direction direction) {
+    return !self->polls_first || weft__is_ready(self->handle.fd, direction);
+}
+
+/* How much a descriptor that has polled as ready takes without blocking. A terminal may expand a
+ * control character, and then needs room for it apart from what came before. */
+static size_t safe_size(const weft__pipe *self, const unsigned char *bytes, size_t size) {
+    int flags = self->shared ? fcntl(self->handle.fd, F_GETFL) : O_NONBLOCK;
+    if (flags >= 0 && (flags & O_NONBLOCK))
+        return at_most(size, LARGEST_TRANSFER);
+    if (!self->is_terminal)
+        return at_most(size, PIPE_BUF);
+    size_t plain = 0;
+    while (plain < at_most(size, TERMINAL_ROOM) && bytes[plain] >= ' ')
+        plain++;
+    return plain > 0 ? plain : 1;
+}
+
 /* A short count does not show that nothing is left: a read also stops after a packet or a line. */
 static ssize_t note(weft__pipe *self, weft__direction direction, ssize_t result) {
     self->handle.blocked[direction] = result == -EAGAIN;
+    if (result == -EIO && has_hung_up(self))
+        return direction == WEFT__INPUT ? 0 : -EPIPE;
     return result == -EINTR ? -EAGAIN : result;
 }
 
@@ -29,7 +61,9 @@ static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
     /* The system's own -EBADF would tell the caller that the stream is gone. */
     if (!self->goes[WEFT__INPUT])
         return -ENOTSUP;
-    ssize_t count = read(self->handle.fd, buffer, size);
+    if (!is_worth_a_call(self, WEFT__INPUT))
+        return note(self, WEFT__INPUT, -EAGAIN);
+    ssize_t count = read(self->handle.fd, buffer, at_most(size, LARGEST_TRANSFER));
     return note(self, WEFT__INPUT, count < 0 ? -errno : count);
 }
 
@@ -37,8 +71,12 @@ static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
     weft__pipe *self = pipe_of(stream);
     if (!self->goes[WEFT__OUTPUT])
         return -ENOTSUP;
-    if (self->shut)
+    /* A master whose slave has gone takes bytes until it is full, and then polls as ready still. */
+    if (self->shut || has_hung_up(self))
         return -EPIPE;
+    if (!is_worth_a_call(self, WEFT__OUTPUT))
+        return note(self, WEFT__OUTPUT, -EAGAIN);
+    size = safe_size(self, buffer, size);
     return note(self, WEFT__OUTPUT, weft__write_without_sigpipe(self->handle.fd, buffer, size));
 }
 
@@ -78,17 +116,22 @@ static int shut_pipe(weft_stream *stream) {
     if (!self->goes[WEFT__OUTPUT])
         return -ENOTSUP;
     self->shut = true;
-    if (!self->goes[WEFT__INPUT])
+    if (!self->goes[WEFT__INPUT] && !self->is_terminal)
         weft__handle_close(&self->handle);
     return 0;
 }
 
 static void close_pipe(weft_stream *stream) {
+    weft_terminal_set_mode(stream, WEFT_TERMINAL_NORMAL);
     weft__handle_close(&pipe_of(stream)->handle);
 }
 
 static void free_pipe(weft_stream *stream) {
     free(pipe_of(stream));
+}
+
+static int descriptor_of(weft_stream *stream) {
+    return stream->handle->fd < 0 ? -EPIPE : stream->handle->fd;
 }
 
 static const weft__stream_kind pipe_kind = {
@@ -99,7 +142,12 @@ static const weft__stream_kind pipe_kind = {
     .shutdown = shut_pipe,
     .close = close_pipe,
     .free = free_pipe,
+    .fd = descriptor_of,
 };
+
+weft__pipe *weft__pipe_of(weft_stream *stream) {
+    return stream->kind == &pipe_kind ? pipe_of(stream) : NULL;
+}
 
 weft_stream *weft__pipe_new(int fd, weft__direction direction) {
     weft__pipe *self = malloc(sizeof *self);
@@ -113,8 +161,9 @@ weft_stream *weft__pipe_new(int fd, weft__direction direction) {
 int weft_pipe(weft_stream **reader, weft_stream **writer) {
     *reader = *writer = NULL;
     int ends[2];
-    if (pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
-        return -errno;
+    int error = weft__system_pipe(ends, true, true);
+    if (error < 0)
+        return error;
     weft_stream *first = weft__pipe_new(ends[0], WEFT__INPUT);
     *writer = first ? weft__pipe_new(ends[1], WEFT__OUTPUT) : NULL;
     if (*writer) {

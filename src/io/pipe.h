@@ -3,9 +3,28 @@
 #define WEFT_IO_PIPE_H
 
 #include "io/stream.h"
+#include <termios.h>
+
+typedef struct weft__pipe {
+    weft_stream stream;
+    weft__handle handle;
+    bool goes[WEFT__DIRECTIONS];
+    bool shut;
+    /* Others have the same open file, so its flags are theirs and it may be blocking. */
+    bool shared;
+    /* It makes a call only once `poll` has said that it is ready. */
+    bool polls_first;
+    bool is_terminal;
+    /* The terminal is not in its normal mode, whose settings are then in `normal`. */
+    bool mode_changed;
+    struct termios normal;
+} weft__pipe;
 
 /* Takes over a non-blocking end of a pipe: the reading one for WEFT__INPUT. Returns NULL for lack
  * of memory, and then leaves `fd` open. */
 weft_stream *weft__pipe_new(int fd, weft__direction direction);
+
+/* NULL for a stream of another kind. */
+weft__pipe *weft__pipe_of(weft_stream *stream);
 
 #endif

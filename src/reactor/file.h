@@ -20,6 +20,19 @@ typedef enum weft__file_op_kind {
     /* With the flags of unlinkat. */
     WEFT__FILE_UNLINK,
     WEFT__FILE_MKDIR,
+
+    /* No back end does these. */
+    WEFT__FILE_CHMOD,
+    /* The size is in `offset`. */
+    WEFT__FILE_FTRUNCATE,
+    /* From where `flags` says. The new position replaces `offset`. */
+    WEFT__FILE_LSEEK,
+    /* Of the template at `into`. */
+    WEFT__FILE_MKSTEMP,
+    /* These two store a string, and give its length or -ERANGE. */
+    WEFT__FILE_READLINK,
+    WEFT__FILE_REALPATH,
+    WEFT__FILE_SYMLINK,
 } weft__file_op_kind;
 
 /* Where a stat puts its result. The rest is room for the kernel's own form of it. */
@@ -42,15 +55,17 @@ typedef struct weft__file_op {
     };
     size_t size;
     int64_t offset;
+    /* Keeps it from the back end. */
+    bool needs_thread;
     /* The reactor's. They start as zero. */
     weft__waiter *waiter;
     bool cancelling;
 } weft__file_op;
 
-/* Whether the running loop's reactor, which must be open, does file operations. */
-bool weft__reactor_does_files(void);
+/* Whether the running loop's reactor, which must be open, does `op`. */
+bool weft__reactor_does(const weft__file_op *op);
 
-/* Like `weft__op_run`, on such a reactor. A close is done even if the task is cancelled. */
+/* Like `weft__op_run`, for such an operation. A close is done even if the task is cancelled. */
 int weft__file_op_run(weft__file_op *op);
 
 #endif

@@ -71,6 +71,8 @@ void weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_
     case WEFT__FILE_MKDIR:
         io_uring_prep_mkdirat(request, AT_FDCWD, op->path, op->mode);
         break;
+    default:
+        weft__port_fatal("io_uring", "it was given a file operation that it cannot do", "");
     }
 }
 

@@ -1,0 +1,143 @@
+#include "io/file.h"
+#include "io/stream_calls.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct weft__file {
+    weft_stream stream;
+    /* It stays open until the last call has returned: one that waits for a thread, or for the
+     * ring's next submission, knows the file only by this number. */
+    int fd;
+    unsigned operations;
+    /* A `weft_file_close` that waits for the operations. */
+    weft__list closers;
+    bool position_needs_thread;
+    bool shut;
+} weft__file;
+
+static weft__file *file_of(weft_stream *stream) {
+    return WEFT__CONTAINER(stream, weft__file, stream);
+}
+
+WEFT_FRAME(int, weft__file_call) {
+    weft__file *file;
+    weft__file_op *op;
+};
+
+int weft__file_call(weft_stream *stream, weft__file_op *op) {
+    return WEFT_START(weft__file_call, file_of(stream), op);
+}
+
+WEFT_BEGIN(weft__file_call, f)
+    int result;
+    weft__call_begin(&f->file->stream.lifetime);
+    f->file->operations++;
+    f->op->fd = f->file->fd;
+    WEFT_AWAIT_TO(result, weft__file_perform(f->op));
+    if (--f->file->operations == 0)
+        weft__wake_all(&f->file->closers, 0);
+    /* The system means that the file was not opened for this, not that the stream is gone. */
+    if (result == -EBADF)
+        result = -ENOTSUP;
+    WEFT_RETURN((int)weft__stream_end_call(&f->file->stream, result));
+WEFT_END
+
+WEFT_FRAME(ssize_t, file_transfer) {
+    weft_stream *stream;
+    weft__file_op op;
+};
+
+WEFT_BEGIN(file_transfer, f)
+    if (f->op.kind == WEFT__FILE_WRITE && file_of(f->stream)->shut)
+        WEFT_RETURN(-EPIPE);
+    f->op.offset = -1;
+    f->op.needs_thread = file_of(f->stream)->position_needs_thread;
+    int result;
+    WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
+    /* Another try at a write that took nothing would go on for ever. */
+    WEFT_RETURN(result == 0 && f->op.kind == WEFT__FILE_WRITE ? -EIO : result);
+WEFT_END
+
+static ssize_t read_file(weft_stream *stream, void *buffer, size_t size) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_READ, .into = buffer, .size = size});
+}
+
+static ssize_t write_file(weft_stream *stream, const void *buffer, size_t size) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_WRITE, .from = buffer, .size = size});
+}
+
+static int shut_file(weft_stream *stream) {
+    if (weft__cancelled())
+        return -ECANCELED;
+    file_of(stream)->shut = true;
+    return 0;
+}
+
+/* Work on a disk ends by itself, and cannot be hastened. */
+static void close_file(weft_stream *stream) {
+    (void)stream;
+}
+
+static void free_file(weft_stream *stream) {
+    weft__file *self = file_of(stream);
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self);
+}
+
+static int descriptor_of(weft_stream *stream) {
+    return file_of(stream)->fd;
+}
+
+static const weft__stream_kind file_kind = {
+    .read = read_file,
+    .write = write_file,
+    .shutdown = shut_file,
+    .close = close_file,
+    .free = free_file,
+    .fd = descriptor_of,
+};
+
+bool weft__is_file(const weft_stream *stream) {
+    return stream->kind == &file_kind;
+}
+
+weft_stream *weft__file_new(int fd, bool position_needs_thread) {
+    weft__file *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (weft__file){
+        .stream.kind = &file_kind, .fd = fd, .position_needs_thread = position_needs_thread};
+    return &self->stream;
+}
+
+WEFT_FRAME(int, weft_file_close) {
+    weft_stream *stream;
+    weft__file_op op;
+};
+
+int weft_file_close(weft_stream *file) {
+    return WEFT_START(weft_file_close, file);
+}
+
+WEFT_BEGIN(weft_file_close, f)
+    static const weft__wait_kind closing = {.name = "weft_file_close"};
+    if (!f->stream || !weft__is_file(f->stream)) {
+        weft_close(f->stream);
+        WEFT_AWAIT(weft__finish(0));
+        WEFT_RETURN(0);
+    }
+    weft__call_begin(&f->stream->lifetime);
+    weft_close(f->stream);
+    if (file_of(f->stream)->operations > 0)
+        WEFT_AWAIT(weft__park(&file_of(f->stream)->closers, &closing, NULL));
+    f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .fd = file_of(f->stream)->fd};
+    file_of(f->stream)->fd = -1;
+    weft__stream_end_call(f->stream, 0);
+    int error;
+    WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
+    WEFT_RETURN(error);
+WEFT_END

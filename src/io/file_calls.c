@@ -1,0 +1,155 @@
+/* What a file can do beyond what every stream can. */
+#include "io/file.h"
+#include "io/stream_calls.h"
+
+/* Ends a call that has nothing to do, or nothing to do it on. */
+static int finish_early(int result) {
+    return weft__finish(weft__cancelled() ? -ECANCELED : result);
+}
+
+static int call_or_refuse(weft_stream *stream, weft__file_op *op, int refusal) {
+    return refusal < 0 ? finish_early(refusal) : weft__file_call(stream, op);
+}
+
+static int check_offset(const weft_stream *stream, int64_t offset) {
+    if (!weft__is_file(stream))
+        return -ESPIPE;
+    return offset < 0 ? -EINVAL : 0;
+}
+
+/* Each of these frames counts as a call itself, since it may give way with no operation under way,
+ * and has to tell its caller of a close then too. */
+#define END_CALL(stream, result) WEFT_RETURN((int)weft__stream_end_call(stream, result))
+
+WEFT_FRAME(ssize_t, weft_file_read_at) {
+    weft_stream *stream;
+    weft__file_op op;
+};
+
+ssize_t weft_file_read_at(weft_stream *file, void *buffer, size_t size, int64_t offset) {
+    return WEFT_START(weft_file_read_at, file,
+                      {.kind = WEFT__FILE_READ, .into = buffer, .size = size, .offset = offset});
+}
+
+WEFT_BEGIN(weft_file_read_at, f)
+    weft__call_begin(&f->stream->lifetime);
+    int result = f->op.size == 0 ? -EINVAL : check_offset(f->stream, f->op.offset);
+    WEFT_AWAIT_TO(result, call_or_refuse(f->stream, &f->op, result));
+    END_CALL(f->stream, result);
+WEFT_END
+
+WEFT_FRAME(int, weft_file_write_at) {
+    weft_stream *stream;
+    const char *buffer;
+    size_t size;
+    int64_t offset;
+    weft__file_op op;
+};
+
+int weft_file_write_at(weft_stream *file, const void *buffer, size_t size, int64_t offset) {
+    return WEFT_START(weft_file_write_at, file, buffer, size, offset);
+}
+
+WEFT_BEGIN(weft_file_write_at, f)
+    weft__call_begin(&f->stream->lifetime);
+    int result = check_offset(f->stream, f->offset);
+    if (result < 0 || f->size == 0) {
+        WEFT_AWAIT_TO(result, finish_early(result));
+        END_CALL(f->stream, result);
+    }
+    while (f->size > 0) {
+        f->op = (weft__file_op){
+            .kind = WEFT__FILE_WRITE, .from = f->buffer, .size = f->size, .offset = f->offset};
+        WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
+        if (result <= 0)
+            END_CALL(f->stream, result == 0 ? -EIO : result);
+        f->buffer += result;
+        f->size -= (size_t)result;
+        f->offset += result;
+    }
+    END_CALL(f->stream, 0);
+WEFT_END
+
+WEFT_FRAME(int, file_update) {
+    weft_stream *stream;
+    weft__file_op op;
+};
+
+WEFT_BEGIN(file_update, f)
+    weft__call_begin(&f->stream->lifetime);
+    int error = weft__is_file(f->stream) ? 0 : -EINVAL;
+    WEFT_AWAIT_TO(error, call_or_refuse(f->stream, &f->op, error));
+    END_CALL(f->stream, error);
+WEFT_END
+
+int weft_file_sync(weft_stream *file) {
+    return WEFT_START(file_update, file, {.kind = WEFT__FILE_FSYNC});
+}
+
+int weft_file_sync_data(weft_stream *file) {
+    return WEFT_START(file_update, file, {.kind = WEFT__FILE_FDATASYNC});
+}
+
+int weft_file_truncate(weft_stream *file, int64_t size) {
+    return WEFT_START(file_update, file, {.kind = WEFT__FILE_FTRUNCATE, .offset = size});
+}
+
+WEFT_FRAME(int, weft_file_stat) {
+    weft_stream *stream;
+    weft_file_status *status;
+    weft__file_op op;
+    weft__stat_buffer buffer;
+};
+
+int weft_file_stat(weft_stream *file, weft_file_status *status) {
+    return WEFT_START(weft_file_stat, file, status);
+}
+
+WEFT_BEGIN(weft_file_stat, f)
+    weft__call_begin(&f->stream->lifetime);
+    f->op = (weft__file_op){
+        .kind = WEFT__FILE_STAT, .fd = weft_stream_fd(f->stream), .stat = &f->buffer};
+    int error;
+    /* Other kinds let go of their descriptor as soon as they are closed, and no disk is asked. */
+    if (weft__is_file(f->stream))
+        WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+    else
+        WEFT_AWAIT_TO(error, finish_early(f->op.fd < 0 ? -ENOTSUP : weft__file_op_call(&f->op)));
+    error = (int)weft__stream_end_call(f->stream, error);
+    if (error == 0)
+        *f->status = weft__file_status(&f->buffer.status);
+    WEFT_RETURN(error);
+WEFT_END
+
+WEFT_FRAME(int, weft_file_seek) {
+    weft_stream *stream;
+    int64_t *position;
+    weft__file_op op;
+};
+
+int weft_file_seek(weft_stream *file, int64_t offset, int whence, int64_t *position) {
+    return WEFT_START(weft_file_seek, file, position,
+                      {.kind = WEFT__FILE_LSEEK, .flags = whence, .offset = offset});
+}
+
+WEFT_BEGIN(weft_file_seek, f)
+    static const weft__wait_kind seeking = {.name = "weft_file_seek",
+                                            .cancel = weft__wake_cancelled};
+    weft__call_begin(&f->stream->lifetime);
+    int error;
+    WEFT_AWAIT_TO(error, weft__is_file(f->stream) ? weft__turn_take(&f->stream->reading, &seeking)
+                                                  : finish_early(-ESPIPE));
+    if (error < 0 || f->stream->lifetime.closed)
+        END_CALL(f->stream, error);
+    WEFT_AWAIT_TO(error, weft__turn_take(&f->stream->writing, &seeking));
+    if (error == 0 && !f->stream->lifetime.closed) {
+        WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+        if (error == 0)
+            f->stream->write_error = 0;
+        if (error == 0 && f->position)
+            *f->position = f->op.offset;
+        weft__turn_pass(&f->stream->writing);
+    }
+    weft__turn_pass(&f->stream->reading);
+    END_CALL(f->stream, error);
+WEFT_END
