@@ -33,6 +33,7 @@
 #include <weft/pool.h>
 #include <weft/process.h>
 #include <weft/race.h>
+#include <weft/resolve.h>
 #include <weft/scope.h>
 #include <weft/select.h>
 #include <weft/signal.h>

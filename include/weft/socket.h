@@ -17,6 +17,7 @@
 
 #include <stdbool.h>
 #include <weft/address.h>
+#include <weft/resolve.h>
 #include <weft/select.h>
 #include <weft/stream.h>
 
@@ -72,8 +73,10 @@ typedef struct weft_connect_options {
     /** The kernel's buffers for the stream, in bytes. The system tunes them. */
     int receive_buffer;
     int send_buffer;
+    /** How a host name is looked up. */
+    const weft_resolve_options *resolve;
     /** Room for later options. Leave it zero. */
-    int64_t reserved[10];
+    int64_t reserved[9];
 } weft_connect_options;
 
 /**

@@ -1,0 +1,78 @@
+/**
+ * @file
+ * Host names: finding their addresses, and the name of an address.
+ *
+ * A name is labels of 1 to 63 letters, digits, `-` and `_`, joined by dots, 253 bytes at most. A
+ * further dot at its end keeps the search list from being applied. `localhost` and the names under
+ * it are 127.0.0.1 and ::1, in that order, and cause no query. Weft caches no answer and no
+ * configuration.
+ *
+ * A lookup gives:
+ * - -ENXIO if there is no such name, or it has no address;
+ * - -EAGAIN if that could not be found out, as when the name servers fail or stay silent;
+ * - -EINVAL for a malformed name or option;
+ * - -ENOTSUP in a coroutine, if there is no back end, or if `servers` cannot be honoured;
+ * - -ENOMEM, -EMFILE or -ENFILE, though the resolver may report such a shortage as -EAGAIN;
+ * - -ECANCELED, at once. A call of the system's resolver runs on, and freeing the loop waits for it.
+ *
+ * The arguments of a call must last until it returns.
+ */
+#ifndef WEFT_RESOLVE_H
+#define WEFT_RESOLVE_H
+
+#include <weft/socket.h>
+
+/** Room for any host name, with its terminator. */
+#define WEFT_HOST_NAME_SIZE 256
+
+/** Zero means the default for each member. */
+typedef struct weft_resolve_options {
+    /**
+     * Up to 8 name servers, such as `192.0.2.53:53,[2001:db8::53]:53`, with no zone. They alone are
+     * asked, for the name as it is: the hosts file and the search list play no part. The system's
+     * resolver cannot do that. The servers of the system's configuration.
+     */
+    const char *servers;
+    /** How long to wait for a server at first. It doubles with each round. That of c-ares. */
+    int64_t timeout;
+    /** How many rounds of the servers to make. That of c-ares. */
+    int tries;
+    /**
+     * Uses `getaddrinfo` and `getnameinfo` on the loop's `lookup_threads`, as a build without
+     * c-ares always does. They ignore `timeout` and `tries`.
+     */
+    bool system_resolver;
+    /** Room for later options. Leave it zero. */
+    int64_t reserved[13];
+} weft_resolve_options;
+
+/**
+ * Finds the addresses of `address`, which is `name:port`, and stores the best `capacity` of them in
+ * `out`, best first by the rules of RFC 6724. Any other form of weft/address.h gives that one
+ * address. `options` may be NULL.
+ *
+ * @return how many it stored, at least 1. Otherwise `out` holds nothing of use: the errors of a
+ *         lookup; those of `weft_address_parse` but -ENOSYS; -EINVAL if `capacity` is 0.
+ */
+WEFT__API weft_async int weft_resolve(weft_address *out, size_t capacity, const char *address,
+                                      const weft_resolve_options *options);
+
+/**
+ * Finds the name of the host of `address`. Whoever owns an address chooses that name, so resolve it
+ * and compare before trusting it. `name` is empty after a failure. `options` may be NULL.
+ *
+ * @return 0; the errors of a lookup; -EAFNOSUPPORT if `address` is empty or a Unix socket's.
+ */
+WEFT__API weft_async int weft_resolve_reverse(char name[WEFT_HOST_NAME_SIZE],
+                                              const weft_address *address,
+                                              const weft_resolve_options *options);
+
+/**
+ * `weft_connect` to one address that is known already.
+ *
+ * @return as `weft_connect`; -EAFNOSUPPORT if `address` is empty.
+ */
+WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_address *address,
+                                              const weft_connect_options *options);
+
+#endif

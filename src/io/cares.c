@@ -1,0 +1,198 @@
+#include "io/address.h"
+
+#ifdef WEFT_HAVE_CARES
+#include "io/cares.h"
+
+#include "reactor/system.h"
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+#include <weft/descriptor.h>
+#include <weft/macros.h>
+#include <weft/time.h>
+
+enum {
+    MOST_SOCKETS = ARES_GETSOCK_MAXNUM,
+    /* Each may have a socket for UDP and one for TCP. */
+    MOST_SERVERS = MOST_SOCKETS / 2,
+    /* A select has an arm for each bit that `ares_getsock` can give, and this one. */
+    TIMER_ARM = 2 * MOST_SOCKETS,
+};
+
+int weft__cares_error(int status) {
+    switch (status) {
+    case ARES_SUCCESS:
+        return 0;
+    case ARES_ENOTFOUND:
+    case ARES_ENODATA:
+    /* The name was checked, so a search domain has made it too long. */
+    case ARES_EBADNAME:
+        return -ENXIO;
+    case ARES_ENOMEM:
+        return -ENOMEM;
+    default:
+        return -EAGAIN;
+    }
+}
+
+/* Before 1.20, c-ares sends with writev, so a server that hangs up can raise SIGPIPE. */
+#if ARES_VERSION < 0x011400
+static ares_socket_t open_socket(int family, int type, int protocol, void *unused) {
+    (void)protocol;
+    (void)unused;
+    int fd = weft__system_socket(family, type);
+    if (fd >= 0)
+        return fd;
+    errno = -fd;
+    return ARES_SOCKET_BAD;
+}
+
+static int close_socket(ares_socket_t fd, void *unused) {
+    (void)unused;
+    return close(fd);
+}
+
+static int connect_socket(ares_socket_t fd, const struct sockaddr *to, ares_socklen_t size,
+                          void *unused) {
+    (void)unused;
+    return connect(fd, to, size);
+}
+
+static ares_ssize_t receive(ares_socket_t fd, void *buffer, size_t size, int flags,
+                            struct sockaddr *from, ares_socklen_t *from_size, void *unused) {
+    (void)unused;
+    return recvfrom(fd, buffer, size, flags, from, from_size);
+}
+
+static ares_ssize_t send_parts(ares_socket_t fd, const struct iovec *parts, int count,
+                               void *unused) {
+    (void)unused;
+    struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = count};
+    return sendmsg(fd, &message, WEFT__SEND_FLAGS);
+}
+
+static void prevent_sigpipe(ares_channel channel) {
+    static const struct ares_socket_functions functions = {open_socket, close_socket,
+                                                           connect_socket, receive, send_parts};
+    ares_set_socket_functions(channel, &functions, NULL);
+}
+#else
+static void prevent_sigpipe(ares_channel channel) {
+    (void)channel;
+}
+#endif
+
+static int parse_server(struct ares_addr_port_node *server, const char *start, size_t length) {
+    char text[WEFT_ADDRESS_TEXT_SIZE] = "";
+    if (length < sizeof text)
+        memcpy(text, start, length);
+    weft_address parsed;
+    int port = weft_address_parse(&parsed, text) < 0 ? 0 : weft_address_port(&parsed);
+    if (port <= 0 || strchr(text, '%'))
+        return -EINVAL;
+    const weft__address *address = weft__address_of(&parsed);
+    *server = (struct ares_addr_port_node){
+        .family = address->any.sa_family, .udp_port = port, .tcp_port = port};
+    if (server->family == AF_INET)
+        server->addr.addr4 = address->ipv4.sin_addr;
+    else
+        memcpy(&server->addr.addr6, &address->ipv6.sin6_addr, sizeof server->addr.addr6);
+    return 0;
+}
+
+/* The parser of c-ares would take an empty list, or a mistyped port, for the default. */
+static int set_servers(ares_channel channel, const char *list) {
+    struct ares_addr_port_node servers[MOST_SERVERS];
+    for (size_t i = 0; i < MOST_SERVERS; i++) {
+        size_t length = strcspn(list, ",");
+        if (parse_server(&servers[i], list, length) < 0)
+            break;
+        if (i > 0)
+            servers[i - 1].next = &servers[i];
+        if (list[length] == '\0')
+            return weft__cares_error(ares_set_servers_ports(channel, servers));
+        list += length + 1;
+    }
+    return -EINVAL;
+}
+
+/* It can fail only on Windows. */
+static void start_library(void) {
+    ares_library_init(ARES_LIB_INIT_ALL);
+}
+
+static int milliseconds_up(int64_t duration) {
+    int64_t count = (duration - 1) / WEFT_MS(1) + 1;
+    return count < INT32_MAX ? (int)count : INT32_MAX;
+}
+
+int weft__cares_open(ares_channel *out, const weft_resolve_options *options, char *sources) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+
+    struct ares_options settings = {
+        .timeout = milliseconds_up(options->timeout), .tries = options->tries, .lookups = sources};
+    int given = (options->timeout ? ARES_OPT_TIMEOUTMS : 0) |
+                (options->tries ? ARES_OPT_TRIES : 0) | (sources ? ARES_OPT_LOOKUPS : 0);
+    *out = NULL;
+    ares_channel channel;
+    int error = weft__cares_error(ares_init_options(&channel, &settings, given));
+    if (error < 0)
+        return error;
+    prevent_sigpipe(channel);
+    error = options->servers ? set_servers(channel, options->servers) : 0;
+    if (error < 0)
+        ares_destroy(channel);
+    else
+        *out = channel;
+    return error;
+}
+
+static int64_t time_to_retry(ares_channel channel) {
+    struct timeval time;
+    if (!ares_timeout(channel, NULL, &time))
+        return WEFT_FOREVER;
+    /* c-ares rounds down to a millisecond, through which the loop would spin. */
+    return WEFT_SEC(time.tv_sec) + WEFT_US(time.tv_usec) + WEFT_MS(1);
+}
+
+static void make_arms(weft_arm *arms, ares_socket_t *sockets, ares_channel channel) {
+    unsigned wanted = (unsigned)ares_getsock(channel, sockets, MOST_SOCKETS);
+    for (unsigned i = 0; i < MOST_SOCKETS; i++) {
+        arms[i] = weft_on_readable(wanted >> i & 1 ? sockets[i] : -1);
+        arms[MOST_SOCKETS + i] =
+            weft_on_writable(wanted >> (MOST_SOCKETS + i) & 1 ? sockets[i] : -1);
+    }
+    arms[TIMER_ARM] = weft_on_deadline(time_to_retry(channel));
+}
+
+WEFT_FRAME(int, weft__cares_serve) {
+    ares_channel channel;
+    const int *pending;
+    size_t chosen;
+    ares_socket_t sockets[MOST_SOCKETS];
+    weft_arm arms[TIMER_ARM + 1];
+};
+
+int weft__cares_serve(ares_channel channel, const int *pending) {
+    return WEFT_START(weft__cares_serve, channel, pending);
+}
+
+WEFT_BEGIN(weft__cares_serve, f)
+    while (*f->pending > 0) {
+        make_arms(f->arms, f->sockets, f->channel);
+        int error;
+        WEFT_AWAIT_TO(error, weft_select(&f->chosen, f->arms, TIMER_ARM + 1));
+        if (error < 0)
+            WEFT_RETURN(error);
+        ares_socket_t fd =
+            f->chosen == TIMER_ARM ? ARES_SOCKET_BAD : f->sockets[f->chosen % MOST_SOCKETS];
+        if (f->chosen < MOST_SOCKETS)
+            ares_process_fd(f->channel, fd, ARES_SOCKET_BAD);
+        else
+            ares_process_fd(f->channel, ARES_SOCKET_BAD, fd);
+    }
+WEFT_END
+
+#endif
