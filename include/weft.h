@@ -36,10 +36,13 @@
 #include <weft/resolve.h>
 #include <weft/scope.h>
 #include <weft/select.h>
+#include <weft/shared_channel.h>
 #include <weft/signal.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
+#include <weft/thread.h>
 #include <weft/time.h>
+#include <weft/token.h>
 #include <weft/udp.h>
 #include <weft/waker.h>
 

@@ -44,7 +44,8 @@ typedef struct weft_loop_options {
 #define weft_run_with(options, call) weft__run(options, WEFT__CAPTURE(call, #call))
 
 /**
- * Makes a loop, to be used on the calling thread only. `options` may be NULL.
+ * Makes a loop, to be used on the calling thread only: running it, freeing it or spawning on it
+ * from another stops the program. `options` may be NULL.
  *
  * @return the loop, or NULL for lack of memory.
  */

@@ -23,6 +23,7 @@ typedef struct outer_state {
 } outer_state;
 
 static outer_state enter(weft_loop *loop, const char *caller) {
+    weft__check_thread(loop, caller);
     if (loop->running)
         weft__port_fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
@@ -198,6 +199,7 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         .clock = options->virtual_clock ? &loop->virtual_now : NULL,
         .random_state = options->seed,
         .shuffles = options->seed != 0,
+        .thread = &weft__current,
     };
 }
 
@@ -212,6 +214,7 @@ void weft__loop_cancel_owned(weft_loop *loop) {
 }
 
 void weft__loop_close(weft_loop *loop, const char *caller) {
+    weft__check_thread(loop, caller);
     /* The tasks of objects go last, since the cleanup of the others may need them. */
     weft__scope_cancel(&loop->root.scope);
     weft__loop_run_while(loop, &loop->root.running, caller);
@@ -255,5 +258,6 @@ int64_t weft_loop_now(const weft_loop *loop) {
 }
 
 void weft__loop_spawn(weft_loop *loop, weft__frame *call) {
+    weft__check_thread(loop, "weft_loop_spawn");
     weft__task_start(&loop->root, call);
 }

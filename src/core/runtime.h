@@ -140,6 +140,8 @@ struct weft_loop {
     bool by_hand;
     weft__list yielded;
     bool running;
+    /* The context of the thread that made it. */
+    const struct weft__context *thread;
     /* Why the poller is not the first choice, or empty. */
     char refusal[80];
 };
@@ -163,6 +165,11 @@ typedef struct weft__context {
 } weft__context;
 
 extern WEFT__PER_THREAD weft__context weft__current;
+
+static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
+    if (loop->thread != &weft__current)
+        weft__port_fatal(caller, "came from a thread that does not own the loop", "");
+}
 
 static inline int64_t weft__loop_now(const weft_loop *loop) {
     /* A coroutine keeps the time of whoever drives it. */
@@ -201,6 +208,9 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
 
 static inline void weft__make_ready(weft__task *task) {
     weft_loop *loop = task->scope->loop;
+#ifndef NDEBUG
+    weft__check_thread(loop, "a spawn or a wake");
+#endif
     weft__node *node = &task->waiter.node;
     node->next = NULL;
     if (loop->first_ready)

@@ -81,6 +81,7 @@ static weft__scope *next_to_cancel(weft__scope *parent, weft__node *node) {
 }
 
 void weft__scope_cancel(weft__scope *top) {
+    weft__check_thread(top->loop, "a cancel");
     if (top->cancelled)
         return;
     top->is_origin = true;

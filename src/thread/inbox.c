@@ -48,7 +48,9 @@ static void free_inbox(weft__extension *extension) {
     free(self);
 }
 
-static int open_inbox(weft_loop *loop) {
+int weft__inbox_open(weft_loop *loop) {
+    if (loop->mail)
+        return 0;
     if (loop->by_hand)
         return -ENOTSUP;
     int error = weft__port_bell_open(&loop->bell);
@@ -67,7 +69,7 @@ static int open_inbox(weft_loop *loop) {
 }
 
 int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery *deliver) {
-    int error = loop->mail ? 0 : open_inbox(loop);
+    int error = weft__inbox_open(loop);
     if (error < 0)
         return error;
     message->inbox = WEFT__CONTAINER(loop->mail, inbox, mail);

@@ -24,8 +24,11 @@ struct weft__message {
     bool posted;
 };
 
-/* Returns 0; -ENOTSUP for a coroutine's loop; -ENOMEM, -EMFILE or -ENFILE. Once it has succeeded
- * for a loop, it always does. */
+/* Gives `loop` its inbox, unless it has one. Returns 0; -ENOTSUP for a coroutine's loop; -ENOMEM,
+ * -EMFILE or -ENFILE. */
+int weft__inbox_open(weft_loop *loop);
+
+/* Opens the inbox first, and fails only if that does. */
 int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery *deliver);
 
 /* From any thread, once for each expect. The message and its loop may be gone on return. */

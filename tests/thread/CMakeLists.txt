@@ -1,0 +1,25 @@
+# thread_test(TOPIC [WRAP function...] [BUILDS build...]), by default under both sanitisers.
+function(thread_test topic)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "WRAP;BUILDS")
+  if(NOT arg_BUILDS)
+    set(arg_BUILDS asan tsan)
+  endif()
+  list(TRANSFORM arg_WRAP PREPEND "-Wl,--wrap=")
+  weft_add_test(thread_${topic} ${topic}.c fixture.c EACH_BACKEND
+    BUILDS ${arg_BUILDS} LIBRARIES io_fixture ${arg_WRAP})
+endfunction()
+
+thread_test(channels)
+thread_test(channel_load)
+thread_test(exit BUILDS plain)
+thread_test(failures WRAP calloc malloc pthread_create weft__port_bell_open)
+thread_test(pool)
+thread_test(threads WRAP weft__port_slab_alloc weft__port_slab_free)
+thread_test(token)
+thread_test(wakes)
+
+weft_add_test(thread_misuse misuse.c ../support/child.c)
+
+foreach(program thread_wakes thread_wakes_tsan)
+  weft_add_long_run(${program} ENVIRONMENT WEFT_TEST_ROUNDS=1000000)
+endforeach()

@@ -1,0 +1,228 @@
+/*
+ * Every operation joins the queue of its side, and `settle` then serves the queues in order. It
+ * copies the item under the lock, so an item is always in exactly one place, and a cancel finds its
+ * operation either done or untouched.
+ *
+ * Only its own loop can decide a select, so an arm is served with an offer instead: an item or a
+ * place is set aside until the arm takes it or passes it on. So arms keep their turn, and one item
+ * wakes one of them.
+ */
+#include "thread/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct weft_shared_chan {
+    pthread_mutex_t lock;
+    weft__list queues[WEFT__SIDES];
+    size_t queued[WEFT__SIDES];
+    size_t offers[WEFT__SIDES];
+    /* Parties that will still take the lock. Once it is freed, the last of them destroys it. */
+    size_t parties;
+    size_t item_size;
+    size_t capacity;
+    size_t count;
+    size_t oldest;
+    bool closed;
+    bool freed;
+    char items[];
+};
+
+weft_shared_chan *weft_shared_chan_new(size_t item_size, size_t capacity) {
+    size_t size;
+    if (__builtin_mul_overflow(item_size, capacity, &size) ||
+        size > PTRDIFF_MAX - sizeof(weft_shared_chan))
+        return NULL;
+    weft_shared_chan *chan = malloc(sizeof *chan + size);
+    if (chan)
+        *chan = (weft_shared_chan){
+            .lock = PTHREAD_MUTEX_INITIALIZER, .item_size = item_size, .capacity = capacity};
+    return chan;
+}
+
+static void unlock_or_destroy(weft_shared_chan *chan) {
+    bool is_unused = chan->freed && chan->parties == 0;
+    pthread_mutex_unlock(&chan->lock);
+    if (!is_unused)
+        return;
+    pthread_mutex_destroy(&chan->lock);
+    free(chan);
+}
+
+static weft__party *first(const weft_shared_chan *chan, weft__side side) {
+    weft__node *node = weft__list_first(&chan->queues[side]);
+    return node ? WEFT__CONTAINER(node, weft__party, node) : NULL;
+}
+
+static void dequeue(weft__party *party) {
+    weft__list_remove(&party->node);
+    party->chan->queued[party->side]--;
+}
+
+/* A party that is served as it joins has nobody to tell. */
+static void serve(weft__party *party, int result) {
+    dequeue(party);
+    party->result = result;
+    if (party->served)
+        pthread_cond_signal(party->served);
+    else if (party->is_waiting)
+        weft__message_post(&party->message);
+}
+
+static void serve_all(weft_shared_chan *chan, weft__side side, int result) {
+    for (weft__party *party; (party = first(chan, side));)
+        serve(party, result);
+}
+
+/* The free places for senders, or the items for receivers, those on offer included. */
+static size_t supply(const weft_shared_chan *chan, weft__side side) {
+    if (side == WEFT__SENDING)
+        return chan->closed ? 0 : chan->capacity - chan->count;
+    return chan->capacity > 0 ? chan->count : chan->queued[WEFT__SENDING];
+}
+
+static char *place(weft_shared_chan *chan, size_t position) {
+    return chan->items + (chan->oldest + position) % chan->capacity * chan->item_size;
+}
+
+static void transfer(weft_shared_chan *chan, const weft__party *party) {
+    if (party->side == WEFT__SENDING) {
+        memcpy(place(chan, chan->count++), party->item, chan->item_size);
+    } else if (chan->capacity > 0) {
+        memcpy(party->item, place(chan, 0), chan->item_size);
+        chan->oldest = (chan->oldest + 1) % chan->capacity;
+        chan->count--;
+    } else {
+        weft__party *sender = first(chan, WEFT__SENDING);
+        memmove(party->item, sender->item, chan->item_size);
+        serve(sender, 0);
+    }
+}
+
+static bool serve_next(weft_shared_chan *chan, weft__side side) {
+    weft__party *party = first(chan, side);
+    if (!party || supply(chan, side) <= chan->offers[side])
+        return false;
+    if (party->is_arm) {
+        party->has_offer = true;
+        chan->offers[side]++;
+    } else {
+        transfer(chan, party);
+    }
+    serve(party, 0);
+    return true;
+}
+
+static void settle(weft_shared_chan *chan) {
+    int ending = chan->freed ? -EBADF : -EPIPE;
+    if (chan->closed)
+        serve_all(chan, WEFT__SENDING, ending);
+    while (serve_next(chan, WEFT__RECEIVING) || serve_next(chan, WEFT__SENDING))
+        continue;
+    if (chan->closed && chan->count == 0)
+        serve_all(chan, WEFT__RECEIVING, ending);
+}
+
+void weft_shared_chan_close(weft_shared_chan *chan) {
+    pthread_mutex_lock(&chan->lock);
+    chan->closed = true;
+    settle(chan);
+    pthread_mutex_unlock(&chan->lock);
+}
+
+void weft_shared_chan_free(weft_shared_chan *chan) {
+    if (!chan)
+        return;
+    pthread_mutex_lock(&chan->lock);
+    chan->closed = chan->freed = true;
+    chan->count = 0;
+    settle(chan);
+    unlock_or_destroy(chan);
+}
+
+static void enqueue(weft__party *party) {
+    party->result = -EAGAIN;
+    weft__list_append(&party->chan->queues[party->side], &party->node);
+    party->chan->queued[party->side]++;
+    settle(party->chan);
+}
+
+static void drop_offer(weft__party *party) {
+    party->chan->offers[party->side] -= party->has_offer;
+    party->has_offer = false;
+}
+
+int weft__party_check(const weft__party *party, bool in_select) {
+    if (party->size != party->chan->item_size)
+        return -EINVAL;
+    return in_select && party->side == WEFT__SENDING && party->chan->capacity == 0 ? -ENOTSUP : 0;
+}
+
+int weft__party_try(weft__party *party) {
+    pthread_mutex_lock(&party->chan->lock);
+    enqueue(party);
+    if (party->result == -EAGAIN)
+        dequeue(party);
+    pthread_mutex_unlock(&party->chan->lock);
+    return party->result;
+}
+
+int weft__party_block(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    pthread_cond_t served = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&chan->lock);
+    enqueue(party);
+    party->served = &served;
+    chan->parties++;
+    while (party->result == -EAGAIN)
+        pthread_cond_wait(&served, &chan->lock);
+    chan->parties--;
+    party->served = NULL;
+    unlock_or_destroy(chan);
+    pthread_cond_destroy(&served);
+    return party->result;
+}
+
+int weft__party_join(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    pthread_mutex_lock(&chan->lock);
+    party->is_waiting = party->is_arm;
+    enqueue(party);
+    int result = party->is_arm ? -EAGAIN : party->result;
+    party->is_waiting = result == -EAGAIN;
+    chan->parties += party->is_waiting;
+    pthread_mutex_unlock(&chan->lock);
+    return result;
+}
+
+int weft__party_accept(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    pthread_mutex_lock(&chan->lock);
+    drop_offer(party);
+    /* A sender may have been cancelled since the offer, or the channel closed. */
+    int result = supply(chan, party->side) > 0 ? 0 : -EAGAIN;
+    if (result == 0)
+        transfer(chan, party);
+    settle(chan);
+    pthread_mutex_unlock(&chan->lock);
+    return result;
+}
+
+void weft__party_rejoin(weft__party *party) {
+    pthread_mutex_lock(&party->chan->lock);
+    enqueue(party);
+    pthread_mutex_unlock(&party->chan->lock);
+}
+
+int weft__party_leave(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    pthread_mutex_lock(&chan->lock);
+    if (party->result == -EAGAIN)
+        dequeue(party);
+    drop_offer(party);
+    settle(chan);
+    chan->parties--;
+    unlock_or_destroy(chan);
+    weft__message_withdraw(&party->message);
+    return party->result;
+}

@@ -1,0 +1,125 @@
+/* No other thread touches a scope: a cancel is a message, which the call withdraws as it ends. */
+#include <weft/token.h>
+
+#include "core/frame.h"
+#include "core/wait.h"
+#include "thread/inbox.h"
+#include <pthread.h>
+#include <stdlib.h>
+#include <weft/scope.h>
+
+struct weft_token {
+    pthread_mutex_t lock;
+    weft__list calls;
+    bool cancelled;
+    /* The last of its calls destroys it. */
+    bool freed;
+};
+
+typedef struct bound_call {
+    weft__node node;
+    weft__message cancel;
+    weft_scope scope;
+} bound_call;
+
+weft_token *weft_token_new(void) {
+    weft_token *token = malloc(sizeof *token);
+    if (token)
+        *token = (weft_token){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return token;
+}
+
+void weft_token_cancel(weft_token *token) {
+    pthread_mutex_lock(&token->lock);
+    for (weft__node *node = weft__list_first(&token->calls); node && !token->cancelled;
+         node = weft__list_next(&token->calls, node))
+        weft__message_post(&WEFT__CONTAINER(node, bound_call, node)->cancel);
+    token->cancelled = true;
+    pthread_mutex_unlock(&token->lock);
+}
+
+static void unlock_or_destroy(weft_token *token) {
+    bool is_unused = token->freed && weft__list_empty(&token->calls);
+    pthread_mutex_unlock(&token->lock);
+    if (!is_unused)
+        return;
+    pthread_mutex_destroy(&token->lock);
+    free(token);
+}
+
+void weft_token_free(weft_token *token) {
+    if (!token)
+        return;
+    pthread_mutex_lock(&token->lock);
+    token->freed = true;
+    unlock_or_destroy(token);
+}
+
+static void cancel_arrived(weft__message *message) {
+    weft_scope_cancel(&WEFT__CONTAINER(message, bound_call, cancel)->scope);
+}
+
+static int bind_call(bound_call *self, weft_token *token) {
+    weft_scope_begin(&self->scope);
+    int error = weft__message_expect(&self->cancel, weft__current.loop, cancel_arrived);
+    if (error < 0) {
+        weft_scope_cancel(&self->scope);
+        return error;
+    }
+    pthread_mutex_lock(&token->lock);
+    weft__list_append(&token->calls, &self->node);
+    bool cancelled = token->cancelled;
+    pthread_mutex_unlock(&token->lock);
+    if (cancelled) {
+        weft__message_withdraw(&self->cancel);
+        weft_scope_cancel(&self->scope);
+    }
+    return 0;
+}
+
+static void unbind_call(bound_call *self, weft_token *token) {
+    pthread_mutex_lock(&token->lock);
+    weft__list_remove(&self->node);
+    unlock_or_destroy(token);
+    weft__message_withdraw(&self->cancel);
+}
+
+WEFT_FRAME(long, weft_with_token) {
+    weft_token *token;
+    weft__frame *call;
+    bound_call bound;
+    int error;
+    bool is_void;
+};
+
+long weft__with_token_long(weft_token *token, weft__frame *call) {
+    return WEFT_START(weft_with_token, token, call);
+}
+
+WEFT_BEGIN(weft_with_token, f)
+    long result;
+    f->is_void = f->call->site->function->result_size == 0;
+    f->error = bind_call(&f->bound, f->token);
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    if (f->is_void && weft_scope_cancelled(&f->bound.scope))
+        result = -ECANCELED;
+    if (f->error == 0)
+        unbind_call(&f->bound, f->token);
+    weft_scope_end(&f->bound.scope);
+    WEFT_RETURN(result == -ECANCELED && f->error < 0 && !weft__cancelled() ? f->error : result);
+WEFT_END
+
+WEFT_FRAME(int, weft_with_token_int) {
+    weft_token *token;
+    weft__frame *call;
+};
+
+int weft__with_token_int(weft_token *token, weft__frame *call) {
+    return WEFT_START(weft_with_token_int, token, call);
+}
+
+WEFT_BEGIN(weft_with_token_int, f)
+    long result;
+    WEFT_AWAIT_TO(result, weft__with_token_long(f->token, f->call));
+    WEFT_RETURN((int)result);
+WEFT_END
