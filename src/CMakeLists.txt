@@ -5,7 +5,10 @@ add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
 target_compile_definitions(weft_objects PRIVATE _GNU_SOURCE)
 # The opaque structs that users declare are read as private types.
-target_compile_options(weft_objects PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
+target_compile_options(weft_objects PRIVATE -fno-strict-aliasing)
+if(NOT APPLE)
+  target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)
+endif()
 set_target_properties(weft_objects PROPERTIES
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON)
@@ -13,18 +16,28 @@ set_target_properties(weft_objects PROPERTIES
 # Each optional library that is found defines WEFT_HAVE_<PART>.
 find_package(PkgConfig)
 set(optional_libraries)
+macro(weft_use part)
+  target_compile_definitions(weft_objects PRIVATE WEFT_HAVE_${part})
+  list(APPEND optional_libraries PkgConfig::${part})
+  list(APPEND WEFT_PRIVATE_LIBRARIES ${${part}_LDFLAGS})
+endmacro()
 macro(weft_use_optional part module)
   option(WEFT_${part} "Use ${module} if it is found" ON)
   if(WEFT_${part} AND PkgConfig_FOUND)
     pkg_check_modules(${part} IMPORTED_TARGET GLOBAL ${module})
   endif()
   if(WEFT_${part} AND ${part}_FOUND)
-    target_compile_definitions(weft_objects PRIVATE WEFT_HAVE_${part})
-    list(APPEND optional_libraries PkgConfig::${part})
-    list(APPEND WEFT_PRIVATE_LIBRARIES ${${part}_LDFLAGS})
+    weft_use(${part})
   endif()
 endmacro()
-weft_use_optional(IO_URING liburing>=2.3)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  weft_use_optional(IO_URING liburing>=2.3)
+  option(WEFT_LIBKQUEUE "Build the kqueue back end over libkqueue, to test it on Linux" OFF)
+  if(WEFT_LIBKQUEUE)
+    pkg_check_modules(LIBKQUEUE REQUIRED IMPORTED_TARGET GLOBAL libkqueue)
+    weft_use(LIBKQUEUE)
+  endif()
+endif()
 weft_use_optional(CARES libcares>=1.16)
 target_link_libraries(weft_objects PRIVATE Threads::Threads ${optional_libraries})
 list(JOIN WEFT_PRIVATE_LIBRARIES " " flags)
@@ -38,10 +51,17 @@ foreach(library weft weft_shared)
 endforeach()
 
 # Before 1.0, any minor release may change the ABI.
-set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 set_target_properties(weft_shared PROPERTIES
   OUTPUT_NAME weft
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LINK_DEPENDS "${exports}")
-target_link_options(weft_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# Mach-O has no symbol versions, and refuses undefined symbols unasked.
+if(NOT APPLE)
+  set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  set_target_properties(weft_shared PROPERTIES LINK_DEPENDS "${exports}")
+  target_link_options(weft_shared PRIVATE "LINKER:--version-script=${exports}")
+endif()
+# FreeBSD leaves `environ` for the program to define.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  target_link_options(weft_shared PRIVATE LINKER:--no-undefined)
+endif()

@@ -5,22 +5,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <sys/eventfd.h>
+#else
+#include "reactor/system.h"
+#endif
+#ifdef __APPLE__
+#include <dlfcn.h>
+#endif
 
 enum {
     NANOSECONDS_PER_SECOND = 1000000000,
     LONGEST_IDLE_SECONDS = 24 * 60 * 60
 };
 
+#ifdef __APPLE__
+/* The linker here refuses a weak symbol that no library defines. */
+bool weft__port_checks_memory(void) {
+    return dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
+}
+#else
 /* Present when any part of the program is built with AddressSanitizer. */
 extern void __asan_init(void) __attribute__((weak, visibility("default")));
 
 bool weft__port_checks_memory(void) {
     return __asan_init != NULL;
 }
+#endif
 
 void *weft__port_alloc(size_t size, size_t alignment) {
     void *memory;
@@ -66,31 +81,59 @@ int64_t weft__port_now(void) {
     return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
 }
 
+static int open_bell_ends(int ends[2]) {
+#ifdef __linux__
+    ends[0] = ends[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return ends[0] < 0 ? -errno : 0;
+#else
+    return weft__system_pipe(ends, true, true);
+#endif
+}
+
 int weft__port_bell_open(weft__bell *bell) {
     if (bell->open)
         return 0;
-    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (fd < 0)
-        return -errno;
-    *bell = (weft__bell){.open = true, .read_end = fd, .write_end = fd};
-    return 0;
+    int ends[2];
+    int error = open_bell_ends(ends);
+    if (error == 0)
+        *bell = (weft__bell){.open = true, .read_end = ends[0], .write_end = ends[1]};
+    return error;
 }
 
 void weft__port_bell_close(weft__bell *bell) {
-    if (bell->open)
-        close(bell->read_end);
+    if (!bell->open)
+        return;
+    if (bell->write_end != bell->read_end)
+        close(bell->write_end);
+    close(bell->read_end);
     bell->open = false;
 }
 
 void weft__port_bell_ring(const weft__bell *bell) {
     int saved = errno;
-    eventfd_write(bell->write_end, 1);
+    uint64_t ring = 1;
+    /* A bell that is too full for another ring is ringing already. */
+    (void)!write(bell->write_end, &ring, sizeof ring);
     errno = saved;
 }
 
 void weft__port_bell_silence(const weft__bell *bell) {
-    eventfd_t rings;
-    eventfd_read(bell->read_end, &rings);
+    uint64_t rings[32];
+    while (read(bell->read_end, rings, sizeof rings) == sizeof rings) {
+    }
+}
+
+static int wait_for_ring(struct pollfd *ring, nfds_t count, const struct timespec *wait) {
+#ifdef __APPLE__
+    /* There is no ppoll, and select cannot take a high descriptor. So the wait ends early, and the
+     * next one sleeps through what is left of the last millisecond. */
+    int milliseconds = (int)(wait->tv_sec * 1000 + wait->tv_nsec / 1000000);
+    if (milliseconds == 0)
+        nanosleep(wait, NULL);
+    return poll(ring, count, milliseconds);
+#else
+    return ppoll(ring, count, wait, NULL);
+#endif
 }
 
 void weft__port_idle(const weft__bell *bell, int64_t timeout) {
@@ -100,7 +143,7 @@ void weft__port_idle(const weft__bell *bell, int64_t timeout) {
         wait.tv_nsec = (long)(timeout % NANOSECONDS_PER_SECOND);
     }
     struct pollfd ring = {.fd = bell->read_end, .events = POLLIN};
-    if (ppoll(&ring, bell->open ? 1 : 0, &wait, NULL) > 0)
+    if (wait_for_ring(&ring, bell->open ? 1 : 0, &wait) > 0)
         weft__port_bell_silence(bell);
 }
 

@@ -12,6 +12,9 @@ static const weft__backend *const backends[] = {
     &weft__io_uring,
     &weft__epoll,
 #endif
+#if !defined(__linux__) || defined(WEFT_HAVE_LIBKQUEUE)
+    &weft__kqueue,
+#endif
     NULL,
 };
 

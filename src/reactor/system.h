@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-/* With these, a send to one of the sockets below neither blocks nor raises SIGPIPE. */
+/* With these, a send raises no SIGPIPE. Only Linux lets them keep it from blocking: elsewhere the
+ * socket must be non-blocking. */
 #define WEFT__SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
 /* These two give a non-blocking socket. `type` is SOCK_STREAM or the like, with no flags. */

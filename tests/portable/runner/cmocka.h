@@ -1,0 +1,36 @@
+/* Stands in for the part of cmocka that the macro-form tests use, so that they need only a C
+ * compiler. Unlike cmocka, it ends the program at the first failure. */
+#ifndef WEFT_TESTS_RUNNER_CMOCKA_H
+#define WEFT_TESTS_RUNNER_CMOCKA_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct CMUnitTest {
+    const char *name;
+    void (*test_func)(void **state);
+    int (*setup_func)(void **state);
+    int (*teardown_func)(void **state);
+    void *initial_state;
+};
+
+#define cmocka_run_group_tests(tests, setup, teardown)                                             \
+    run_tests(tests, sizeof(tests) / sizeof *(tests), setup, teardown)
+
+#define fail_msg(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)
+#define assert_true(condition) ((condition) ? (void)0 : fail_msg("not true: %s", #condition))
+#define assert_non_null(pointer) assert_true((pointer) != NULL)
+#define assert_memory_equal(a, b, size) assert_true(memcmp(a, b, size) == 0)
+#define assert_int_equal(a, b) compare_integers(__FILE__, __LINE__, (intmax_t)(a), (intmax_t)(b))
+#define assert_string_equal(a, b) compare_strings(__FILE__, __LINE__, a, b)
+
+int run_tests(const struct CMUnitTest *tests, size_t count, int (*setup)(void **),
+              int (*teardown)(void **));
+
+_Noreturn void fail_at(const char *file, int line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void compare_integers(const char *file, int line, intmax_t a, intmax_t b);
+void compare_strings(const char *file, int line, const char *a, const char *b);
+
+#endif

@@ -1,0 +1,47 @@
+#include "cmocka.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void run_step(int (*step)(void **), void **state) {
+    if (step)
+        assert_int_equal(step(state), 0);
+}
+
+int run_tests(const struct CMUnitTest *tests, size_t count, int (*setup)(void **),
+              int (*teardown)(void **)) {
+    void *group_state = NULL;
+    run_step(setup, &group_state);
+    for (const struct CMUnitTest *test = tests; test < tests + count; test++) {
+        puts(test->name);
+        fflush(stdout);
+        void *state = group_state ? group_state : test->initial_state;
+        run_step(test->setup_func, &state);
+        test->test_func(&state);
+        run_step(test->teardown_func, &state);
+    }
+    run_step(teardown, &group_state);
+    printf("%zu tests passed\n", count);
+    return 0;
+}
+
+void fail_at(const char *file, int line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s:%d: ", file, line);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+void compare_integers(const char *file, int line, intmax_t a, intmax_t b) {
+    if (a != b)
+        fail_at(file, line, "%jd != %jd", a, b);
+}
+
+void compare_strings(const char *file, int line, const char *a, const char *b) {
+    if (strcmp(a, b) != 0)
+        fail_at(file, line, "\"%s\" != \"%s\"", a, b);
+}
