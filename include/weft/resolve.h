@@ -20,7 +20,8 @@
 #ifndef WEFT_RESOLVE_H
 #define WEFT_RESOLVE_H
 
-#include <weft/socket.h>
+#include <weft/address.h>
+#include <weft/keywords.h>
 
 /** Room for any host name, with its terminator. */
 #define WEFT_HOST_NAME_SIZE 256
@@ -66,13 +67,5 @@ WEFT__API weft_async int weft_resolve(weft_address *out, size_t capacity, const 
 WEFT__API weft_async int weft_resolve_reverse(char name[WEFT_HOST_NAME_SIZE],
                                               const weft_address *address,
                                               const weft_resolve_options *options);
-
-/**
- * `weft_connect` to one address that is known already.
- *
- * @return as `weft_connect`; -EAFNOSUPPORT if `address` is empty.
- */
-WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_address *address,
-                                              const weft_connect_options *options);
 
 #endif

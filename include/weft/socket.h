@@ -169,6 +169,14 @@ WEFT__API weft_async int weft_connect(weft_stream **out, const char *address,
                                       const weft_connect_options *options);
 
 /**
+ * `weft_connect` to one address that is known already.
+ *
+ * @return as `weft_connect`; -EAFNOSUPPORT if `address` is empty.
+ */
+WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_address *address,
+                                              const weft_connect_options *options);
+
+/**
  * These give the address of this end and of the other. A Unix client's has no name, as a rule. They
  * need no task, and leave `*out` empty after a failure.
  *

@@ -1,25 +1,27 @@
 #include <weft/socket.h>
 
 #include "io/address.h"
+#include "io/connect_name.h"
 #include "io/socket.h"
 
 WEFT_FRAME(int, connect_once) {
     weft_stream **out;
     const weft__address *address;
-    bool nagle;
+    const weft_connect_options *options;
     weft__socket *socket;
     weft__op op;
 };
 
-static int connect_once(weft_stream **out, const weft__address *address, bool nagle) {
-    return WEFT_START(connect_once, out, address, nagle);
+static int connect_once(weft_stream **out, const weft__address *address,
+                        const weft_connect_options *options) {
+    return WEFT_START(connect_once, out, address, options);
 }
 
 WEFT_BEGIN(connect_once, f)
     f->socket = weft__socket_new();
     if (!f->socket)
         WEFT_RETURN(-ENOMEM);
-    int result = weft__socket_open(f->address->any.sa_family, f->nagle);
+    int result = weft__socket_open_for(f->address, f->options);
     if (result >= 0) {
         f->socket->handle.fd = result;
         f->op = (weft__op){.kind = WEFT__CONNECT,
@@ -35,12 +37,38 @@ WEFT_BEGIN(connect_once, f)
     WEFT_RETURN(result);
 WEFT_END
 
+WEFT_FRAME(int, weft_connect_address) {
+    weft_stream **out;
+    weft__address address;
+    const weft_connect_options *options;
+    int64_t pause;
+};
+
+int weft_connect_address(weft_stream **out, const weft_address *address,
+                         const weft_connect_options *options) {
+    return WEFT_START(weft_connect_address, out, *weft__address_of(address), options);
+}
+
+WEFT_BEGIN(weft_connect_address, f)
+    *f->out = NULL;
+    WEFT_AWAIT(weft__finish(0));
+    int error = weft__cancelled() ? -ECANCELED : 0;
+    while (error == 0) {
+        WEFT_AWAIT_TO(error, connect_once(f->out, &f->address, f->options));
+        if (error != -EAGAIN)
+            break;
+        /* A Unix listener's backlog is full. Nothing is under way, and no event tells of room. */
+        f->pause = weft__next_pause(f->pause);
+        WEFT_AWAIT_TO(error, weft_sleep(f->pause));
+    }
+    WEFT_RETURN(error);
+WEFT_END
+
 WEFT_FRAME(int, weft_connect) {
     weft_stream **out;
     const char *text;
     const weft_connect_options *options;
-    weft__address address;
-    int64_t pause;
+    weft_address address;
 };
 
 int weft_connect(weft_stream **out, const char *address, const weft_connect_options *options) {
@@ -49,15 +77,12 @@ int weft_connect(weft_stream **out, const char *address, const weft_connect_opti
 
 WEFT_BEGIN(weft_connect, f)
     *f->out = NULL;
-    WEFT_AWAIT(weft__finish(0));
-    int error = weft__cancelled() ? -ECANCELED : weft__address_parse(&f->address, f->text);
-    while (error == 0) {
-        WEFT_AWAIT_TO(error, connect_once(f->out, &f->address, f->options && f->options->nagle));
-        if (error != -EAGAIN)
-            break;
-        /* A Unix listener's backlog is full. Nothing is under way, and no event tells of room. */
-        f->pause = weft__next_pause(f->pause);
-        WEFT_AWAIT_TO(error, weft_sleep(f->pause));
-    }
+    int error = weft_address_parse(&f->address, f->text);
+    if (error == 0)
+        WEFT_AWAIT_TO(error, weft_connect_address(f->out, &f->address, f->options));
+    else if (error == -ENOSYS)
+        WEFT_AWAIT_TO(error, weft__connect_name(f->out, f->text, f->options));
+    else
+        WEFT_AWAIT_TO(error, weft__finish(weft__cancelled() ? -ECANCELED : error));
     WEFT_RETURN(error);
 WEFT_END

@@ -121,8 +121,9 @@ static async void overlong_address_is_refused(void) {
     weft_listener_close(listener);
 }
 
-static async void host_name_has_its_own_error(void) {
-    await expect_address_error("weft.invalid:80", -ENOSYS);
+static async void listener_looks_no_name_up(void) {
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, "weft.invalid:80", NULL), -ENOSYS);
 }
 
 static async void path_that_leads_nowhere_is_not_found(void) {
@@ -503,7 +504,7 @@ int main(void) {
         ASYNC_TEST(localhost_needs_no_resolver),
         ASYNC_TEST(malformed_address_is_invalid),
         ASYNC_TEST(overlong_address_is_refused),
-        ASYNC_TEST(host_name_has_its_own_error),
+        ASYNC_TEST(listener_looks_no_name_up),
         ASYNC_TEST(path_that_leads_nowhere_is_not_found),
         ASYNC_TEST(address_in_use_is_reported_and_left_alone),
         ASYNC_TEST(port_without_a_listener_refuses),
