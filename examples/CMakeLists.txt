@@ -1,8 +1,11 @@
 add_executable(events_macros events_macros.c)
 target_link_libraries(events_macros PRIVATE weft)
 
-foreach(example echo echo_load events tree workers)
-  add_executable(${example} ${example}.c)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+list(REMOVE_ITEM sources events_macros.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM example)
+  add_executable(${example} ${source})
   weft_enable(${example})
 endforeach()
 
