@@ -35,7 +35,7 @@ typedef struct weft__close_guard {
 void weft__stream_guard(weft_stream *stream, weft__close_guard *guard, weft__scope *scope);
 void weft__stream_unguard(weft_stream *stream, weft__close_guard *guard);
 
-/* The next five are for whoever has the turn to read. */
+/* What follows, up to the output, is for whoever has the turn to read. */
 
 enum {
     WEFT__END = 1
@@ -52,6 +52,17 @@ ssize_t weft__input_take(weft_stream *stream, void *buffer, size_t size);
 /* Drops `count` bytes, and gives the buffer back if that leaves none. */
 void weft__input_drop(weft_stream *stream, size_t count);
 
+/* How far the kind's position is ahead of what the stream's readers have taken. */
+static inline size_t weft__input_held(const weft_stream *stream) {
+    return weft__buffer_held(stream->input);
+}
+
+/* Forgets all that was read ahead, an end or an error too, as after a seek. */
+static inline void weft__input_discard(weft_stream *stream) {
+    weft__input_drop(stream, weft__input_held(stream));
+    stream->read_outcome = 0;
+}
+
 /* Adds at least one byte to the input, and spends the budget. Gives 0; WEFT__END; or an error,
  * which is -EBADF if the stream is closed. It may suspend. */
 int weft__input_fill(weft_stream *stream);
@@ -67,7 +78,7 @@ int weft__read_ahead_prepare(weft_loop *loop);
 /* Is to be told when an arm has left the queue. It does not touch the tree of scopes. */
 void weft__read_ahead_review(weft_stream *stream);
 
-/* The next three are for whoever has the turn to write. */
+/* The rest is for whoever has the turn to write. */
 
 /* The kind's `write`, unless the stream is closed. */
 static inline ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size) {
