@@ -1,0 +1,154 @@
+/* Running a child to its end. Its pipes are all served at once, since it may block on any. */
+#include <weft/process.h>
+
+#include "core/wait.h"
+#include <stdlib.h>
+#include <unistd.h>
+#include <weft/buffered.h>
+#include <weft/group.h>
+#include <weft/race.h>
+#include <weft/time.h>
+
+enum {
+    DEFAULT_OUTPUT_LIMIT = 16 * 1024 * 1024
+};
+
+WEFT_FRAME(int, gather) {
+    weft_stream *pipe;
+    size_t limit;
+    char **bytes;
+    size_t *size;
+};
+
+static weft_async int gather(weft_stream *pipe, size_t limit, char **bytes, size_t *size) {
+    return WEFT_START(gather, pipe, limit, bytes, size);
+}
+
+WEFT_BEGIN(gather, f)
+    ssize_t count;
+    if (!f->pipe) {
+        *f->bytes = calloc(1, 1);
+        WEFT_RETURN(*f->bytes ? 0 : -ENOMEM);
+    }
+    WEFT_AWAIT_TO(count, weft_read_all(f->pipe, f->bytes, f->limit));
+    if (count < 0)
+        WEFT_RETURN((int)count);
+    *f->size = (size_t)count;
+WEFT_END
+
+WEFT_FRAME(int, collect) {
+    weft_process *process;
+    size_t limit;
+    weft_process_result *result;
+    weft_group group;
+};
+
+static weft_async int collect(weft_process *process, size_t limit, weft_process_result *result) {
+    return WEFT_START(collect, process, limit, result);
+}
+
+WEFT_BEGIN(collect, f)
+    int error;
+    weft_group_begin_failfast(&f->group);
+    weft_spawn(&f->group, gather(weft_process_pipe(f->process, STDOUT_FILENO), f->limit,
+                                 &f->result->out, &f->result->out_size));
+    weft_spawn(&f->group, gather(weft_process_pipe(f->process, STDERR_FILENO), f->limit,
+                                 &f->result->err, &f->result->err_size));
+    WEFT_AWAIT_TO(error, weft_join(&f->group));
+    if (error == 0)
+        WEFT_AWAIT_TO(error, weft_process_wait(f->process, &f->result->status));
+    WEFT_RETURN(error);
+    WEFT_CLEANUP
+    WEFT_AWAIT(weft_group_end(&f->group));
+WEFT_END
+
+WEFT_FRAME(int, feed) {
+    weft_stream *pipe;
+    const void *input;
+    size_t size;
+};
+
+/* Only fails or is cancelled: it is the output and the exit that end a run, also when a descendant
+ * keeps the input open without reading it. */
+static weft_async int feed(weft_stream *pipe, const void *input, size_t size) {
+    return WEFT_START(feed, pipe, input, size);
+}
+
+WEFT_BEGIN(feed, f)
+    int error = 0;
+    if (f->size > 0)
+        WEFT_AWAIT_TO(error, weft_write(f->pipe, f->input, f->size));
+    if (error == 0 && f->pipe)
+        WEFT_AWAIT_TO(error, weft_shutdown(f->pipe));
+    if (error == 0 || error == -EPIPE)
+        WEFT_AWAIT_TO(error, weft_sleep(WEFT_FOREVER));
+    WEFT_RETURN(error);
+WEFT_END
+
+static int pipe_by_default(int setting) {
+    return setting != 0 ? setting : WEFT_STDIO_PIPE;
+}
+
+static weft_process_options with_defaults(const weft_process_options *given) {
+    weft_process_options options = given ? *given : (weft_process_options){0};
+    options.in = pipe_by_default(options.in);
+    options.out = pipe_by_default(options.out);
+    options.err = pipe_by_default(options.err);
+    if (options.output_limit == 0)
+        options.output_limit = DEFAULT_OUTPUT_LIMIT;
+    return options;
+}
+
+static bool suits_a_run(const weft_process_options *options) {
+    for (size_t i = 0; options->extra && i < options->extra_count; i++) {
+        if (options->extra[i] == WEFT_STDIO_PIPE)
+            return false;
+    }
+    return options->input_size == 0 || (options->input && options->in == WEFT_STDIO_PIPE);
+}
+
+WEFT_FRAME(int, weft_process_run) {
+    weft_process_result **out;
+    const char *const *argv;
+    weft_process_options options;
+    weft_process *process;
+    weft_process_result *result;
+};
+
+int weft_process_run(weft_process_result **out, const char *const *argv,
+                     const weft_process_options *options) {
+    return WEFT_START(weft_process_run, out, argv, with_defaults(options));
+}
+
+WEFT_BEGIN(weft_process_run, f)
+    long error;
+    *f->out = NULL;
+    f->result = calloc(1, sizeof *f->result);
+    if (weft__cancelled())
+        WEFT_AWAIT_TO(error, weft__finish(-ECANCELED));
+    else if (!f->result || !suits_a_run(&f->options))
+        WEFT_AWAIT_TO(error, weft__finish(f->result ? -EINVAL : -ENOMEM));
+    else
+        WEFT_AWAIT_TO(error, weft_process_spawn(&f->process, f->argv, &f->options));
+    if (error == 0)
+        WEFT_AWAIT_TO(error,
+                      weft_race(NULL, collect(f->process, f->options.output_limit, f->result),
+                                feed(weft_process_pipe(f->process, STDIN_FILENO), f->options.input,
+                                     f->options.input_size)));
+    if (error == 0) {
+        *f->out = f->result;
+        f->result = NULL;
+    }
+    WEFT_RETURN((int)error);
+    WEFT_CLEANUP
+    weft_process_result_free(f->result);
+    WEFT_AWAIT(weft_process_free(f->process));
+WEFT_END
+
+void weft_process_result_free(weft_process_result *result) {
+    if (!result)
+        return;
+    free(result->out);
+    free(result->err);
+    free(result);
+}
