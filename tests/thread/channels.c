@@ -193,6 +193,60 @@ static async void free_ends_the_waits_and_keeps_what_was_won(void) {
         assert_int_equal(results[i], -EBADF);
 }
 
+static _Atomic int blocked_threads;
+
+int __real_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);
+
+int __wrap_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+    blocked_threads++;
+    return __real_pthread_cond_wait(condition, mutex);
+}
+
+static long take_by_blocking(void *chan) {
+    int item;
+    int error = weft_shared_chan_blocking_recv(chan, &item);
+    return error < 0 ? error : item;
+}
+
+static async int end_a_blocked_receive(weft_shared_chan *chan, void (*end)(weft_shared_chan *)) {
+    blocked_threads = 0;
+    WEFT_GROUP(group);
+    weft_spawn(&group, weft_blocking(take_by_blocking, chan));
+    await reach(&blocked_threads, 1);
+    end(chan);
+    return await weft_join(&group);
+}
+
+static async void close_and_free_release_a_blocked_thread(void) {
+    CHANNEL(closed, 1);
+    assert_int_equal(await end_a_blocked_receive(closed, weft_shared_chan_close), -EPIPE);
+    weft_shared_chan *freed = weft_shared_chan_new(sizeof(int), 1);
+    assert_int_equal(await end_a_blocked_receive(freed, weft_shared_chan_free), -EBADF);
+}
+
+static async void give_locally(weft_chan *chan, int item) {
+    assert_int_equal(await weft_chan_send(chan, &item), 0);
+}
+
+static async void arm_mixes_with_local_ones_and_takes_nothing_when_they_win(void) {
+    CHANNEL(shared, 1);
+    weft_chan *local = weft_chan_new(sizeof(int), 0);
+    defer weft_chan_free(local);
+    int item = 0;
+    size_t chosen;
+    weft_arm arms[] = {weft_on_shared_recv(shared, &item), weft_on_recv(local, &item)};
+    WEFT_GROUP(group);
+    /* The shared arm has its offer by the time that the local one is served. */
+    weft_spawn(&group, give(shared, 1));
+    weft_spawn(&group, give_locally(local, 2));
+    assert_int_equal(await weft_select(&chosen, arms, 2), 0);
+    assert_int_equal(chosen, 1);
+    assert_int_equal(item, 2);
+    assert_int_equal(await weft_select(&chosen, arms, 2), 0);
+    assert_int_equal(chosen, 0);
+    assert_int_equal(item, 1);
+}
+
 static async void send_for_ever(weft_shared_chan *chan) {
     while (await give(chan, 1) == 0)
         try_take(chan);
@@ -215,6 +269,8 @@ int main(void) {
         THREAD_TEST(select_takes_from_one_channel_only),
         THREAD_TEST(arm_waits_on_when_the_sender_of_a_rendezvous_leaves),
         THREAD_TEST(free_ends_the_waits_and_keeps_what_was_won),
+        THREAD_TEST(close_and_free_release_a_blocked_thread),
+        THREAD_TEST(arm_mixes_with_local_ones_and_takes_nothing_when_they_win),
         THREAD_TEST(task_that_never_waits_gives_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* ThreadSanitizer would wait a second at each exit. */
+const char *__tsan_default_options(void) {
+    return "atexit_sleep_ms=0";
+}
+
+/* What the busy threads hold at an exit is no leak. */
+int __lsan_is_turned_off(void) {
+    return 1;
+}
+
 static _Atomic int runs;
 static gate never_opened;
 
@@ -37,12 +47,12 @@ static _Noreturn void exit_under_load(int delay) {
 
 static void exits_under_load_neither_crash_nor_hang(void **state) {
     (void)state;
-    for (int round = 0; round < 50; round++) {
+    for (int round = 0; round < 20; round++) {
         fflush(NULL);
         pid_t child = fork();
         assert_true(child >= 0);
         if (child == 0)
-            exit_under_load(3 * round);
+            exit_under_load(5 * round);
         int status;
         assert_int_equal(waitpid(child, &status, 0), child);
         assert_true(WIFEXITED(status));

@@ -105,6 +105,25 @@ static async void full_class_stalls_no_other(void) {
     await fill_class(WEFT__LOOKUP_JOBS, 8);
 }
 
+static async void file_is_read_while_other_jobs_are_stuck(void) {
+    gate stuck = {0};
+    WEFT_GROUP(group);
+    for (int i = 0; i < 20; i++) {
+        weft_spawn(&group, weft_blocking(pass_gate, &stuck));
+        weft_spawn(&group, weft__offload(WEFT__LOOKUP_JOBS, pass_gate, &stuck));
+    }
+    await reach(&stuck.arrived, 16 + 8);
+    weft_stream *file;
+    char bytes[4];
+    assert_int_equal(await weft_file_open(&file, "file", O_RDWR | O_CREAT, 0600), 0);
+    assert_int_equal(await weft_write(file, "text", 4), 0);
+    assert_int_equal(await weft_file_read_at(file, bytes, 4, 0), 4);
+    assert_memory_equal(bytes, "text", 4);
+    assert_int_equal(await weft_file_close(file), 0);
+    assert_int_equal(await weft_path_remove("file"), 0);
+    stuck.open = true;
+}
+
 static void options_bound_each_class(void **state) {
     (void)state;
     weft_loop_options options = {.blocking_threads = 1, .file_threads = 2, .lookup_threads = 3};
@@ -275,6 +294,7 @@ int main(void) {
         THREAD_TEST(running_job_is_awaited_and_its_result_wins),
         THREAD_TEST(job_can_ask_whether_it_is_cancelled),
         THREAD_TEST(full_class_stalls_no_other),
+        ASYNC_TEST(file_is_read_while_other_jobs_are_stuck),
         PLAIN_TEST(options_bound_each_class),
         THREAD_TEST(thousands_of_jobs_start_in_order),
         THREAD_TEST(loops_share_a_pool_and_hear_of_every_job_that_ran),

@@ -165,6 +165,14 @@ static async int answer_with_index(size_t index, void *argument) {
     return error;
 }
 
+static int ask_for_index(const server *front) {
+    int peer = dial(front);
+    char index;
+    assert_int_equal(read(peer, &index, 1), 1);
+    close(peer);
+    return index;
+}
+
 static async void loops_share_a_port(void) {
     service self = {0};
     weft_listen_options options = {.reuse_port = true};
@@ -175,16 +183,36 @@ static async void loops_share_a_port(void) {
     weft_listener_close(self.front.listener);
 
     unsigned heard = 0;
-    for (int i = 0; i < 1000 && heard != (1U << THREADS) - 1; i++) {
-        int peer = dial(&self.front);
-        char index;
-        assert_int_equal(read(peer, &index, 1), 1);
-        close(peer);
-        heard |= 1U << index;
-    }
+    for (int i = 0; i < 1000 && heard != (1U << THREADS) - 1; i++)
+        heard |= 1U << ask_for_index(&self.front);
     assert_int_equal(heard, (1U << THREADS) - 1);
     weft_group_cancel(&group);
     assert_int_equal(await weft_join(&group), -ECANCELED);
+}
+
+static async int answer_once(size_t index, void *original) {
+    weft_listener *listener;
+    weft_stream *client = NULL;
+    int error = weft_listener_clone(&listener, original);
+    defer weft_listener_close(listener);
+    defer weft_close(client);
+    if (error == 0)
+        error = await weft_accept(listener, &client);
+    return error < 0 ? error : await weft_write(client, &(char){(char)index}, 1);
+}
+
+static async void loops_share_a_cloned_listener(void) {
+    server front;
+    await open_server(&front, IPV4, NULL);
+    defer weft_listener_close(front.listener);
+    WEFT_GROUP(group);
+    weft_spawn(&group, weft_run_threads(THREADS, answer_once, front.listener, NULL));
+    await weft_yield();
+    unsigned heard = 0;
+    for (int i = 0; i < THREADS; i++)
+        heard |= 1U << ask_for_index(&front);
+    assert_int_equal(heard, (1U << THREADS) - 1);
+    assert_int_equal(await weft_join(&group), 0);
 }
 
 int main(void) {
@@ -199,6 +227,7 @@ int main(void) {
 #endif
         PLAIN_TEST(ended_threads_leave_no_slab),
         ASYNC_TEST(loops_share_a_port),
+        ASYNC_TEST(loops_share_a_cloned_listener),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
