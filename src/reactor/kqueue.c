@@ -56,25 +56,29 @@ static int change(const weft__reactor *reactor, int fd, short filter, unsigned s
     return kevent(queue, &request, 1, NULL, 0, NULL) < 0 ? -errno : 0;
 }
 
-/* Adding reports what is ready already, and so does adding again. After EAGAIN, the next edge will
- * do. */
+static void disarm(weft__handle *handle, weft__direction direction) {
+    if (handle->armed[direction])
+        change(handle->reactor, handle->fd, filters[direction], EV_DELETE);
+}
+
+/* After EAGAIN, the next edge will do. Otherwise the filter is added afresh: the manuals promise
+ * only of a first registration that it reports what is ready already. */
 static int watch(weft__handle *handle, weft__direction direction) {
     if (handle->armed[direction] && handle->blocked[direction])
         return 0;
+    disarm(handle, direction);
     int error = change(handle->reactor, handle->fd, filters[direction], EV_ADD | EV_CLEAR);
+    handle->armed[direction] = error == 0;
     /* FreeBSD will not watch a pipe that has lost its reader. That counts as ready, so a timer of
      * no length stands in for the filter. */
     if (error == -EPIPE && direction == WEFT__OUTPUT)
         return change(handle->reactor, handle->fd, EVFILT_TIMER, EV_ADD | EV_ONESHOT);
-    if (error == 0)
-        handle->armed[direction] = true;
     return error;
 }
 
 static void detach(weft__handle *handle) {
-    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
-        if (handle->armed[direction])
-            change(handle->reactor, handle->fd, filters[direction], EV_DELETE);
+    disarm(handle, WEFT__INPUT);
+    disarm(handle, WEFT__OUTPUT);
 }
 
 static void free_kqueue(weft__reactor *reactor) {

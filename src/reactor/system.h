@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-/* With these, a send raises no SIGPIPE. Only Linux lets them keep it from blocking: elsewhere the
- * socket must be non-blocking. */
+/* With these, a send raises no SIGPIPE. On macOS it still waits for room, unless the socket is
+ * non-blocking. */
 #define WEFT__SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
 /* These two give a non-blocking socket. `type` is SOCK_STREAM or the like, with no flags. */
