@@ -1,7 +1,9 @@
-/* TCP and Unix sockets. */
+/* TCP, UDP and Unix sockets. */
 #include "fixture.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -107,18 +109,22 @@ static async void unix_socket_echoes_every_byte_and_then_the_end(void) {
     WEFT_START(echo_the_pattern, UNIX);
 }
 
-WEFT_FRAME(void, sockets_are_nonblocking_and_closed_on_exec) {
+WEFT_FRAME(void, both_ends_are_nonblocking_undelayed_and_closed_on_exec) {
     pair ends;
 };
 
-WITHOUT_PARAMETERS(sockets_are_nonblocking_and_closed_on_exec)
+WITHOUT_PARAMETERS(both_ends_are_nonblocking_undelayed_and_closed_on_exec)
 
-WEFT_BEGIN(sockets_are_nonblocking_and_closed_on_exec, f)
+WEFT_BEGIN(both_ends_are_nonblocking_undelayed_and_closed_on_exec, f)
     WEFT_AWAIT(open_pair(&f->ends, TCP));
     for (int end = 0; end < 2; end++) {
         int fd = weft_stream_fd(end ? f->ends.client : f->ends.server);
         assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
         assert_true(fcntl(fd, F_GETFL) & O_NONBLOCK);
+        int undelayed = 0;
+        socklen_t size = sizeof undelayed;
+        assert_int_equal(getsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &undelayed, &size), 0);
+        assert_true(undelayed);
     }
     close_pair(&f->ends);
 WEFT_END
@@ -237,19 +243,44 @@ WEFT_BEGIN(connect_to_a_closed_port_is_refused, f)
     close_pair(&f->ends);
 WEFT_END
 
+WEFT_FRAME(void, long_datagram_is_cut_and_names_its_sender) {
+    weft_udp *udp;
+    weft_address own;
+    weft_datagram datagram;
+    weft_group tasks;
+    char bytes[2];
+};
+
+WITHOUT_PARAMETERS(long_datagram_is_cut_and_names_its_sender)
+
+WEFT_BEGIN(long_datagram_is_cut_and_names_its_sender, f)
+    assert_int_equal(weft_udp_open(&f->udp, "127.0.0.1:0", NULL), 0);
+    assert_int_equal(weft_udp_local_address(f->udp, &f->own), 0);
+    weft_group_begin(&f->tasks);
+    weft_spawn(&f->tasks, weft_udp_send_to(f->udp, "weft", 4, &f->own));
+    EXPECT(2, weft_udp_recv(f->udp, f->bytes, sizeof f->bytes, &f->datagram));
+    assert_memory_equal(f->bytes, "we", 2);
+    assert_true(f->datagram.truncated);
+    assert_true(weft_address_equal(&f->datagram.from, &f->own));
+    EXPECT(0, weft_join(&f->tasks));
+    WEFT_AWAIT(weft_group_end(&f->tasks));
+    weft_udp_close(f->udp);
+WEFT_END
+
 int main(void) {
     for (uint32_t i = 0; i < LARGE; i++)
         pattern[i] = (char)(i * 2654435761U >> 24);
     const struct CMUnitTest tests[] = {
         PORTABLE_TEST(tcp_echoes_every_byte_and_then_the_end),
         PORTABLE_TEST(unix_socket_echoes_every_byte_and_then_the_end),
-        PORTABLE_TEST(sockets_are_nonblocking_and_closed_on_exec),
+        PORTABLE_TEST(both_ends_are_nonblocking_undelayed_and_closed_on_exec),
         PORTABLE_TEST(cancelled_read_and_accept_take_nothing),
         PORTABLE_TEST(closing_wakes_the_reader_the_writer_and_the_acceptor),
         PORTABLE_TEST(last_bytes_and_the_end_come_after_one_report),
         PORTABLE_TEST(write_to_a_closed_peer_raises_no_signal),
         PORTABLE_TEST(reset_is_not_taken_for_the_end),
         PORTABLE_TEST(connect_to_a_closed_port_is_refused),
+        PORTABLE_TEST(long_datagram_is_cut_and_names_its_sender),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
