@@ -39,13 +39,17 @@ function(weft_add_sanitized_library sanitizer)
   target_link_libraries(weft_${sanitizer} PUBLIC ${libraries})
 endfunction()
 
-# weft_add_sanitized_program(TARGET) makes TARGET_asan.
+# weft_add_sanitized_program(TARGET [NAME copy]) makes a copy, by default TARGET_asan.
 function(weft_add_sanitized_program target)
-  add_executable(${target}_asan)
-  _weft_copy_target(${target}_asan ${target} asan)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME "")
+  if(NOT arg_NAME)
+    set(arg_NAME ${target}_asan)
+  endif()
+  add_executable(${arg_NAME})
+  _weft_copy_target(${arg_NAME} ${target} asan)
   get_target_property(definitions ${target} COMPILE_DEFINITIONS)
   if(WEFT_EDITOR IN_LIST definitions)
-    weft_enable(${target}_asan LIBRARY weft_asan)
+    weft_enable(${arg_NAME} LIBRARY weft_asan)
   endif()
 endfunction()
 

@@ -28,8 +28,10 @@ static async int walk(const node *tree) {
 
 int main(int argc, char **argv) {
     node *nodes = calloc((size_t)argc, sizeof *nodes);
-    if (!nodes)
+    if (!nodes) {
+        perror("tree");
         return 1;
+    }
     node *root = NULL;
     for (int i = 1; i < argc; i++) {
         nodes[i].word = argv[i];

@@ -2,7 +2,6 @@
  * A bounded pool of workers: `workers JOBS`. The producer waits while the queue is full. On SIGINT
  * it stops producing, and the workers get a second to finish the jobs that were accepted.
  */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <weft.h>
@@ -11,13 +10,6 @@ enum {
     WORKERS = 3,
     QUEUE_LENGTH = 4
 };
-
-static weft_waker interrupt;
-
-static void on_interrupt(int number) {
-    (void)number;
-    weft_waker_set(&interrupt);
-}
 
 static async int work(weft_chan *queue) {
     long job;
@@ -41,6 +33,11 @@ static async int produce(weft_chan *queue, long count) {
     return 0;
 }
 
+static int fail(long error) {
+    fprintf(stderr, "stopped early: %s\n", weft_strerror((int)error));
+    return 1;
+}
+
 async int main(int argc, char **argv) {
     char *end = NULL;
     long count = argc == 2 ? strtol(argv[1], &end, 10) : -1;
@@ -48,12 +45,15 @@ async int main(int argc, char **argv) {
         fprintf(stderr, "usage: %s JOBS\n", argv[0]);
         return 2;
     }
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
-              NULL);
+    weft_signals *interrupt;
+    long error = weft_signals_open(&interrupt, SIGINT);
+    if (error < 0)
+        return fail(error);
+    defer weft_signals_close(interrupt);
 
     weft_chan *queue = weft_chan_new(sizeof(long), QUEUE_LENGTH);
     if (!queue)
-        return 1;
+        return fail(-ENOMEM);
     defer weft_chan_free(queue);
 
     WEFT_GROUP(workers);
@@ -61,11 +61,9 @@ async int main(int argc, char **argv) {
         weft_spawn(&workers, work(queue));
 
     /* A send that loses this race is cancelled, and so has accepted nothing. */
-    long error = await weft_race(NULL, produce(queue, count), weft_waker_wait(&interrupt));
+    error = await weft_race(NULL, produce(queue, count), weft_signals_next(interrupt));
     weft_chan_close(queue);
-    if (error == 0)
+    if (error >= 0)
         error = await weft_timeout(WEFT_SEC(1), weft_join(&workers));
-    if (error < 0)
-        fprintf(stderr, "stopped early: %s\n", weft_strerror((int)error));
-    return error < 0;
+    return error < 0 ? fail(error) : 0;
 }
