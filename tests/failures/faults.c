@@ -96,8 +96,8 @@ static void note_lack_of_memory(size_t size) {
 __attribute__((constructor)) static void start(void) {
     log_file = fopen(getenv("FAULT_LOG"), "ae");
     chosen_call = getenv("FAULT_CALL");
-    if (chosen_call)
-        calls_left = strtol(getenv("FAULT_NUMBER"), NULL, 10);
+    const char *number = getenv("FAULT_NUMBER");
+    calls_left = number ? strtol(number, NULL, 10) : 1;
     descriptors_at_start = count_descriptors();
     weft_set_memory_handler(note_lack_of_memory);
     /* The signal that stops a server may come just after it has given up by itself. */
