@@ -75,8 +75,9 @@ typedef struct weft_exit_status {
 
 /**
  * Starts a child with the arguments `argv`, which end with NULL. No shell reads them. A program
- * without a slash is looked for in the parent's `PATH`. The thread is held up until the system has
- * loaded the program. The caller frees `*out` with `weft_process_free`. `options` may be NULL.
+ * without a slash is looked for in the parent's `PATH`; with a `folder`, avoid other relative
+ * paths, on which systems differ. The thread is held up until the system has loaded the program.
+ * The caller frees `*out` with `weft_process_free`. `options` may be NULL.
  *
  * The child has the signal mask of the calling thread or, if Weft started that, of the program's
  * thread from which it descends. It ignores the signals that the parent ignores at that moment,
@@ -170,8 +171,8 @@ typedef struct weft_process_result {
  *
  * @return 0, however the child ended. Otherwise the child has been stopped as by
  *         `weft_process_free` and `*out` is NULL: -EMSGSIZE if a pipe held more than the limit;
- *         -EINVAL for input without a pipe to carry it; -ECANCELED; or an error of
- *         `weft_process_spawn`, `weft_process_wait` or a stream.
+ *         -EINVAL for input without a pipe to carry it, or a pipe among `extra`; -ECANCELED; or an
+ *         error of `weft_process_spawn`, `weft_process_wait` or a stream.
  */
 WEFT__API weft_async int weft_process_run(weft_process_result **out, const char *const *argv,
                                           const weft_process_options *options);

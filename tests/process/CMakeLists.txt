@@ -1,4 +1,7 @@
 weft_add_test(process_signal signal.c EACH_BACKEND BUILDS asan tsan LIBRARIES io_fixture)
 weft_add_test(process_spawn spawn.c children.c EACH_BACKEND LIBRARIES io_fixture)
+set(wrapped calloc ioctl malloc pipe2 posix_spawn_file_actions_adddup2 realloc)
+list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
+weft_add_test(process_run run.c children.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 weft_add_test(process_exit exit.c children.c EACH_BACKEND
   LIBRARIES io_fixture -Wl,--wrap=kill,--wrap=syscall,--wrap=waitid)

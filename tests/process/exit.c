@@ -1,4 +1,5 @@
-/* Waiting, killing and freeing. Every test runs twice: with a pidfd, and with that refused. */
+/* Waiting, killing and freeing. Every test runs with a pidfd, with one that can only be polled, as
+ * on Linux 5.3 or in a sandbox, and with none. */
 #include "children.h"
 
 #include <fcntl.h>
@@ -15,6 +16,7 @@ static const weft_process_options grouped = {.new_group = true};
 #define LEAVES_GRANDCHILD "trap '' TERM; exec 3<&0; cat <&3 & echo ready"
 
 static bool refuses_pidfd;
+static bool refuses_calls_on_pidfd;
 static int signals_sent;
 static int looks;
 
@@ -24,7 +26,8 @@ int __real_waitid(idtype_t type, id_t id, siginfo_t *report, int flags);
 
 long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
     signals_sent += number == SYS_pidfd_send_signal;
-    if (number != SYS_pidfd_open || !refuses_pidfd)
+    if (!(number == SYS_pidfd_open && refuses_pidfd) &&
+        !(number == SYS_pidfd_send_signal && refuses_calls_on_pidfd))
         return __real_syscall(number, a, b, c, d, e, f);
     errno = EPERM;
     return -1;
@@ -36,6 +39,10 @@ int __wrap_kill(pid_t pid, int number) {
 }
 
 int __wrap_waitid(idtype_t type, id_t id, siginfo_t *report, int flags) {
+    if (type != P_PID && refuses_calls_on_pidfd) {
+        errno = EINVAL;
+        return -1;
+    }
     looks++;
     return __real_waitid(type, id, report, flags);
 }
@@ -43,6 +50,11 @@ int __wrap_waitid(idtype_t type, id_t id, siginfo_t *report, int flags) {
 static void block_until_zombie(pid_t pid) {
     siginfo_t report;
     assert_int_equal(waitid(P_PID, (id_t)pid, &report, WEXITED | WNOWAIT), 0);
+}
+
+static void block_until_stopped(pid_t pid) {
+    siginfo_t report;
+    assert_int_equal(waitid(P_PID, (id_t)pid, &report, WSTOPPED | WNOWAIT), 0);
 }
 
 static async void end_input(weft_process *child) {
@@ -149,6 +161,58 @@ static async void ignored_sigchld_loses_only_the_status(void) {
     await weft_process_free(await start(RUNS, plain));
 }
 
+static async void child_reaped_by_other_code_is_not_signalled(void) {
+    weft_process *child = await start("exit 3", plain);
+    assert_int_equal(waitpid(weft_process_pid(child), NULL, 0), weft_process_pid(child));
+    signals_sent = 0;
+    assert_int_equal(weft_process_kill(child, SIGKILL), -ESRCH);
+    weft_exit_status status = {0};
+    assert_int_equal(await weft_process_wait(child, &status), -ECHILD);
+    assert_int_equal(status.code, -1);
+    await weft_process_free(child);
+    assert_int_equal(signals_sent, 0);
+}
+
+static async void each_child_falls_back_to_polling_by_itself(void) {
+    bool usual = refuses_pidfd;
+    weft_process *children[2];
+    for (int i = 0; i < 2; i++) {
+        refuses_pidfd = i == 0;
+        children[i] = await start(RUNS, plain);
+    }
+    refuses_pidfd = usual;
+    for (int i = 0; i < 2; i++) {
+        looks = 0;
+        assert_int_equal(await weft_timeout(WEFT_MS(10), weft_process_wait(children[i], NULL)),
+                         -ETIMEDOUT);
+        assert_in_range(looks, 0, i == 0 ? 6 : 2);
+        await end_input(children[i]);
+        await expect_exit(children[i], 0, 0);
+        await weft_process_free(children[i]);
+    }
+}
+
+static async void stopped_child_has_not_ended(void) {
+    weft_process *child = await start("kill -STOP $$; exit 4", plain);
+    defer await weft_process_free(child);
+    block_until_stopped(weft_process_pid(child));
+    assert_int_equal(await weft_timeout(0, weft_process_wait(child, NULL)), -ETIMEDOUT);
+    assert_int_equal(weft_process_kill(child, SIGCONT), 0);
+    await expect_exit(child, 4, 0);
+}
+
+static async void wait_for_ever(weft_process *child) {
+    while (await weft_process_wait(child, NULL) == 0)
+        continue;
+}
+
+static async void waits_for_an_ended_child_starve_no_timer(void) {
+    weft_process *child = await start("exit 0", plain);
+    defer await weft_process_free(child);
+    await expect_exit(child, 0, 0);
+    assert_int_equal(await weft_timeout(WEFT_MS(1), wait_for_ever(child)), -ETIMEDOUT);
+}
+
 static async void group_can_be_killed_after_its_leader_has_ended(void) {
     weft_process *child = await start(LEAVES_GRANDCHILD, grouped);
     defer await weft_process_free(child);
@@ -178,10 +242,9 @@ static async void free_kills_the_rest_of_the_group(void) {
 static async void free_lets_even_a_stopped_child_clean_up(void) {
     for (int own_group = 0; own_group < 2; own_group++) {
         weft_process_options options = {.grace = WEFT_FOREVER, .new_group = own_group};
-        weft_process *child =
-            await start("trap 'echo bye; : >cleaned; exit' TERM; kill -STOP $$; read line", options);
-        siginfo_t report;
-        waitid(P_PID, (id_t)weft_process_pid(child), &report, WSTOPPED | WNOWAIT);
+        weft_process *child = await start(
+            "trap 'echo bye; : >cleaned; exit' TERM; kill -STOP $$; read line", options);
+        block_until_stopped(weft_process_pid(child));
         await weft_process_free(child);
         assert_int_equal(unlink("cleaned"), 0);
     }
@@ -263,6 +326,10 @@ int main(void) {
         CHILD_TEST(ended_child_is_never_signalled),
         CHILD_TEST(children_of_other_code_are_left_alone),
         CHILD_TEST(ignored_sigchld_loses_only_the_status),
+        CHILD_TEST(child_reaped_by_other_code_is_not_signalled),
+        CHILD_TEST(each_child_falls_back_to_polling_by_itself),
+        CHILD_TEST(stopped_child_has_not_ended),
+        CHILD_TEST(waits_for_an_ended_child_starve_no_timer),
         CHILD_TEST(group_can_be_killed_after_its_leader_has_ended),
         CHILD_TEST(free_kills_the_rest_of_the_group),
         CHILD_TEST(free_lets_even_a_stopped_child_clean_up),
@@ -274,6 +341,8 @@ int main(void) {
         CHILD_TEST(process_outlives_its_loops),
     };
     int failures = cmocka_run_group_tests_name("with a pidfd", tests, NULL, NULL);
+    refuses_calls_on_pidfd = true;
+    failures += cmocka_run_group_tests_name("with a pidfd to poll", tests, NULL, NULL);
     refuses_pidfd = true;
-    return failures + cmocka_run_group_tests_name("by polling", tests, NULL, NULL);
+    return failures + cmocka_run_group_tests_name("without a pidfd", tests, NULL, NULL);
 }

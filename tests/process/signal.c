@@ -203,6 +203,36 @@ static async void close_ends_the_waits(void) {
     assert_int_equal(results[1], -EBADF);
 }
 
+static async void close_drops_the_signal_of_a_waiter(void) {
+    weft_signals *set = open_both();
+    int result = PENDING;
+    WEFT_GROUP(tasks);
+    weft_spawn_into(&tasks, &result, weft_signals_next(set));
+    await poll_once();
+    raise(SIGUSR1);
+    weft_signals_close(set);
+    await weft_join(&tasks);
+    assert_int_equal(result, -EBADF);
+}
+
+static async void tie_with_a_cancel_loses_no_signal(void) {
+    weft_signals *set = open_both();
+    defer weft_signals_close(set);
+    for (int round = 0; round < 400; round++) {
+        int result = PENDING;
+        WEFT_GROUP(tasks);
+        weft_spawn_into(&tasks, &result, ways_to_wait[round % 2](set));
+        await poll_once();
+        raise(SIGUSR1);
+        for (int turn = 0; turn < round / 2 % 3; turn++)
+            await poll_once();
+        weft_group_cancel(&tasks);
+        await weft_join(&tasks);
+        assert_true(result == SIGUSR1 || result == -ECANCELED);
+        assert_int_equal(await take_now(set), result == SIGUSR1 ? 0 : SIGUSR1);
+    }
+}
+
 static async void take_for_ever(weft_signals *set) {
     do
         raise(SIGUSR1);
@@ -292,11 +322,52 @@ static void *flood(void *unused) {
     return unused;
 }
 
+static void *interrupt(void *thread) {
+    while (!flood_is_over) {
+        pthread_kill(*(pthread_t *)thread, SIGUSR1);
+        usleep(100);
+    }
+    return NULL;
+}
+
+static void *write_late(void *fd) {
+    usleep(20000);
+    return write(*(int *)fd, "x", 1) == 1 ? NULL : fd;
+}
+
+static async void signals_cut_short_neither_a_sleep_nor_a_blocking_call(void) {
+    weft_signals *set = open_both();
+    defer weft_signals_close(set);
+    pthread_t self = pthread_self();
+    pthread_t threads[2];
+    flood_is_over = false;
+    assert_int_equal(pthread_create(&threads[0], NULL, interrupt, &self), 0);
+    assert_int_equal(await weft_signals_next(set), SIGUSR1);
+
+    weft_signals *other;
+    assert_int_equal(weft_signals_open(&other, SIGUSR2), 0);
+    defer weft_signals_close(other);
+    int64_t began = weft_now();
+    assert_int_equal(await weft_timeout(WEFT_MS(20), weft_signals_next(other)), -ETIMEDOUT);
+    assert_true(weft_now() - began >= WEFT_MS(20));
+
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(pthread_create(&threads[1], NULL, write_late, &ends[1]), 0);
+    ssize_t count = read(ends[0], &(char){0}, 1);
+    flood_is_over = true;
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+    assert_int_equal(count, 1);
+}
+
 /* The sanitisers are the judges. */
 static async void sets_close_safely_under_a_flood_on_other_threads(void) {
     weft_signals *keeper = open_both();
     defer weft_signals_close(keeper);
     pthread_t threads[THREADS];
+    flood_is_over = false;
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, flood, NULL), 0);
     assert_int_equal(await weft_signals_next(keeper), SIGUSR1);
@@ -322,10 +393,13 @@ int main(void) {
         PLAIN_TEST(open_without_descriptors_changes_nothing),
         ASYNC_TEST(cancelled_wait_takes_nothing),
         ASYNC_TEST(close_ends_the_waits),
+        ASYNC_TEST(close_drops_the_signal_of_a_waiter),
+        ASYNC_TEST(tie_with_a_cancel_loses_no_signal),
         ASYNC_TEST(endless_signals_starve_no_timer),
         PLAIN_TEST(set_outlives_its_loops),
         PLAIN_TEST(forked_child_keeps_its_signals_to_itself),
         ASYNC_TEST(sets_on_other_threads_each_get_the_signal),
+        ASYNC_TEST(signals_cut_short_neither_a_sleep_nor_a_blocking_call),
         ASYNC_TEST(sets_close_safely_under_a_flood_on_other_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

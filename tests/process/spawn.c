@@ -49,6 +49,11 @@ static async void failure_to_start_is_an_error_of_the_spawn(void) {
     weft_process_options piped = {.in = WEFT_STDIO_PIPE, .out = WEFT_STDIO_PIPE};
     await expect_refusal((const char *[]){"weft-no-such-program", NULL}, piped, -ENOENT);
     await expect_refusal((const char *[]){"/dev/null", NULL}, piped, -EACCES);
+    int junk = open("junk", O_WRONLY | O_CREAT | O_CLOEXEC, 0700);
+    assert_int_equal(write(junk, "exit 0\n", 7), 7);
+    close(junk);
+    await expect_refusal((const char *[]){"./junk", NULL}, piped, -ENOEXEC);
+    unlink("junk");
     piped.folder = "missing";
     await expect_refusal(succeeds, piped, -ENOENT);
 
@@ -244,6 +249,18 @@ static async void child_has_the_mask_and_ignores_of_the_program(void) {
         assert_memory_equal(&children[i], &program, sizeof program);
 }
 
+static async void signal_that_a_set_holds_still_kills_the_child(void) {
+    weft_signals *set;
+    assert_int_equal(weft_signals_open(&set, SIGTERM, SIGCHLD), 0);
+    defer weft_signals_close(set);
+    weft_process *child;
+    await start_cat(&child, (weft_process_options){0});
+    defer await weft_process_free(child);
+    assert_int_equal(weft_process_kill(child, SIGTERM), 0);
+    assert_int_equal(await weft_signals_next(set), SIGCHLD);
+    await expect_exit(child, -1, SIGTERM);
+}
+
 static async void shortage_of_descriptors_at_any_step_leaks_nothing(void) {
     weft_process_options options = {.in = WEFT_STDIO_PIPE,
                                     .out = WEFT_STDIO_PIPE,
@@ -278,6 +295,7 @@ int main(void) {
         CHILD_TEST(write_to_an_ended_child_raises_no_sigpipe),
         CHILD_TEST(child_gets_the_group_or_session_asked_for),
         CHILD_TEST(child_has_the_mask_and_ignores_of_the_program),
+        CHILD_TEST(signal_that_a_set_holds_still_kills_the_child),
         CHILD_TEST(shortage_of_descriptors_at_any_step_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
