@@ -59,7 +59,7 @@ set_target_properties(weft_shared PROPERTIES
 if(NOT APPLE)
   set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(weft_shared PROPERTIES LINK_DEPENDS "${exports}")
-  target_link_options(weft_shared PRIVATE "LINKER:--version-script=${exports}")
+  target_link_options(weft_shared PRIVATE "LINKER:--version-script,${exports}")
 endif()
 # FreeBSD leaves `environ` for the program to define.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
