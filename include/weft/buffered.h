@@ -6,7 +6,8 @@
  *
  * A read here takes nothing unless it succeeds: after any error, a cancel too, the bytes that have
  * come stay in the stream for the next read. Besides the errors that it lists, it may give those of
- * `weft_read`, and -ENOMEM.
+ * `weft_read`, and -ENOMEM. Where a call gives -EPIPE, -EBADMSG or -EMSGSIZE, it has only the
+ * meaning listed: if the stream itself fails with one of those, the call gives -EIO.
  */
 #ifndef WEFT_BUFFERED_H
 #define WEFT_BUFFERED_H

@@ -86,6 +86,11 @@ static ssize_t take_all(weft_stream *stream, const record *wanted, bool ended) {
     return string ? (ssize_t)size : -ENOMEM;
 }
 
+/* A layer or a file system may fail with one of these, which must not pass for a clean end. */
+static bool tells_of_the_record(ssize_t error) {
+    return error == -EPIPE || error == -EBADMSG || error == -EMSGSIZE;
+}
+
 WEFT_FRAME(ssize_t, read_record) {
     weft_stream *stream;
     record wanted;
@@ -116,9 +121,8 @@ WEFT_BEGIN(read_record, f)
         WEFT_AWAIT_TO(result, weft__input_fill(f->stream));
         if (result >= 0)
             result = f->wanted.take(f->stream, &f->wanted, result == WEFT__END);
-        /* A layer that has to write in order to read may fail so, and that is no clean end. */
-        else if (result == -EPIPE)
-            result = -ECONNRESET;
+        else if (tells_of_the_record(result))
+            result = -EIO;
     }
     WEFT_RETURN(weft__stream_end_turn(f->stream, &f->stream->reading, result));
 WEFT_END
