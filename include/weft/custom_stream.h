@@ -11,10 +11,10 @@
 /**
  * Each method is given the stream's state, and any may be NULL.
  *
- * At most one `read`, and one `write` or `shutdown`, is under way at a time. None is given a size
- * of 0, or starts in a cancelled task or after `weft_close`. An error is a negative errno value,
- * and -EBADF tells the caller that this stream is gone. A result that is not allowed becomes -EIO:
- * a count above `size`, a write of nothing, or -EAGAIN.
+ * At most one `read`, and one `write`, `flush` or `shutdown`, is under way at a time. None is given
+ * a size of 0, or starts in a cancelled task or after `weft_close`. An error is a negative errno
+ * value. A result that is not allowed becomes -EIO: a count above `size`, a write of nothing,
+ * -EAGAIN, or -EBADF, which would tell the caller that this stream is gone.
  */
 typedef struct weft_stream_methods {
     /**
@@ -22,10 +22,19 @@ typedef struct weft_stream_methods {
      * select, it runs in a task of Weft's. If it is NULL, reads give -ENOTSUP.
      */
     weft_async ssize_t (*read)(void *state, void *buffer, size_t size);
-    /** As `weft_write_some`. If it is NULL, writes give -ENOTSUP. */
-    weft_async ssize_t (*write)(void *state, const void *buffer, size_t size);
-    /** As `weft_shutdown`, once the output is flushed. If it is NULL, there is nothing more to do.
+    /**
+     * As `weft_write_some`: takes at least one byte, and none if it gives -ECANCELED. It may hold
+     * them back until `flush`, but should wait rather than hold more and more. If it is NULL,
+     * writes give -ENOTSUP.
      */
+    weft_async ssize_t (*write)(void *state, const void *buffer, size_t size);
+    /**
+     * Sends on all that `write` has held back, which may be nothing, and gives 0. If it is
+     * cancelled, the next one must go on from there. It ends every call that writes or flushes,
+     * comes before `shutdown`, and runs whenever `weft_copy` needs more input.
+     */
+    weft_async int (*flush)(void *state);
+    /** As `weft_shutdown`, once the output is flushed. */
     weft_async int (*shutdown)(void *state);
     /**
      * Is called by `weft_close`, which has just cancelled the methods under way. They have yet to
@@ -35,7 +44,7 @@ typedef struct weft_stream_methods {
     /** Comes last, once no method is under way. It must not use this stream. */
     void (*free)(void *state);
     /** Room for later methods. Leave it zero. */
-    void (*reserved[11])(void);
+    void (*reserved[10])(void);
 } weft_stream_methods;
 
 /**

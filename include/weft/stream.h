@@ -59,7 +59,8 @@ WEFT__API weft_async int weft_write(weft_stream *stream, const void *buffer, siz
 WEFT__API weft_async int weft_writev(weft_stream *stream, const struct iovec *pieces, size_t count);
 
 /**
- * Writes up to `size` bytes of `buffer`, waiting until there is room for at least one.
+ * Writes up to `size` bytes of `buffer`, waiting until there is room for at least one. If a cancel
+ * comes after a stream of your own has taken them, it may hold them until the next write or flush.
  *
  * @return how many bytes it wrote, 0 only if `size` is; -ECANCELED, with nothing written; -EPIPE
  *         and -EBADF as `weft_write`.
@@ -82,7 +83,8 @@ WEFT__API weft_async ssize_t weft_copy(weft_stream *to, weft_stream *from);
 /**
  * `weft_read` and `weft_write_some` as arms of a select. If the arm is chosen, the select gives the
  * call's error, or 0, and `*count` gets how many bytes moved: 0 for the end of the stream and with
- * an error. Otherwise none of its bytes has moved. An arm for a NULL stream is never chosen.
+ * an error. Otherwise none of its bytes has moved, though `*count` may be set to 0. An arm for a
+ * NULL stream is never chosen.
  *
  * A waiting arm takes its turn like any reader or writer, and is not ready before that. Closing the
  * stream chooses it with -EBADF; a select that is decided already gets no such notice.

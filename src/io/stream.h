@@ -32,6 +32,8 @@ typedef struct weft__stream_kind {
     int (*fd)(weft_stream *stream);
     /* As `write`, for at most IOV_MAX pieces of INT_MAX bytes in all. The first is not empty. */
     weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
+    /* Sends on what `write` has taken and held back. Only for a stream with no handle. */
+    weft_async int (*flush)(weft_stream *stream);
 } weft__stream_kind;
 
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */

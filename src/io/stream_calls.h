@@ -92,6 +92,11 @@ int weft__output_flush(weft_stream *stream);
 /* The same with `try_write`, for no task. It gives -EAGAIN if some is left. */
 int weft__output_try_flush(weft_stream *stream);
 
+/* Follows the last write of a call: the kind's `flush`, if it has one and the stream is open. */
+static inline int weft__output_push(weft_stream *stream) {
+    return stream->kind->flush && !stream->lifetime.closed ? stream->kind->flush(stream) : 0;
+}
+
 /* Frees the unflushed output. */
 void weft__output_discard(weft_stream *stream);
 

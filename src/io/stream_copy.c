@@ -42,7 +42,9 @@ WEFT_BEGIN(weft_copy, f)
         WEFT_AWAIT_TO(result, weft__output_flush(f->to));
     while (result == 0) {
         if (!f->from->input) {
-            WEFT_AWAIT_TO(result, weft__input_fill(f->from));
+            WEFT_AWAIT_TO(result, weft__output_push(f->to));
+            if (result == 0)
+                WEFT_AWAIT_TO(result, weft__input_fill(f->from));
             continue;
         }
         WEFT_AWAIT_TO(result, write_input(f->to, f->from->input));

@@ -14,6 +14,7 @@ typedef struct custom {
 typedef enum method {
     READ,
     WRITE,
+    FLUSH,
     SHUTDOWN
 } method;
 
@@ -27,10 +28,10 @@ WEFT_FRAME(ssize_t, custom_method) {
     weft__close_guard guard;
 };
 
-/* The other results would make the callers spin, or step outside a buffer. */
+/* The other results would make the callers spin, step outside a buffer, or leak the stream. */
 static bool is_allowed(method which, ssize_t result, size_t size) {
     if (result < 0)
-        return result != -EAGAIN && result >= INT16_MIN;
+        return result != -EAGAIN && result != -EBADF && result >= INT16_MIN;
     return (size_t)result <= size && (result > 0 || which != WRITE);
 }
 
@@ -44,6 +45,8 @@ WEFT_BEGIN(custom_method, f)
         WEFT_AWAIT_TO(result, f->self->methods->read(f->self->state, f->buffer, f->size));
     else if (f->which == WRITE)
         WEFT_AWAIT_TO(result, f->self->methods->write(f->self->state, f->buffer, f->size));
+    else if (f->which == FLUSH)
+        WEFT_AWAIT_TO(result, f->self->methods->flush(f->self->state));
     else
         WEFT_AWAIT_TO(result, f->self->methods->shutdown(f->self->state));
     weft__stream_unguard(&f->self->stream, &f->guard);
@@ -64,19 +67,25 @@ static ssize_t write_custom(weft_stream *stream, const void *buffer, size_t size
 }
 
 /* It has a frame of its own because its result has another width. */
-WEFT_FRAME(int, custom_shutdown) {
+WEFT_FRAME(int, custom_ending) {
     custom *self;
+    method which;
 };
 
-WEFT_BEGIN(custom_shutdown, f)
+WEFT_BEGIN(custom_ending, f)
     ssize_t result;
-    WEFT_AWAIT_TO(result, WEFT_START(custom_method, f->self, SHUTDOWN));
+    WEFT_AWAIT_TO(result, WEFT_START(custom_method, .self = f->self, .which = f->which));
     WEFT_RETURN((int)result);
 WEFT_END
 
+static int flush_custom(weft_stream *stream) {
+    custom *self = (custom *)stream;
+    return self->methods->flush ? WEFT_START(custom_ending, self, FLUSH) : 0;
+}
+
 static int shut_custom(weft_stream *stream) {
     custom *self = (custom *)stream;
-    return self->methods->shutdown ? WEFT_START(custom_shutdown, self) : 0;
+    return self->methods->shutdown ? WEFT_START(custom_ending, self, SHUTDOWN) : 0;
 }
 
 static void close_custom(weft_stream *stream) {
@@ -98,6 +107,7 @@ static const weft__stream_kind custom_kind = {
     .shutdown = shut_custom,
     .close = close_custom,
     .free = free_custom,
+    .flush = flush_custom,
 };
 
 weft_stream *weft_stream_new(const weft_stream_methods *methods, void *state) {

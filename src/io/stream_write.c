@@ -15,6 +15,7 @@ WEFT_FRAME(ssize_t, weft_write_some) {
     weft_stream *stream;
     const void *buffer;
     size_t size;
+    ssize_t written;
 };
 
 ssize_t weft_write_some(weft_stream *stream, const void *buffer, size_t size) {
@@ -33,6 +34,13 @@ WEFT_BEGIN(weft_write_some, f)
     WEFT_AWAIT_TO(result, weft__output_flush(f->stream));
     if (result == 0 && f->size > 0)
         WEFT_AWAIT_TO(result, weft__output_write(f->stream, f->buffer, f->size));
+    if (result >= 0) {
+        f->written = result;
+        WEFT_AWAIT_TO(result, weft__output_push(f->stream));
+        /* The kind has the bytes, so a cancel comes too late to say that none was written. */
+        if (result == 0 || (result == -ECANCELED && f->written > 0))
+            result = f->written;
+    }
     WEFT_RETURN(weft__stream_end_turn(f->stream, &f->stream->writing, result));
 WEFT_END
 
@@ -111,16 +119,16 @@ WEFT_BEGIN(weft_write, f)
         WEFT_RETURN((int)weft__stream_end_call(f->stream, result));
     WEFT_AWAIT_TO(result, weft__output_flush(f->stream));
     while (result >= 0 && advance(&f->rest, (size_t)result)) {
-        if (result > 0) {
-            f->has_begun = true;
+        if (result > 0)
             WEFT_AWAIT(weft__finish(0));
-        }
         WEFT_AWAIT_TO(result, write_next(f->stream, &f->rest));
+        f->has_begun = f->has_begun || result > 0;
     }
+    if (result >= 0)
+        WEFT_AWAIT_TO(result, weft__output_push(f->stream));
     if (result < 0 && f->has_begun && f->stream->write_error == 0)
         f->stream->write_error = -EPIPE;
-    WEFT_RETURN(
-        (int)weft__stream_end_turn(f->stream, &f->stream->writing, result < 0 ? result : 0));
+    WEFT_RETURN((int)weft__stream_end_turn(f->stream, &f->stream->writing, result));
 WEFT_END
 
 WEFT_FRAME(int, weft_shutdown) {
@@ -139,6 +147,8 @@ WEFT_BEGIN(weft_shutdown, f)
     /* The caller of a write that stopped midway has been told, and may still end the output. */
     if (f->stream->output || f->stream->write_error != -EPIPE)
         WEFT_AWAIT_TO(error, weft__output_flush(f->stream));
+    if (error == 0)
+        WEFT_AWAIT_TO(error, weft__output_push(f->stream));
     if (error == 0 && !f->stream->lifetime.closed)
         WEFT_AWAIT_TO(error, f->stream->kind->shutdown(f->stream));
     WEFT_RETURN((int)weft__stream_end_turn(f->stream, &f->stream->writing, error));
