@@ -63,7 +63,7 @@ int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argum
     *given = (origin){.function = function, .argument = argument};
     weft__thread_program_mask(&given->program_mask);
     int error = create(thread, given);
-    if (error < 0)
+    if (error != 0)
         free(given);
     return error;
 }
