@@ -46,14 +46,14 @@ typedef struct weft_process_options {
     int in;
     int out;
     int err;
-    /** Up to 1,024 `WEFT_STDIO_` values, for the descriptors from 3 on. */
-    const int *extra;
-    size_t extra_count;
     /** Makes the child the leader of a new process group, which `weft_process_kill_group` and
      *  `weft_process_free` then reach as a whole, and a terminal's Ctrl-C does not. */
     bool new_group;
     /** The same, in a new session, with no controlling terminal. */
     bool new_session;
+    /** Up to 1,024 `WEFT_STDIO_` values, for the child's descriptors from 3 on. */
+    const int *extra;
+    size_t extra_count;
     /** How long `weft_process_free` leaves between SIGTERM and SIGKILL. 2 s; negative for none. */
     int64_t grace;
     /** For `weft_process_run`: what the child reads from its standard input. Nothing. */
