@@ -10,7 +10,8 @@
  * Only `weft_connect` resolves host names, as weft/resolve.h describes.
  *
  * Every async call here gives -ENOTSUP if `WEFT_BACKEND` names a back end that is unknown or not
- * available, and sets `*out` to NULL when it fails. Its arguments must last until it returns.
+ * available, and its arguments must last until it returns. A call that makes a listener or a stream
+ * sets it to NULL when it fails.
  */
 #ifndef WEFT_SOCKET_H
 #define WEFT_SOCKET_H
@@ -52,7 +53,7 @@ typedef struct weft_listen_options {
     bool nagle;
     /** For the accepted streams. No probes. */
     weft_keep_alive keep_alive;
-    /** The kernel's buffers for each accepted TCP stream, in bytes. The system tunes them. */
+    /** The kernel's buffers for each accepted stream, in bytes. The system tunes them. */
     int receive_buffer;
     int send_buffer;
     /** Room for later options. Leave it zero. */
@@ -95,7 +96,7 @@ WEFT__API weft_async int weft_listen(weft_listener **out, const char *address,
 /**
  * Makes a second listener on the socket of `listener`, for another thread. Each connection goes to
  * one of them, and the socket and its file last until all are closed. Any thread may call this,
- * with no task, as long as `listener` is not closed meanwhile. `*out` is NULL after a failure.
+ * with no task, as long as `listener` is not closed meanwhile.
  *
  * @return 0; -EMFILE, -ENOMEM or -ENOBUFS.
  */
@@ -103,10 +104,9 @@ WEFT__API int weft_listener_clone(weft_listener **out, const weft_listener *list
 
 /**
  * Makes a listener that owns `fd`, a listening stream socket, such as one from a service manager.
- * Weft changes none of its flags or options and never removes its file. So it must have
- * `O_NONBLOCK` already, and its streams have `TCP_NODELAY` only if it does. It needs no task. After
- * a failure
- * `*out` is NULL, and `fd` is still the caller's.
+ * Weft marks it to be closed on exec, changes nothing else and never removes its file. So it must
+ * have `O_NONBLOCK` already, and its streams have `TCP_NODELAY` only if it does. It needs no task.
+ * After a failure `fd` is still the caller's.
  *
  * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks, is of another type or does not listen, though
  *         on macOS only an accept finds out the last; -EAFNOSUPPORT unless it is TCP or Unix;
@@ -140,8 +140,8 @@ WEFT__API void weft_listener_close(weft_listener *listener);
  * the connections queued and tries again, at most 100 ms later, for as long as it takes.
  *
  * @return 0; -ECANCELED, with nothing taken; -EBADF if the listener was closed during the call;
- *         -EPERM or -EACCES if the system's policy forbids accepting; -EBUSY if a task of another
- * loop is waiting for the listener.
+ *         -EPERM or -EACCES if the system's policy forbids accepting; -EBUSY if a task of
+ *         another loop is waiting for the listener.
  */
 WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out);
 
@@ -177,6 +177,40 @@ WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_addr
                                               const weft_connect_options *options);
 
 /**
+ * Makes two Unix streams that are connected to each other. It needs no task.
+ *
+ * @return 0; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS.
+ */
+WEFT__API int weft_socket_pair(weft_stream **one, weft_stream **other);
+
+/** The most descriptors that one write can pass. */
+#define WEFT_FDS_MAX 253
+
+/**
+ * `weft_write_some` for a Unix socket, with `count` descriptors attached to the first byte. The
+ * peer gets duplicates, so they stay the caller's. If the call fails, none was sent.
+ *
+ * @return as `weft_write_some`; -EINVAL if `size` is 0, `count` is over `WEFT_FDS_MAX` or a
+ *         descriptor is not open; -ENOTSOCK unless `stream` is itself a socket; -EAFNOSUPPORT
+ *         unless that is a Unix one; -ETOOMANYREFS if too many are on their way already.
+ */
+WEFT__API weft_async ssize_t weft_write_fds(weft_stream *stream, const void *buffer, size_t size,
+                                            const int *fds, size_t count);
+
+/**
+ * `weft_read` for a Unix socket, which also takes the descriptors that are attached to the bytes.
+ * `fds` has room for `room` of them, and `*count` gets how many it stored, 0 after a failure. They
+ * come from a single write and are closed on exec, and the caller closes them.
+ *
+ * Every other read drops the descriptors that it comes across, and the buffered ones read ahead.
+ *
+ * @return as `weft_read`; -ENOTSOCK or -EAFNOSUPPORT as `weft_write_fds`; -EBADMSG if more came
+ *         than `room` or than the process may have open, with them and their bytes dropped.
+ */
+WEFT__API weft_async ssize_t weft_read_fds(weft_stream *stream, void *buffer, size_t size, int *fds,
+                                           size_t room, size_t *count);
+
+/**
  * These give the address of this end and of the other. A Unix client's has no name, as a rule. They
  * need no task, and leave `*out` empty after a failure.
  *
@@ -192,7 +226,7 @@ WEFT__API int weft_stream_peer_address(const weft_stream *stream, weft_address *
  * drops what is not sent yet, and the peer gets -ECONNRESET in place of a clean end.
  *
  * @return 0; -ENOTSOCK unless a socket is beneath `stream`; -EAFNOSUPPORT unless that is TCP;
- * -EINVAL for a value out of range, though the others may have been set; -ENOBUFS.
+ *         -EINVAL for a value out of range, though the others may have been set; -ENOBUFS.
  */
 WEFT__API int weft_tcp_set_nagle(weft_stream *stream, bool nagle);
 WEFT__API int weft_tcp_set_keep_alive(weft_stream *stream, const weft_keep_alive *keep_alive);

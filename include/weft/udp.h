@@ -4,12 +4,13 @@
  *
  * Like a stream, a socket belongs to a thread and may outlive the loops that use it. One task may
  * receive while another sends. Several receivers, or several senders, take turns in the order in
- * which they came. The calls that are not async need no task.
+ * which they came. The arguments of an async call must last until it returns. The other calls need
+ * no task.
  *
  * No error breaks a socket: the next call starts afresh. Besides the errors that it lists, a send
  * or a receive may give:
  * - on a connected socket, -ECONNREFUSED, -EHOSTUNREACH, -ENETUNREACH or -EMSGSIZE, as the
- * network's answer to an earlier datagram. The call itself has then done nothing;
+ *   network's answer to an earlier datagram. The call itself has then done nothing;
  * - -EBADF if the socket was closed during the call;
  * - -ENOTSUP if there is no back end, and -EBUSY as for a stream;
  * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means.
@@ -64,14 +65,24 @@ typedef struct weft_datagram {
 WEFT__API int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options);
 
 /**
+ * Makes a socket that owns `fd`, a UDP socket, such as one from a service manager. Weft marks it to
+ * be closed on exec and changes nothing else, so it must have `O_NONBLOCK` already. After a failure
+ * `*out` is NULL, and `fd` is still the caller's.
+ *
+ * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks or is of another type; -EAFNOSUPPORT unless it
+ *         is IPv4 or IPv6; -ENOMEM or -ENOBUFS.
+ */
+WEFT__API int weft_udp_from_fd(weft_udp **out, int fd);
+
+/**
  * Closes and frees `udp`. NULL does nothing. Every call on it that has started and not yet returned
  * gives -EBADF, even one whose datagram had moved. None may start afterwards.
  */
 WEFT__API void weft_udp_close(weft_udp *udp);
 
 /**
- * Makes `peer` the destination of `weft_udp_send` and the only sender that is heard from now on.
- * NULL undoes that. Nothing is sent.
+ * Makes `peer` the destination of `weft_udp_send` and the only sender that is heard, though
+ * datagrams that are queued already stay. NULL undoes that. Nothing is sent.
  *
  * @return 0; -EAFNOSUPPORT if the socket cannot reach that family; -ENETUNREACH or -EHOSTUNREACH;
  *         -EACCES for a broadcast address without `weft_udp_set_broadcast`; -EINVAL or

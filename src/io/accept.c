@@ -3,6 +3,7 @@
 
 #include "core/select.h"
 #include "io/socket.h"
+#include "io/socket_option.h"
 #include "reactor/watch.h"
 #include <stdlib.h>
 
@@ -81,12 +82,13 @@ static int pause_task(weft_listener *self) {
  * made before the accept, so that lack of memory loses no connection. */
 static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, int result) {
     self->is_short = is_shortage(result);
-    if (!self->is_short)
-        self->pause = 0;
     if (result < 0) {
         weft_close(peer ? &peer->stream : NULL);
         return is_lost_connection(result) ? -EAGAIN : result;
     }
+    self->pause = 0;
+    /* The listener's socket took the same sizes, and a failure would not be worth a connection. */
+    weft__socket_set_buffers(result, self->receive_buffer, self->send_buffer);
     peer->handle.fd = result;
     *out = &peer->stream;
     return 0;

@@ -39,12 +39,10 @@ int weft__address_parse(weft__address *address, const char *text);
  * that parses with -ENOSYS it succeeds, and the host is a name of letters, digits and `-_.`. */
 int weft__address_split(char host[WEFT__HOST_SIZE], const char *text);
 
-/* Returns the index of the interface with this name or number; -EINVAL; -ENODEV; -EMFILE; -ENFILE.
- */
+/* Gives the index of an interface by name or number; -EINVAL, -ENODEV, -EMFILE or -ENFILE. */
 int weft__interface_parse(const char *text);
 
-/* As `weft_address_from_sockaddr` for what the kernel reports, with a mapped IPv4 host made plain.
- */
+/* As `weft_address_from_sockaddr`, with a mapped IPv4 host made plain. */
 int weft__address_report(weft_address *out, const struct sockaddr *from, size_t size);
 
 /* Returns 0 or the system's error. */

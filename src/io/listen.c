@@ -8,26 +8,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The listener owns `fd` and `file` once this has succeeded. */
-static int new_listener(weft_listener **out, int fd, weft__socket_file *file, bool is_shared) {
+/* Completes `model`. The listener owns its descriptor and its file once this has succeeded. */
+static int new_listener(weft_listener **out, weft_listener model) {
     weft_address address;
-    int error = weft__address_local(&address, fd);
+    int error = weft__address_local(&address, model.fd);
     if (error < 0)
         return error;
     *out = malloc(sizeof **out);
     if (!*out)
         return -ENOMEM;
-    **out = (weft_listener){.handle.fd = fd,
-                            .fd = fd,
-                            .is_shared = is_shared,
-                            .port = weft_address_port(&address),
-                            .file = file};
+    model.handle.fd = model.fd;
+    model.port = weft_address_port(&address);
+    **out = model;
     return 0;
 }
 
-static int discard(int error, int fd, weft__socket_file *file) {
-    weft__socket_file_release(file);
-    close(fd);
+static int discard(int error, const weft_listener *model) {
+    weft__socket_file_release(model->file);
+    close(model->fd);
     return error;
 }
 
@@ -45,14 +43,18 @@ static int open_listener(weft_listener **out, const char *text,
     int fd = weft__socket_open_at(&address, options);
     if (fd < 0)
         return fd;
-    weft__socket_file *file;
-    error = weft__socket_bind(&file, fd, &address);
+    weft_listener model = {.fd = fd};
+    if (address.any.sa_family == AF_UNIX) {
+        model.receive_buffer = options->receive_buffer;
+        model.send_buffer = options->send_buffer;
+    }
+    error = weft__socket_bind(&model.file, fd, &address);
     /* The kernel lowers a backlog to its own limit. */
     if (error == 0 && listen(fd, options->backlog > 0 ? options->backlog : INT_MAX) < 0)
         error = -errno;
     if (error == 0)
-        error = new_listener(out, fd, file, false);
-    return error < 0 ? discard(error, fd, file) : 0;
+        error = new_listener(out, model);
+    return error < 0 ? discard(error, &model) : 0;
 }
 
 WEFT_FRAME(int, weft_listen) {
@@ -79,37 +81,38 @@ int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
     int fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         return -errno;
-    weft__socket_file *file = weft__socket_file_retain(listener->file);
-    int error = new_listener(out, fd, file, true);
-    return error < 0 ? discard(error, fd, file) : 0;
+    weft_listener model = {.fd = fd,
+                           .is_shared = true,
+                           .receive_buffer = listener->receive_buffer,
+                           .send_buffer = listener->send_buffer,
+                           .file = weft__socket_file_retain(listener->file)};
+    int error = new_listener(out, model);
+    return error < 0 ? discard(error, &model) : 0;
 }
 
-/* These two give more than 0 for yes, 0 for no, or an error. macOS cannot be asked the first. */
-static int is_listening(int fd) {
+/* macOS cannot be asked. */
+static int check_listening(int fd) {
 #ifdef __APPLE__
     (void)fd;
-    return 1;
+    return 0;
 #else
-    return weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN);
+    int listens = weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN);
+    if (listens < 0)
+        return listens;
+    return listens ? 0 : -EINVAL;
 #endif
-}
-
-static int is_usable(int fd) {
-    int type = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
-    if (type < 0)
-        return type;
-    int flags = fcntl(fd, F_GETFL);
-    if (flags < 0)
-        return -errno;
-    return type == SOCK_STREAM && (flags & O_NONBLOCK) ? is_listening(fd) : 0;
 }
 
 int weft_listener_from_fd(weft_listener **out, int fd) {
     *out = NULL;
-    int usable = is_usable(fd);
-    if (usable < 0)
-        return usable;
-    return usable ? new_listener(out, fd, NULL, true) : -EINVAL;
+    int error = weft__socket_check(fd, SOCK_STREAM);
+    if (error == 0)
+        error = check_listening(fd);
+    if (error == 0)
+        error = new_listener(out, (weft_listener){.fd = fd, .is_shared = true});
+    if (error == 0)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return error;
 }
 
 int weft_listener_fd(const weft_listener *listener) {

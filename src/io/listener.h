@@ -19,7 +19,7 @@ struct weft_listener {
     weft__list paused;
     weft__timer timer;
     weft_loop *pausing_loop;
-    /* The last pause of the present shortage, or 0. */
+    /* The last pause since a connection was accepted, or 0. */
     int64_t pause;
     /* The last try met a shortage. */
     bool is_short;
@@ -27,6 +27,9 @@ struct weft_listener {
     bool is_shared;
     /* As `weft_listener_port`. */
     int port;
+    /* To be set on each accepted socket, since a Unix one does not inherit them; or 0. */
+    int receive_buffer;
+    int send_buffer;
     /* May be NULL. */
     weft__socket_file *file;
 };

@@ -30,8 +30,6 @@ int weft__socket_open_for(const weft__address *peer, const weft_connect_options 
 /* The same for a listener on `address`. It is not bound yet. */
 int weft__socket_open_at(const weft__address *address, const weft_listen_options *options);
 
-int weft__socket_open(int family, bool nagle);
-
 /* The pause to follow one of `previous`, or the first if that is 0, before another try at something
  * that no event will announce. */
 static inline int64_t weft__next_pause(int64_t previous) {

@@ -29,8 +29,7 @@ static int bind_source(int fd, int family, const char *text) {
     if (error == 0 && weft_address_port(&parsed) > 0)
         error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
 #ifdef IP_BIND_ADDRESS_NO_PORT
-    /* A port that is chosen at the connect can serve one connection to each peer, not one in all.
-     */
+    /* A port that the connect chooses can serve one connection to each peer, not one in all. */
     if (error == 0)
         error = weft__socket_set(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
 #endif
@@ -57,11 +56,12 @@ int weft__socket_open_for(const weft__address *peer, const weft_connect_options 
 int weft__socket_open_at(const weft__address *address, const weft_listen_options *options) {
     int family = address->any.sa_family;
     int fd = weft__system_socket(family, SOCK_STREAM);
-    if (fd < 0 || family == AF_UNIX)
+    if (fd < 0)
         return fd;
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
-    if (error == 0)
-        error = set_up_tcp(fd, options->nagle, &options->keep_alive);
+    if (error < 0 || family == AF_UNIX)
+        return keep_unless(error, fd);
+    error = set_up_tcp(fd, options->nagle, &options->keep_alive);
     if (error == 0)
         error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
     if (error == 0 && options->reuse_port)
@@ -72,7 +72,17 @@ int weft__socket_open_at(const weft__address *address, const weft_listen_options
     return keep_unless(error, fd);
 }
 
-int weft__socket_open(int family, bool nagle) {
-    return weft__socket_open_for(&(weft__address){.any.sa_family = family},
-                                 &(weft_connect_options){.nagle = nagle});
+int weft_socket_pair(weft_stream **one, weft_stream **other) {
+    *one = *other = NULL;
+    int ends[2];
+    int error = weft__system_socket_pair(SOCK_STREAM, ends);
+    if (error < 0)
+        return error;
+    error = keep_unless(weft__socket_adopt(one, ends[0]), ends[0]);
+    error = keep_unless(error < 0 ? error : weft__socket_adopt(other, ends[1]), ends[1]);
+    if (error >= 0)
+        return 0;
+    weft_close(*one);
+    *one = NULL;
+    return error;
 }

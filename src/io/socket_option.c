@@ -1,6 +1,7 @@
 #include "io/socket_option.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -23,6 +24,16 @@ int weft__socket_get(int fd, int level, int option) {
     int value;
     socklen_t size = sizeof value;
     return getsockopt(fd, level, option, &value, &size) < 0 ? -errno : value;
+}
+
+int weft__socket_check(int fd, int type) {
+    int actual = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
+    if (actual < 0)
+        return actual;
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0)
+        return -errno;
+    return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
 }
 
 static int set_unless_zero(int fd, int level, int option, int value) {

@@ -10,6 +10,9 @@ int weft__socket_set_bytes(int fd, int level, int option, const void *value, siz
 /* Gives the value in place of 0. */
 int weft__socket_get(int fd, int level, int option);
 
+/* Checks that `fd`, which other code has opened, is a non-blocking socket of `type`. */
+int weft__socket_check(int fd, int type);
+
 /* Zero leaves a buffer as it is. */
 int weft__socket_set_buffers(int fd, int receive, int send);
 

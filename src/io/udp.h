@@ -15,6 +15,9 @@ struct weft_udp {
     int family;
 };
 
+/* Keeps multicasts from `fd` unless it has joined their group itself. Returns 0 or an error. */
+int weft__udp_hear_own_groups_only(int fd, int family);
+
 /* Gives `to` the form that the socket takes. Returns 0 or -EAFNOSUPPORT. */
 int weft__udp_destination(const weft_udp *udp, weft__address *out, const weft_address *to);
 

@@ -3,7 +3,9 @@
 
 #include "io/socket_option.h"
 #include "reactor/system.h"
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Elsewhere SO_REUSEADDR would not let two sockets have the same wildcard address. */
 #ifdef __linux__
@@ -20,7 +22,22 @@ static int set_up(int fd, const weft__address *address, const weft_udp_options *
         error = weft__socket_reuse_port(fd);
     if (error == 0 && address->any.sa_family == AF_INET6)
         error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
+    if (error == 0)
+        error = weft__udp_hear_own_groups_only(fd, address->any.sa_family);
     return error < 0 ? error : weft__address_bind(fd, address);
+}
+
+/* A send to a full Unix socket would have nothing to wait for: the sender polls as ready. */
+static int check_family(int family) {
+    return family == AF_INET || family == AF_INET6 ? 0 : -EAFNOSUPPORT;
+}
+
+static int new_udp(weft_udp **out, int fd, int family) {
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return -ENOMEM;
+    **out = (weft_udp){.handle.fd = fd, .family = family};
+    return 0;
 }
 
 int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options) {
@@ -28,21 +45,34 @@ int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *o
     *out = NULL;
     weft__address local;
     int error = weft__address_parse(&local, address);
+    if (error == 0)
+        error = check_family(local.any.sa_family);
     if (error < 0)
         return error;
-    /* A send to a full Unix socket would have nothing to wait for: the sender polls as ready. */
-    if (local.any.sa_family == AF_UNIX)
-        return -EAFNOSUPPORT;
-    weft_udp *self = malloc(sizeof *self);
-    if (!self)
-        return -ENOMEM;
     int fd = weft__system_socket(local.any.sa_family, SOCK_DGRAM);
-    *self = (weft_udp){.handle.fd = fd, .family = local.any.sa_family};
-    error = fd < 0 ? fd : set_up(fd, &local, options ? options : &defaults);
+    if (fd < 0)
+        return fd;
+    error = set_up(fd, &local, options ? options : &defaults);
+    if (error == 0)
+        error = new_udp(out, fd, local.any.sa_family);
     if (error < 0)
-        weft_udp_close(self);
-    else
-        *out = self;
+        close(fd);
+    return error;
+}
+
+int weft_udp_from_fd(weft_udp **out, int fd) {
+    *out = NULL;
+    weft__address local = {.size = sizeof local.room};
+    int error = weft__socket_check(fd, SOCK_DGRAM);
+    /* The family is the socket's own, so a mapped host must stay as it is. */
+    if (error == 0 && getsockname(fd, &local.any, &local.size) < 0)
+        error = -errno;
+    if (error == 0)
+        error = check_family(local.any.sa_family);
+    if (error == 0)
+        error = new_udp(out, fd, local.any.sa_family);
+    if (error == 0)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
     return error;
 }
 

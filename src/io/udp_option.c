@@ -76,11 +76,14 @@ static int parse_host(struct sockaddr_storage *out, const char *text) {
     return out->ss_family;
 }
 
-/* Linux would otherwise also deliver the groups that only other sockets have joined. */
-static int hear_own_groups_only(int fd, int family) {
+/* Linux would also deliver the groups that only other sockets have joined. */
+int weft__udp_hear_own_groups_only(int fd, int family) {
 #if defined(IP_MULTICAST_ALL) && defined(IPV6_MULTICAST_ALL)
-    return family == AF_INET ? weft__socket_set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0)
-                             : weft__socket_set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0);
+    int error = weft__socket_set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0);
+    if (error == 0 && family == AF_INET6)
+        error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0);
+    /* A kernel that lacks the option should still do the rest of UDP. */
+    return error == -ENOPROTOOPT ? 0 : error;
 #else
     (void)fd;
     (void)family;
@@ -97,11 +100,10 @@ static int change_membership(weft_udp *self, int option, const char *group, cons
     if (family == AF_INET ? !takes_ipv4_options(self) : self->family != AF_INET6)
         return -EAFNOSUPPORT;
     int index = index_of(interface);
-    int fd = self->handle.fd;
-    int error = index < 0 ? index : hear_own_groups_only(fd, family);
-    if (error < 0)
-        return error;
+    if (index < 0)
+        return index;
 
+    int fd = self->handle.fd;
     int level = family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6;
     if (source) {
         struct group_source_req request = {

@@ -1,0 +1,24 @@
+add_library(net_fixture OBJECT net.c namespace.c)
+weft_enable(net_fixture LIBRARY PkgConfig::cmocka)
+target_include_directories(net_fixture PRIVATE
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/tests")
+target_compile_definitions(net_fixture PRIVATE _GNU_SOURCE)
+
+weft_add_test(net_address address.c)
+foreach(topic network options rights udp)
+  weft_add_test(net_${topic} ${topic}.c EACH_BACKEND LIBRARIES net_fixture io_fixture)
+endforeach()
+weft_add_test(net_listener listener.c EACH_BACKEND BUILDS asan tsan
+              LIBRARIES net_fixture io_fixture)
+
+set(wrapped accept4 bind connect epoll_ctl fcntl getsockname getsockopt listen lstat malloc recvmsg
+            sendmsg setsockopt socket socketpair)
+list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
+foreach(topic accept_arm failures)
+  weft_add_test(net_${topic} ${topic}.c faults.c EACH_BACKEND
+                LIBRARIES net_fixture io_fixture ${wrapped})
+endforeach()
+
+foreach(program net_accept_arm net_rights net_udp)
+  weft_add_long_run(${program} EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
+endforeach()

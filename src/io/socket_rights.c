@@ -1,0 +1,204 @@
+/* Passing descriptors over Unix sockets. The calls wait for readiness on every back end, so the
+ * room for the descriptors can be on the C stack. */
+#include "io/socket.h"
+
+#include "io/stream_calls.h"
+#include "reactor/watch.h"
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef MSG_CMSG_CLOEXEC
+#define RECEIVE_FLAGS (MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
+#else
+#define RECEIVE_FLAGS MSG_DONTWAIT
+#endif
+
+/* More than any system passes at once, with credentials too: not all close what does not fit. */
+typedef union control {
+    struct cmsghdr header;
+    char bytes[4096];
+} control;
+
+typedef struct parcel {
+    weft_stream *stream;
+    weft__direction direction;
+    struct iovec bytes;
+    int *fds;
+    /* How many are to be sent, or may be stored. */
+    size_t limit;
+    size_t stored;
+} parcel;
+
+/* TCP would take the descriptors and drop them. A stream that wraps a socket has no handle. */
+static int check_stream(const weft_stream *stream) {
+    weft_address address;
+    int error = stream->handle ? weft_stream_local_address(stream, &address) : -ENOTSOCK;
+    if (error < 0)
+        return error;
+    return weft__address_of(&address)->any.sa_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
+}
+
+static int try_send(parcel *self) {
+    control attached;
+    size_t size = self->limit * sizeof(int);
+    struct msghdr message = {.msg_iov = &self->bytes, .msg_iovlen = 1};
+    if (size > 0) {
+        memset(&attached, 0, CMSG_SPACE(size));
+        attached.header.cmsg_len = CMSG_LEN(size);
+        attached.header.cmsg_level = SOL_SOCKET;
+        attached.header.cmsg_type = SCM_RIGHTS;
+        memcpy(attached.bytes + CMSG_LEN(0), self->fds, size);
+        message.msg_control = &attached;
+        message.msg_controllen = CMSG_SPACE(size);
+    }
+    weft__op op = {.kind = WEFT__SEND_MESSAGE, .handle = self->stream->handle, .message = &message};
+    int result = weft__op_attempt(&op);
+    /* The caller would take it to mean that the stream is gone. */
+    return result == -EBADF ? -EINVAL : result;
+}
+
+static void drop_stored(parcel *self) {
+    while (self->stored > 0)
+        close(self->fds[--self->stored]);
+}
+
+/* Returns whether there was room. */
+static bool store(parcel *self, int fd) {
+    if (self->stored == self->limit) {
+        close(fd);
+        return false;
+    }
+#ifndef MSG_CMSG_CLOEXEC
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+#endif
+    self->fds[self->stored++] = fd;
+    return true;
+}
+
+/* Returns whether every descriptor that was sent is stored. */
+static bool store_all(parcel *self, struct msghdr *message) {
+    bool is_whole = !(message->msg_flags & MSG_CTRUNC);
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
+            continue;
+        for (size_t offset = CMSG_LEN(0); offset < part->cmsg_len; offset += sizeof(int)) {
+            int fd;
+            memcpy(&fd, (const char *)part + offset, sizeof fd);
+            is_whole &= store(self, fd);
+        }
+    }
+    return is_whole;
+}
+
+static int try_receive(parcel *self) {
+    weft__handle *handle = self->stream->handle;
+    control attached;
+    struct msghdr message = {.msg_iov = &self->bytes,
+                             .msg_iovlen = 1,
+                             .msg_control = &attached,
+                             .msg_controllen = sizeof attached};
+    ssize_t count;
+    do
+        count = recvmsg(handle->fd, &message, RECEIVE_FLAGS);
+    while (count < 0 && errno == EINTR);
+    handle->blocked[WEFT__INPUT] = count < 0 && errno == EAGAIN;
+    if (count < 0)
+        return -errno;
+    return store_all(self, &message) ? (int)count : -EBADMSG;
+}
+
+static int try_transfer(parcel *self) {
+    int result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
+    if (result < 0)
+        return result;
+    result = self->direction == WEFT__INPUT ? try_receive(self) : try_send(self);
+
+    /* As for any read or write, a reset is told once and must not look like the end afterwards. */
+    weft__socket *socket = WEFT__CONTAINER(self->stream, weft__socket, stream);
+    if (result == -ECONNRESET)
+        socket->failure = result;
+    return socket->failure < 0 && (result == 0 || result == -EPIPE) ? socket->failure : result;
+}
+
+WEFT_FRAME(int, transfer) {
+    parcel *parcel;
+};
+
+/* It is for whoever has the turn. */
+static int transfer(parcel *self) {
+    return WEFT_START(transfer, self);
+}
+
+WEFT_BEGIN(transfer, f)
+    int result = 0;
+    while (result == 0 && !f->parcel->stream->lifetime.closed) {
+        result = try_transfer(f->parcel);
+        if (result != -EAGAIN)
+            break;
+        WEFT_AWAIT_TO(result, weft__handle_wait(f->parcel->stream->handle, f->parcel->direction));
+    }
+    WEFT_RETURN(result);
+WEFT_END
+
+WEFT_FRAME(ssize_t, weft_write_fds) {
+    parcel parcel;
+};
+
+ssize_t weft_write_fds(weft_stream *stream, const void *buffer, size_t size, const int *fds,
+                       size_t count) {
+    return WEFT_START(weft_write_fds, {.stream = stream,
+                                       .direction = WEFT__OUTPUT,
+                                       .bytes = {(void *)buffer, weft__smaller(size, INT_MAX)},
+                                       .fds = (int *)fds,
+                                       .limit = count});
+}
+
+WEFT_BEGIN(weft_write_fds, f)
+    ssize_t result;
+    WEFT_AWAIT_TO(result, weft__stream_begin_write(f->parcel.stream));
+    if (result < 0 || f->parcel.stream->lifetime.closed)
+        WEFT_RETURN(weft__stream_end_call(f->parcel.stream, result));
+    bool is_valid = f->parcel.bytes.iov_len > 0 && f->parcel.limit <= WEFT_FDS_MAX;
+    result = is_valid ? check_stream(f->parcel.stream) : -EINVAL;
+    if (result == 0)
+        WEFT_AWAIT_TO(result, weft__output_flush(f->parcel.stream));
+    if (result == 0)
+        WEFT_AWAIT_TO(result, transfer(&f->parcel));
+    WEFT_RETURN(weft__stream_end_turn(f->parcel.stream, &f->parcel.stream->writing, result));
+WEFT_END
+
+WEFT_FRAME(ssize_t, weft_read_fds) {
+    size_t *count;
+    parcel parcel;
+};
+
+ssize_t weft_read_fds(weft_stream *stream, void *buffer, size_t size, int *fds, size_t room,
+                      size_t *count) {
+    return WEFT_START(weft_read_fds, count,
+                      {.stream = stream,
+                       .direction = WEFT__INPUT,
+                       .bytes = {buffer, weft__smaller(size, INT_MAX)},
+                       .fds = fds,
+                       .limit = room});
+}
+
+WEFT_BEGIN(weft_read_fds, f)
+    ssize_t result;
+    *f->count = 0;
+    WEFT_AWAIT_TO(result, weft__stream_begin_read(f->parcel.stream));
+    if (result < 0 || f->parcel.stream->lifetime.closed)
+        WEFT_RETURN(weft__stream_end_call(f->parcel.stream, result));
+    const struct iovec *bytes = &f->parcel.bytes;
+    result = bytes->iov_len > 0 ? check_stream(f->parcel.stream) : -EINVAL;
+    if (result == 0 && weft__input_is_ready(f->parcel.stream))
+        result = weft__input_take(f->parcel.stream, bytes->iov_base, bytes->iov_len);
+    else if (result == 0)
+        WEFT_AWAIT_TO(result, transfer(&f->parcel));
+    result = weft__stream_end_turn(f->parcel.stream, &f->parcel.stream->reading, result);
+    if (result < 0)
+        drop_stored(&f->parcel);
+    *f->count = f->parcel.stored;
+    WEFT_RETURN(result);
+WEFT_END
