@@ -1,7 +1,9 @@
+/* Connecting to one address, and the choice between that and a race. */
 #include <weft/socket.h>
 
 #include "io/address.h"
 #include "io/connect_name.h"
+#include "io/lookup.h"
 #include "io/socket.h"
 
 WEFT_FRAME(int, connect_once) {
@@ -77,7 +79,7 @@ int weft_connect(weft_stream **out, const char *address, const weft_connect_opti
 
 WEFT_BEGIN(weft_connect, f)
     *f->out = NULL;
-    int error = weft_address_parse(&f->address, f->text);
+    int error = weft__parse_unless_name(&f->address, f->text);
     if (error == 0)
         WEFT_AWAIT_TO(error, weft_connect_address(f->out, &f->address, f->options));
     else if (error == -ENOSYS)

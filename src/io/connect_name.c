@@ -1,8 +1,8 @@
 /* The lookup and each attempt are tasks. They note what happened, and the caller's task decides
  * what starts next. */
 #include "io/connect_name.h"
-#include "core/list.h"
 
+#include "core/wait.h"
 #include "io/lookup.h"
 #include <weft/group.h>
 #include <weft/macros.h>
@@ -170,7 +170,7 @@ WEFT_BEGIN(weft__connect_name, f)
             continue;
         }
         if (delay == WEFT_FOREVER && f->race.lookup_ended && f->race.attempts_running == 0)
-            WEFT_RETURN(f->race.error);
+            WEFT_RETURN(weft__cancelled() ? -ECANCELED : f->race.error);
         weft_event_clear(&f->race.changed);
         f->arms[0] = weft_on_event(&f->race.changed);
         f->arms[1] = weft_on_deadline(delay);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <weft/macros.h>
 
@@ -23,6 +24,8 @@ typedef struct forward {
     weft__lookup *lookup;
     int pending;
     int error;
+    /* Destroying the channel may bring half an answer, which must not pass for the whole. */
+    bool has_ended;
 } forward;
 
 static void take_addresses(void *argument, int status, int timeouts, struct ares_addrinfo *answer) {
@@ -35,72 +38,108 @@ static void take_addresses(void *argument, int status, int timeouts, struct ares
         self->error = error;
     if (!answer)
         return;
-    /* Half an answer may come when the channel is destroyed. */
-    if (self->pending >= 0)
+    if (!self->has_ended)
         for (const struct ares_addrinfo_node *node = answer->nodes; node; node = node->ai_next)
             weft__lookup_report(self->lookup, node->ai_addr, node->ai_addrlen);
     ares_freeaddrinfo(answer);
 }
 
-static void ask_family(forward *self, ares_channel channel, int family) {
+static bool is_absolute(const char *name) {
+    return name[strlen(name) - 1] == '.';
+}
+
+/* Some versions of c-ares apply the search list in spite of ARES_FLAG_NOSEARCH, but none does to a
+ * name with a final dot. */
+static void ask_addresses(forward *self, ares_channel channel, int family, bool may_search) {
+    const char *given = self->lookup->name;
+    char name[WEFT_HOST_NAME_SIZE];
+    snprintf(name, sizeof name, "%s%s", given, may_search || is_absolute(given) ? "" : ".");
     struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
     self->pending++;
-    ares_getaddrinfo(channel, self->lookup->name, NULL, &hints, take_addresses, self);
+    ares_getaddrinfo(channel, name, NULL, &hints, take_addresses, self);
+}
+
+static bool is_in_hosts_file(ares_channel channel, const char *name) {
+    struct hostent *host;
+    int status = ares_gethostbyname_file(channel, name, AF_UNSPEC, &host);
+    if (status == ARES_SUCCESS)
+        ares_free_hostent(host);
+    return status != ARES_ENOTFOUND;
+}
+
+static bool asks_for_more_dots(const char *settings, long dots) {
+    static const char option[] = "ndots:";
+    for (const char *next = settings; next && (next = strstr(next, option));) {
+        next += strlen(option);
+        if (strtol(next, NULL, 10) > dots)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the search list may come before the name as it is. c-ares keeps the setting to itself. */
+static bool may_search_first(const char *name) {
+    long dots = 0;
+    for (const char *next = name; *next; next++)
+        dots += *next == '.';
+    if (dots == 0 || asks_for_more_dots(getenv("RES_OPTIONS"), dots))
+        return true;
+    FILE *file = fopen("/etc/resolv.conf", "re");
+    if (!file)
+        return errno != ENOENT;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, file) >= 0 && !asks_for_more_dots(line, dots))
+        continue;
+    bool searches = !feof(file);
+    free(line);
+    fclose(file);
+    return searches;
 }
 
 /* A lookup of one family goes past a line of the hosts file, or a search domain, that has only the
- * other, and may end at another host. A name without a dot is meant for the search list. */
+ * other, and may end at another host. So they go apart only for the name as it is. */
 static bool can_split(ares_channel channel, const weft__lookup *lookup) {
     if (lookup->options->servers)
         return true;
-    if (!strchr(lookup->name, '.'))
+    if (!is_absolute(lookup->name) && may_search_first(lookup->name))
         return false;
-    struct hostent *host;
-    int status = ares_gethostbyname_file(channel, lookup->name, AF_UNSPEC, &host);
-    if (status == ARES_SUCCESS)
-        ares_free_hostent(host);
-    return status == ARES_ENOTFOUND;
-}
-
-/* Some versions of c-ares apply the search list in spite of ARES_FLAG_NOSEARCH. */
-static void make_absolute(char *name) {
-    size_t length = strlen(name);
-    if (name[length - 1] != '.')
-        memcpy(name + length, ".", sizeof ".");
-}
-
-static void ask_addresses(forward *self, ares_channel channel) {
-    weft__lookup *lookup = self->lookup;
-    if (lookup->options->servers)
-        make_absolute(lookup->name);
-    lookup->is_split = lookup->may_split && can_split(channel, lookup);
-    if (lookup->is_split) {
-        ask_family(self, channel, AF_INET6);
-        ask_family(self, channel, AF_INET);
-    } else {
-        ask_family(self, channel, AF_UNSPEC);
-    }
+    return !is_in_hosts_file(channel, lookup->name);
 }
 
 WEFT_FRAME(int, weft__cares_lookup) {
+    weft__lookup *lookup;
     forward query;
     ares_channel channel;
 };
 
 int weft__cares_lookup(weft__lookup *lookup) {
-    return WEFT_START(weft__cares_lookup, {.lookup = lookup});
+    return WEFT_START(weft__cares_lookup, lookup, {.lookup = lookup});
 }
 
 WEFT_BEGIN(weft__cares_lookup, f)
-    const weft_resolve_options *options = f->query.lookup->options;
-    int error = weft__cares_open(&f->channel, options, options->servers ? DNS_ONLY : NULL);
+    int error = weft__cares_open(&f->channel, f->lookup->options,
+                                 f->lookup->options->servers ? DNS_ONLY : NULL);
     if (error < 0)
         WEFT_RETURN(error);
-    ask_addresses(&f->query, f->channel);
+    if (f->lookup->may_split && can_split(f->channel, f->lookup)) {
+        f->lookup->is_split = true;
+        ask_addresses(&f->query, f->channel, AF_INET6, false);
+        ask_addresses(&f->query, f->channel, AF_INET, false);
+        WEFT_AWAIT_TO(error, weft__cares_serve(f->channel, &f->query.pending));
+        if (error < 0 || f->query.error < 0)
+            WEFT_RETURN(error < 0 ? error : f->query.error);
+        if (f->lookup->has_found || f->lookup->options->servers || is_absolute(f->lookup->name))
+            WEFT_RETURN(0);
+        f->lookup->is_split = false;
+    }
+    ask_addresses(&f->query, f->channel, AF_UNSPEC, !f->lookup->options->servers);
     WEFT_AWAIT_TO(error, weft__cares_serve(f->channel, &f->query.pending));
-    f->query.pending = 0;
-    ares_destroy(f->channel);
     WEFT_RETURN(error < 0 ? error : f->query.error);
+    WEFT_CLEANUP
+    f->query.has_ended = true;
+    if (f->channel)
+        ares_destroy(f->channel);
 WEFT_END
 
 typedef struct reverse {
