@@ -6,10 +6,16 @@
  * returns once the system has the bytes, with the system's own result. `weft_shutdown` makes later
  * `weft_write` calls give -EPIPE. `weft_close` works too, but reports nothing and may block on a
  * network file system. It does not interrupt calls under way, and the descriptor outlasts them.
+ * Reads and writes share the position, so use offsets for one that overlaps the other.
+ *
+ * Every call here that takes a file first flushes what was appended to it, and may give the errors
+ * of `weft_flush`. Input that weft/buffered.h has read ahead does not count for the position; it
+ * shows no later change to the file until a seek, or a write at the position, drops it.
  *
  * Besides the errors that it lists, an async call here may give:
  * - any error of the system call that it names, such as -ENOENT, -EACCES, -ENOSPC or -EIO;
- * - -ECANCELED, with nothing done. Work that has begun is waited for, and its result stands;
+ * - -ECANCELED, with nothing done but for some of that flush. Work that has begun is waited for,
+ *   and its result stands;
  * - -EBADF if its file or folder was closed during the call, as weft/stream.h describes;
  * - -EMFILE, -ENFILE, -ENOMEM or -EAGAIN if the system lacks descriptors, memory or a thread;
  * - -ENOTSUP if the file was not opened for it, in a coroutine, or if there is no back end.
@@ -62,7 +68,7 @@ typedef struct weft_file_status {
  * A FIFO, a terminal or another character device gives a stream like those of weft/pipe.h, and the
  * call does not wait for the other side. It is the first read of a FIFO that waits for a writer.
  *
- * @return 0; -ENXIO for writing to a FIFO that has no reader.
+ * @return 0; -ENXIO for writing to a FIFO that has no reader; -ENOMEM, perhaps with the file made.
  */
 WEFT__API weft_async int weft_file_open(weft_stream **out, const char *path, int flags,
                                         unsigned permissions);
@@ -76,11 +82,13 @@ WEFT__API weft_async int weft_file_open(weft_stream **out, const char *path, int
 WEFT__API weft_async int weft_file_open_temporary(weft_stream **out, char *path);
 
 /**
- * `weft_close`, but off the loop's thread, and with the result of `close`: some file systems report
- * a failed write only then. It waits for the work under way on `file`. The stream is closed and
- * freed whatever the result, also in a cancelled task. It may be of any kind, or NULL.
+ * Flushes, then is `weft_close`, but off the loop's thread and with the result of `close`: some
+ * file systems report a failed write only then. It waits for the work under way on `file`. The
+ * stream is closed and freed whatever the result, also in a cancelled task. It may be of any kind,
+ * or NULL.
  *
- * @return 0; the system's error, such as -EIO, -ENOSPC or -EDQUOT; never -ECANCELED.
+ * @return 0; the system's error, such as -EIO, -ENOSPC or -EDQUOT; -ECANCELED only if that has cost
+ *         appended bytes.
  */
 WEFT__API weft_async int weft_file_close(weft_stream *file);
 
@@ -105,9 +113,8 @@ WEFT__API weft_async int weft_file_write_at(weft_stream *file, const void *buffe
 
 /**
  * Waits for the reads and writes that came before it, then moves the position as `lseek`, from
- * `SEEK_SET`, `SEEK_CUR` or `SEEK_END`. Unless `position` is NULL, it gets the new one. Input that
- * was read ahead is dropped, and does not count as read. After a write that stopped midway, this
- * lets writing go on.
+ * `SEEK_SET`, `SEEK_CUR` or `SEEK_END`. Unless `position` is NULL, it gets the new one. After a write
+ * that stopped midway, this lets writing go on.
  *
  * @return 0; -EINVAL for a position before the start; -ESPIPE if the stream is not a file.
  */

@@ -4,7 +4,8 @@
  *
  * These calls need no task, and set their streams to NULL when they fail. Every stream's descriptor
  * is closed on exec, and no write raises SIGPIPE. A stream that goes only one way gives -ENOTSUP
- * for a call in the other.
+ * for a call in the other. On a terminal, or anything else but a socket that goes both ways,
+ * `weft_shutdown` only makes later writes give -EPIPE.
  */
 #ifndef WEFT_PIPE_H
 #define WEFT_PIPE_H
@@ -25,7 +26,7 @@ WEFT__API int weft_pipe(weft_stream **reader, weft_stream **writer);
 /**
  * Makes a stream of `fd`: a connected socket, a pipe, a terminal, a file or a device, blocking or
  * not. The stream takes `fd` over, and may close it at once in favour of another number. Only 0, 1
- * and 2 stay open, also after `weft_close`.
+ * and 2 stay open, also after `weft_close`, so the reader of such a pipe sees no end yet.
  *
  * The flags that `fd` shares with its duplicates, such as `O_NONBLOCK`, stay as they are. A pipe or
  * terminal is opened anew where the system can do that. Otherwise Weft waits until `fd` is ready,
@@ -50,14 +51,15 @@ WEFT__API int weft_stdin(weft_stream **out);
 WEFT__API int weft_stdout(weft_stream **out);
 WEFT__API int weft_stderr(weft_stream **out);
 
-WEFT__API bool weft_is_terminal(weft_stream *stream);
+/** @return whether `stream` is a terminal, or the master side of one. */
+WEFT__API bool weft_is_terminal(const weft_stream *stream);
 
 /**
  * Tells the present size of a terminal in characters, or zeros if nobody has set it.
  *
  * @return 0; -ENOTTY if `stream` is not a terminal; -EIO if it has hung up.
  */
-WEFT__API int weft_terminal_size(weft_stream *stream, int *columns, int *rows);
+WEFT__API int weft_terminal_size(const weft_stream *stream, int *columns, int *rows);
 
 typedef enum weft_terminal_mode {
     /** The settings that the terminal had before this stream changed them. */

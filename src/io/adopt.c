@@ -16,6 +16,13 @@
 #define DIRECT 0
 #endif
 
+/* A descriptor that only names a file. */
+#ifdef O_PATH
+#define ONLY_NAMES O_PATH
+#else
+#define ONLY_NAMES 0
+#endif
+
 typedef enum origin {
     OPENED,
     REOPENED,
@@ -56,12 +63,12 @@ static int wrap_pollable(weft_stream **out, const description *file) {
 }
 
 static int wrap(weft_stream **out, const description *file) {
-    if (S_ISSOCK(file->type))
-        return weft__socket_adopt(out, file->fd);
-    if (!S_ISREG(file->type) && !S_ISDIR(file->type) && !S_ISBLK(file->type))
-        return wrap_pollable(out, file);
+    if (!S_ISREG(file->type) && !S_ISDIR(file->type) && !S_ISBLK(file->type) &&
+        !(file->flags & ONLY_NAMES))
+        return S_ISSOCK(file->type) ? weft__socket_adopt(out, file->fd) : wrap_pollable(out, file);
     /* With the flag, io_uring may give -EAGAIN instead of waiting for the disk. */
-    if (file->origin == OPENED && fcntl(file->fd, F_SETFL, file->flags & ~O_NONBLOCK) < 0)
+    if (file->origin == OPENED && (file->flags & O_NONBLOCK) &&
+        fcntl(file->fd, F_SETFL, file->flags & ~O_NONBLOCK) < 0)
         return -errno;
     /* io_uring takes no lock on a position that others move too, and does not move one at all for
      * a transfer that goes past the cache. */
@@ -90,7 +97,7 @@ static bool is_same_terminal(int fd, int other) {
 /* Returns a non-blocking descriptor for the same pipe or terminal that shares no flags, or -1. */
 static int reopen(const description *file) {
     bool is_pipe = S_ISFIFO(file->type);
-    if (!is_pipe && !isatty(file->fd))
+    if ((file->flags & O_PATH) || (!is_pipe && !isatty(file->fd)))
         return -1;
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file->fd);

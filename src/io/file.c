@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <unistd.h>
+#include <weft/buffered.h>
 
 typedef struct weft__file {
     weft_stream stream;
@@ -31,6 +32,8 @@ int weft__file_call(weft_stream *stream, weft__file_op *op) {
 
 WEFT_BEGIN(weft__file_call, f)
     int result;
+    if (f->file->stream.lifetime.closed)
+        WEFT_RETURN(-EBADF);
     weft__call_begin(&f->file->stream.lifetime);
     f->file->operations++;
     f->op->fd = f->file->fd;
@@ -43,20 +46,53 @@ WEFT_BEGIN(weft__file_call, f)
     WEFT_RETURN((int)weft__stream_end_call(&f->file->stream, result));
 WEFT_END
 
+WEFT_FRAME(int, weft__file_move) {
+    weft_stream *stream;
+    int64_t *position;
+    weft__file_op op;
+};
+
+int weft__file_move(weft_stream *stream, int64_t offset, int whence, int64_t *position) {
+    return WEFT_START(weft__file_move, stream, position,
+                      {.kind = WEFT__FILE_LSEEK, .flags = whence, .offset = offset});
+}
+
+WEFT_BEGIN(weft__file_move, f)
+    size_t ahead = f->op.flags == SEEK_CUR ? weft__buffer_held(f->stream->input) : 0;
+    if (__builtin_sub_overflow(f->op.offset, ahead, &f->op.offset))
+        WEFT_RETURN(-EINVAL);
+    int error;
+    WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+    if (error < 0)
+        WEFT_RETURN(error);
+    weft__input_drop(f->stream, weft__buffer_held(f->stream->input));
+    f->stream->read_outcome = 0;
+    if (f->position)
+        *f->position = f->op.offset;
+WEFT_END
+
 WEFT_FRAME(ssize_t, file_transfer) {
     weft_stream *stream;
     weft__file_op op;
 };
 
 WEFT_BEGIN(file_transfer, f)
-    if (f->op.kind == WEFT__FILE_WRITE && file_of(f->stream)->shut)
+    int result;
+    if (f->op.kind != WEFT__FILE_READ && file_of(f->stream)->shut)
         WEFT_RETURN(-EPIPE);
+    /* A write belongs after the last byte that was taken, not after those that were read ahead. */
+    if (f->op.kind != WEFT__FILE_READ && f->stream->input && !f->stream->reading.taken) {
+        f->stream->reading.taken = true;
+        WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_CUR, NULL));
+        weft__turn_pass(&f->stream->reading);
+        if (result < 0 && result != -ESPIPE)
+            WEFT_RETURN(result);
+    }
     f->op.offset = -1;
     f->op.needs_thread = file_of(f->stream)->position_needs_thread;
-    int result;
     WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
     /* Another try at a write that took nothing would go on for ever. */
-    WEFT_RETURN(result == 0 && f->op.kind == WEFT__FILE_WRITE ? -EIO : result);
+    WEFT_RETURN(result == 0 && f->op.kind != WEFT__FILE_READ ? -EIO : result);
 WEFT_END
 
 static ssize_t read_file(weft_stream *stream, void *buffer, size_t size) {
@@ -67,6 +103,11 @@ static ssize_t read_file(weft_stream *stream, void *buffer, size_t size) {
 static ssize_t write_file(weft_stream *stream, const void *buffer, size_t size) {
     return WEFT_START(file_transfer, stream,
                       {.kind = WEFT__FILE_WRITE, .from = buffer, .size = size});
+}
+
+static ssize_t write_pieces(weft_stream *stream, const struct iovec *pieces, int count) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_WRITEV, .from = pieces, .size = (size_t)count});
 }
 
 static int shut_file(weft_stream *stream) {
@@ -99,6 +140,7 @@ static const weft__stream_kind file_kind = {
     .close = close_file,
     .free = free_file,
     .fd = descriptor_of,
+    .write_pieces = write_pieces,
 };
 
 bool weft__is_file(const weft_stream *stream) {
@@ -116,6 +158,7 @@ weft_stream *weft__file_new(int fd, bool position_needs_thread) {
 
 WEFT_FRAME(int, weft_file_close) {
     weft_stream *stream;
+    int flush_error;
     weft__file_op op;
 };
 
@@ -125,10 +168,16 @@ int weft_file_close(weft_stream *file) {
 
 WEFT_BEGIN(weft_file_close, f)
     static const weft__wait_kind closing = {.name = "weft_file_close"};
+    if (f->stream && weft__owes_output(f->stream)) {
+        weft__call_begin(&f->stream->lifetime);
+        WEFT_AWAIT_TO(f->flush_error, weft_flush(f->stream));
+        if (weft__stream_end_call(f->stream, 0) < 0)
+            WEFT_RETURN(-EBADF);
+    }
     if (!f->stream || !weft__is_file(f->stream)) {
         weft_close(f->stream);
         WEFT_AWAIT(weft__finish(0));
-        WEFT_RETURN(0);
+        WEFT_RETURN(f->flush_error);
     }
     weft__call_begin(&f->stream->lifetime);
     weft_close(f->stream);
@@ -139,5 +188,5 @@ WEFT_BEGIN(weft_file_close, f)
     weft__stream_end_call(f->stream, 0);
     int error;
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
-    WEFT_RETURN(error);
+    WEFT_RETURN(f->flush_error < 0 ? f->flush_error : error);
 WEFT_END

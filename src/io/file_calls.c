@@ -2,13 +2,17 @@
 #include "io/file.h"
 #include "io/stream_calls.h"
 
+#include <weft/buffered.h>
+
 /* Ends a call that has nothing to do, or nothing to do it on. */
 static int finish_early(int result) {
     return weft__finish(weft__cancelled() ? -ECANCELED : result);
 }
 
-static int call_or_refuse(weft_stream *stream, weft__file_op *op, int refusal) {
-    return refusal < 0 ? finish_early(refusal) : weft__file_call(stream, op);
+/* Counts a call, and gives `refusal` or else flushes. Await it. */
+static int begin_call(weft_stream *stream, int refusal) {
+    weft__call_begin(&stream->lifetime);
+    return refusal == 0 && weft__owes_output(stream) ? weft_flush(stream) : finish_early(refusal);
 }
 
 static int check_offset(const weft_stream *stream, int64_t offset) {
@@ -17,8 +21,6 @@ static int check_offset(const weft_stream *stream, int64_t offset) {
     return offset < 0 ? -EINVAL : 0;
 }
 
-/* Each of these frames counts as a call itself, since it may give way with no operation under way,
- * and has to tell its caller of a close then too. */
 #define END_CALL(stream, result) WEFT_RETURN((int)weft__stream_end_call(stream, result))
 
 WEFT_FRAME(ssize_t, weft_file_read_at) {
@@ -32,9 +34,10 @@ ssize_t weft_file_read_at(weft_stream *file, void *buffer, size_t size, int64_t 
 }
 
 WEFT_BEGIN(weft_file_read_at, f)
-    weft__call_begin(&f->stream->lifetime);
     int result = f->op.size == 0 ? -EINVAL : check_offset(f->stream, f->op.offset);
-    WEFT_AWAIT_TO(result, call_or_refuse(f->stream, &f->op, result));
+    WEFT_AWAIT_TO(result, begin_call(f->stream, result));
+    if (result == 0)
+        WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
     END_CALL(f->stream, result);
 WEFT_END
 
@@ -51,12 +54,10 @@ int weft_file_write_at(weft_stream *file, const void *buffer, size_t size, int64
 }
 
 WEFT_BEGIN(weft_file_write_at, f)
-    weft__call_begin(&f->stream->lifetime);
-    int result = check_offset(f->stream, f->offset);
-    if (result < 0 || f->size == 0) {
-        WEFT_AWAIT_TO(result, finish_early(result));
+    int result;
+    WEFT_AWAIT_TO(result, begin_call(f->stream, check_offset(f->stream, f->offset)));
+    if (result < 0)
         END_CALL(f->stream, result);
-    }
     while (f->size > 0) {
         f->op = (weft__file_op){
             .kind = WEFT__FILE_WRITE, .from = f->buffer, .size = f->size, .offset = f->offset};
@@ -76,9 +77,10 @@ WEFT_FRAME(int, file_update) {
 };
 
 WEFT_BEGIN(file_update, f)
-    weft__call_begin(&f->stream->lifetime);
-    int error = weft__is_file(f->stream) ? 0 : -EINVAL;
-    WEFT_AWAIT_TO(error, call_or_refuse(f->stream, &f->op, error));
+    int error;
+    WEFT_AWAIT_TO(error, begin_call(f->stream, weft__is_file(f->stream) ? 0 : -EINVAL));
+    if (error == 0)
+        WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
     END_CALL(f->stream, error);
 WEFT_END
 
@@ -106,15 +108,18 @@ int weft_file_stat(weft_stream *file, weft_file_status *status) {
 }
 
 WEFT_BEGIN(weft_file_stat, f)
-    weft__call_begin(&f->stream->lifetime);
     f->op = (weft__file_op){
         .kind = WEFT__FILE_STAT, .fd = weft_stream_fd(f->stream), .stat = &f->buffer};
     int error;
-    /* Other kinds let go of their descriptor as soon as they are closed, and no disk is asked. */
-    if (weft__is_file(f->stream))
-        WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
-    else
+    if (weft__is_file(f->stream)) {
+        WEFT_AWAIT_TO(error, begin_call(f->stream, 0));
+        if (error == 0)
+            WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+    } else {
+        /* Other kinds let go of their descriptor once they are closed, and no disk is asked. */
+        weft__call_begin(&f->stream->lifetime);
         WEFT_AWAIT_TO(error, finish_early(f->op.fd < 0 ? -ENOTSUP : weft__file_op_call(&f->op)));
+    }
     error = (int)weft__stream_end_call(f->stream, error);
     if (error == 0)
         *f->status = weft__file_status(&f->buffer.status);
@@ -123,13 +128,13 @@ WEFT_END
 
 WEFT_FRAME(int, weft_file_seek) {
     weft_stream *stream;
+    int64_t offset;
+    int whence;
     int64_t *position;
-    weft__file_op op;
 };
 
 int weft_file_seek(weft_stream *file, int64_t offset, int whence, int64_t *position) {
-    return WEFT_START(weft_file_seek, file, position,
-                      {.kind = WEFT__FILE_LSEEK, .flags = whence, .offset = offset});
+    return WEFT_START(weft_file_seek, file, offset, whence, position);
 }
 
 WEFT_BEGIN(weft_file_seek, f)
@@ -143,11 +148,12 @@ WEFT_BEGIN(weft_file_seek, f)
         END_CALL(f->stream, error);
     WEFT_AWAIT_TO(error, weft__turn_take(&f->stream->writing, &seeking));
     if (error == 0 && !f->stream->lifetime.closed) {
-        WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+        if (weft__owes_output(f->stream))
+            WEFT_AWAIT_TO(error, weft__output_flush(f->stream));
         if (error == 0)
+            WEFT_AWAIT_TO(error, weft__file_move(f->stream, f->offset, f->whence, f->position));
+        if (error == 0 && f->stream->write_error == -EPIPE)
             f->stream->write_error = 0;
-        if (error == 0 && f->position)
-            *f->position = f->op.offset;
         weft__turn_pass(&f->stream->writing);
     }
     weft__turn_pass(&f->stream->reading);

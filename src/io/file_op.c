@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static int sync_file(int fd, bool only_data) {
@@ -61,6 +62,8 @@ static ssize_t call(weft__file_op *op) {
     case WEFT__FILE_WRITE:
         return op->offset < 0 ? write(op->fd, op->from, size)
                               : pwrite(op->fd, op->from, size, op->offset);
+    case WEFT__FILE_WRITEV:
+        return writev(op->fd, op->from, (int)op->size);
     case WEFT__FILE_FSYNC:
     case WEFT__FILE_FDATASYNC:
         return sync_file(op->fd, op->kind == WEFT__FILE_FDATASYNC);
@@ -93,6 +96,7 @@ static ssize_t call(weft__file_op *op) {
 
 int weft__file_op_call(weft__file_op *op) {
     ssize_t result;
+    op->was_called = true;
     do
         result = call(op);
     while (result < 0 && errno == EINTR);
@@ -101,6 +105,12 @@ int weft__file_op_call(weft__file_op *op) {
 
 static long job(void *op) {
     return weft__file_op_call(op);
+}
+
+static long run_on_pool(weft__file_op *op) {
+    op->was_called = false;
+    return op->kind == WEFT__FILE_CLOSE ? weft__offload_uncancellable(WEFT__FILE_JOBS, job, op)
+                                        : weft__offload(WEFT__FILE_JOBS, job, op);
 }
 
 WEFT_FRAME(int, weft__file_perform) {
@@ -113,14 +123,13 @@ int weft__file_perform(weft__file_op *op) {
 
 WEFT_BEGIN(weft__file_perform, f)
     bool closes = f->op->kind == WEFT__FILE_CLOSE;
-    long result = weft__cancelled() && !closes ? -ECANCELED : weft__reactor_open(weft__current.loop);
-    if (result == 0 && weft__reactor_does(f->op))
+    int error = weft__cancelled() && !closes ? -ECANCELED : weft__reactor_open(weft__current.loop);
+    long result = -EAGAIN;
+    if (error < 0 && !closes)
+        WEFT_AWAIT_TO(result, weft__finish(error));
+    else if (error == 0 && weft__reactor_does(f->op))
         WEFT_AWAIT_TO(result, weft__file_op_run(f->op));
-    else if (closes)
-        WEFT_AWAIT_TO(result, weft__offload_uncancellable(WEFT__FILE_JOBS, job, f->op));
-    else if (result == 0)
-        WEFT_AWAIT_TO(result, weft__offload(WEFT__FILE_JOBS, job, f->op));
-    else
-        WEFT_AWAIT_TO(result, weft__finish((int)result));
+    if (result == -EAGAIN)
+        WEFT_AWAIT_TO(result, run_on_pool(f->op));
     WEFT_RETURN((int)result);
 WEFT_END

@@ -24,7 +24,7 @@ WEFT_BEGIN(weft_file_open, f)
     int fd;
     WEFT_AWAIT_TO(fd, weft__file_perform(&f->op));
     /* The holder of a lease has been asked to give it up, and no event tells when it has. */
-    while (fd == -EAGAIN) {
+    while (fd == -EAGAIN && f->op.was_called) {
         f->pause = weft__next_pause(f->pause);
         WEFT_AWAIT_TO(fd, weft_sleep(f->pause));
         if (fd == 0)

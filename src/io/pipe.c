@@ -131,7 +131,7 @@ static void free_pipe(weft_stream *stream) {
 }
 
 static int descriptor_of(weft_stream *stream) {
-    return stream->handle->fd < 0 ? -EPIPE : stream->handle->fd;
+    return stream->handle->fd < 0 ? -ENOTSUP : stream->handle->fd;
 }
 
 static const weft__stream_kind pipe_kind = {

@@ -3,12 +3,12 @@
 #include "io/pipe.h"
 #include <sys/ioctl.h>
 
-bool weft_is_terminal(weft_stream *stream) {
-    const weft__pipe *self = weft__pipe_of(stream);
+bool weft_is_terminal(const weft_stream *stream) {
+    const weft__pipe *self = weft__pipe_of((weft_stream *)stream);
     return self && self->is_terminal;
 }
 
-int weft_terminal_size(weft_stream *stream, int *columns, int *rows) {
+int weft_terminal_size(const weft_stream *stream, int *columns, int *rows) {
     if (!weft_is_terminal(stream))
         return -ENOTTY;
     struct winsize size;

@@ -19,7 +19,7 @@ static void cancel_file_op(weft__waiter *waiter) {
 static bool can_be_cancelled(const weft__file_op *op) {
     if (op->kind == WEFT__FILE_READ || op->kind == WEFT__FILE_WRITE)
         return op->offset >= 0;
-    return op->kind != WEFT__FILE_CLOSE;
+    return op->kind != WEFT__FILE_WRITEV && op->kind != WEFT__FILE_CLOSE;
 }
 
 int weft__file_op_run(weft__file_op *op) {
@@ -28,13 +28,24 @@ int weft__file_op_run(weft__file_op *op) {
     if (weft__cancelled() && op->kind != WEFT__FILE_CLOSE)
         return -ECANCELED;
     weft__reactor *reactor = weft__reactor_of(weft__current.loop);
+    op->cancelling = false;
     op->waiter = &weft__current.task->waiter;
     reactor->poller.pending++;
     reactor->backend->submit_file(reactor, op);
     return weft__park(NULL, can_be_cancelled(op) ? &working : &finishing, op);
 }
 
+/* io_uring drops a request for which it can start no worker as if it had been cancelled. A close
+ * that was interrupted has let go of the descriptor. */
+static int outcome_of(const weft__file_op *op, int result) {
+    if (op->kind == WEFT__FILE_CLOSE && (result == -EINTR || result == -EAGAIN))
+        return 0;
+    if (result == -EINTR || result == -ECANCELED)
+        return op->cancelling ? -ECANCELED : -EAGAIN;
+    return result;
+}
+
 void weft__file_op_complete(weft__reactor *reactor, weft__file_op *op, int result) {
     reactor->poller.pending--;
-    weft__wake(op->waiter, op->cancelling && result == -EINTR ? -ECANCELED : result);
+    weft__wake(op->waiter, outcome_of(op, result));
 }

@@ -12,6 +12,8 @@ typedef enum weft__file_op_kind {
     /* An offset of -1 means the descriptor's own position. */
     WEFT__FILE_READ,
     WEFT__FILE_WRITE,
+    /* Of `size` pieces at `from`, and only at the descriptor's own position. */
+    WEFT__FILE_WRITEV,
     WEFT__FILE_FSYNC,
     WEFT__FILE_FDATASYNC,
     /* Of `path`, with the flags of fstatat; or of `fd`, if `path` is NULL. */
@@ -57,7 +59,9 @@ typedef struct weft__file_op {
     int64_t offset;
     /* Keeps it from the back end. */
     bool needs_thread;
-    /* The reactor's. They start as zero. */
+    /* Set once a thread has made the system call, so that the result is not the pool's own. */
+    bool was_called;
+    /* The reactor's. */
     weft__waiter *waiter;
     bool cancelling;
 } weft__file_op;
@@ -65,7 +69,8 @@ typedef struct weft__file_op {
 /* Whether the running loop's reactor, which must be open, does `op`. */
 bool weft__reactor_does(const weft__file_op *op);
 
-/* Like `weft__op_run`, for such an operation. A close is done even if the task is cancelled. */
+/* Like `weft__op_run`, for such an operation. A close is done even if the task is cancelled. It
+ * gives -EAGAIN if the back end has done nothing after all, and a thread may do better. */
 int weft__file_op_run(weft__file_op *op);
 
 #endif

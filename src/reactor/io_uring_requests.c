@@ -52,6 +52,9 @@ void weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_
     case WEFT__FILE_WRITE:
         io_uring_prep_write(request, op->fd, op->from, bounded(op->size), (uint64_t)op->offset);
         break;
+    case WEFT__FILE_WRITEV:
+        io_uring_prep_writev(request, op->fd, op->from, (unsigned)op->size, (uint64_t)op->offset);
+        break;
     case WEFT__FILE_FSYNC:
     case WEFT__FILE_FDATASYNC:
         io_uring_prep_fsync(request, op->fd,
@@ -59,7 +62,7 @@ void weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_
         break;
     case WEFT__FILE_STAT:
         io_uring_prep_statx(request, op->path ? AT_FDCWD : op->fd, op->path ? op->path : "",
-                            op->path ? op->flags : AT_EMPTY_PATH, STATX_BASIC_STATS,
+                            op->path ? op->flags | AT_NO_AUTOMOUNT : AT_EMPTY_PATH, STATX_BASIC_STATS,
                             (struct statx *)op->stat);
         break;
     case WEFT__FILE_RENAME:
@@ -80,7 +83,15 @@ static struct timespec time_of(struct statx_timestamp time) {
     return (struct timespec){.tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec};
 }
 
+/* The kernel's own numbers for an interrupted call, which not every request translates. */
+enum {
+    FIRST_RESTART_ERROR = 512,
+    LAST_RESTART_ERROR = 514
+};
+
 int weft__io_uring_finish_file(weft__file_op *op, int result) {
+    if (result <= -FIRST_RESTART_ERROR && result >= -LAST_RESTART_ERROR)
+        return -EINTR;
     if (op->kind != WEFT__FILE_STAT || result < 0)
         return result;
     struct statx status;

@@ -1,3 +1,14 @@
+# files.c stands between the library and these.
+set(wrapped close malloc open pthread_create weft__io_uring_finish_file weft__io_uring_prepare_file)
+list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
+
+foreach(topic buffers contents paths pipes standard terminal)
+  weft_add_test(file_${topic} ${topic}.c files.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
+endforeach()
+weft_add_test(file_cancel cancel.c files.c BUILDS asan tsan EACH_BACKEND
+              LIBRARIES io_fixture ${wrapped})
+weft_add_long_run(file_cancel EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
+
 weft_add_sanitized_program(checksum)
 weft_add_python_test(file_checksum test_checksum.py EACH_BACKEND ENVIRONMENT
   "CHECKSUM=$<TARGET_FILE:checksum_asan>")

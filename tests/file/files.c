@@ -1,0 +1,138 @@
+#include "files.h"
+
+#include "reactor/file.h"
+#include <ftw.h>
+#include <pthread.h>
+
+struct io_uring_sqe;
+
+fault_state faults;
+static const weft__file_op *replaced;
+
+int __real_close(int fd);
+void *__real_malloc(size_t size);
+int __real_open(const char *path, int flags, ...);
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+__attribute__((weak)) int __real_weft__io_uring_finish_file(weft__file_op *op, int result);
+__attribute__((weak)) void __real_weft__io_uring_prepare_file(struct io_uring_sqe *,
+                                                              const weft__file_op *);
+
+int __wrap_close(int fd) {
+    int result = __real_close(fd);
+    if (faults.close_error == 0)
+        return result;
+    errno = faults.close_error;
+    faults.close_error = 0;
+    return -1;
+}
+
+void *__wrap_malloc(size_t size) {
+    bool fails = weft_loop_current() && faults.failing_malloc > 0 && --faults.failing_malloc == 0;
+    return fails ? NULL : __real_malloc(size);
+}
+
+int __wrap_open(const char *path, int flags, mode_t mode) {
+    if (strncmp(path, "/proc/", 6) != 0 || !faults.no_proc)
+        return __real_open(path, flags, mode);
+    errno = ENOENT;
+    return -1;
+}
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *argument) {
+    faults.threads++;
+    return faults.no_threads ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
+}
+
+void __wrap_weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_op *op) {
+    static const weft__file_op harmless = {.kind = WEFT__FILE_READ, .fd = -1};
+    faults.requests++;
+    if (faults.request_result != 0 && !replaced)
+        replaced = op;
+    __real_weft__io_uring_prepare_file(request, op == replaced ? &harmless : op);
+}
+
+int __wrap_weft__io_uring_finish_file(weft__file_op *op, int result) {
+    if (op == replaced) {
+        result = faults.request_result;
+        faults.request_result = 0;
+        replaced = NULL;
+    } else if (op->kind == WEFT__FILE_CLOSE && faults.close_error != 0) {
+        result = -faults.close_error;
+        faults.close_error = 0;
+    }
+    return __real_weft__io_uring_finish_file(op, result);
+}
+
+static int remove_below(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status;
+    (void)type;
+    return place->level == 0 ? 0 : remove(path);
+}
+
+int leave_file_test(void **state) {
+    memset(&faults, 0, sizeof faults);
+    assert_int_equal(nftw(".", remove_below, 8, FTW_DEPTH | FTW_PHYS), 0);
+    return leave_test(state);
+}
+
+void put_file(const char *path, const char *text) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+    close(fd);
+}
+
+void expect_file(const char *path, const char *text) {
+    char found[256] = "";
+    int fd = open(path, O_RDONLY);
+    ssize_t count = read(fd, found, sizeof found - 1);
+    close(fd);
+    assert_string_equal(found, text);
+    assert_int_equal(count, strlen(text));
+}
+
+async weft_stream *open_file(const char *path, int flags) {
+    weft_stream *file;
+    assert_int_equal(await weft_file_open(&file, path, flags, 0600), 0);
+    return file;
+}
+
+async weft_stream *file_with(const char *text, int flags) {
+    put_file("file", text);
+    return await open_file("file", flags);
+}
+
+weft_stream *adopt(int fd) {
+    weft_stream *stream;
+    assert_int_equal(weft_stream_from_fd(&stream, fd), 0);
+    return stream;
+}
+
+async void expect_read(weft_stream *stream, const char *text) {
+    char found[256] = "";
+    assert_int_equal(await weft_read(stream, found, sizeof found - 1), strlen(text));
+    assert_string_equal(found, text);
+}
+
+async void expect_pattern(weft_stream *stream, size_t size) {
+    static char found[LARGE];
+    for (size_t filled = 0; filled < size;) {
+        ssize_t count = await weft_read(stream, found + filled, size - filled);
+        assert_in_range(count, 1, size);
+        filled += (size_t)count;
+    }
+    assert_true(memcmp(found, pattern(), size) == 0);
+}
+
+async void write_text(weft_stream *stream, const char *text) {
+    assert_int_equal(await weft_write(stream, text, strlen(text)), 0);
+}
+
+void open_terminal(int *master, int *slave) {
+    *master = posix_openpt(O_RDWR | O_NOCTTY);
+    assert_true(*master >= 0);
+    assert_int_equal(grantpt(*master), 0);
+    assert_int_equal(unlockpt(*master), 0);
+    *slave = open(ptsname(*master), O_RDWR | O_NOCTTY);
+    assert_true(*slave >= 0);
+}
