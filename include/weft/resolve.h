@@ -13,7 +13,7 @@
  * - -EINVAL for a malformed name or option;
  * - -ENOTSUP in a coroutine, if there is no back end, or if `servers` cannot be honoured;
  * - -ENOMEM, -EMFILE or -ENFILE, though the resolver may report such a shortage as -EAGAIN;
- * - -ECANCELED, at once. A call of the system's resolver runs on, and freeing the loop waits for it.
+ * - -ECANCELED, at once. The system's resolver runs on, and freeing the loop waits for it.
  *
  * The arguments of a call must last until it returns.
  */

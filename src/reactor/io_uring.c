@@ -17,8 +17,7 @@ const weft__backend weft__io_uring = {.name = "io_uring"};
 
 enum {
     RING_ENTRIES = 256,
-    /* Many more requests complete in a turn than are submitted in one, as when a network returns.
-     */
+    /* Far more may complete in a turn than are submitted in one, as when a network returns. */
     COMPLETIONS_PER_ENTRY = 8,
     LONGEST_WAIT_SECONDS = 24 * 60 * 60,
 };

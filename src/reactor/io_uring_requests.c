@@ -62,8 +62,8 @@ void weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_
         break;
     case WEFT__FILE_STAT:
         io_uring_prep_statx(request, op->path ? AT_FDCWD : op->fd, op->path ? op->path : "",
-                            op->path ? op->flags | AT_NO_AUTOMOUNT : AT_EMPTY_PATH, STATX_BASIC_STATS,
-                            (struct statx *)op->stat);
+                            op->path ? op->flags | AT_NO_AUTOMOUNT : AT_EMPTY_PATH,
+                            STATX_BASIC_STATS, (struct statx *)op->stat);
         break;
     case WEFT__FILE_RENAME:
         io_uring_prep_renameat(request, AT_FDCWD, op->path, AT_FDCWD, op->new_path, 0);
