@@ -42,6 +42,8 @@ typedef struct uring_reactor {
     struct io_uring ring;
     const weft__bell *bell;
     uint32_t last_ticket;
+    /* The submission queue may hold the cancel of a poll. */
+    bool cancels_polls;
 } uring_reactor;
 
 static uring_reactor *uring_of(const weft__handle *handle) {
@@ -70,12 +72,15 @@ static void request_cancel(uring_reactor *self, uint64_t data) {
     io_uring_prep_cancel64(request, data, 0);
     request->flags |= IOSQE_CQE_SKIP_SUCCESS;
     request->user_data = FOR_NOBODY;
+    self->cancels_polls |= (data & TAG_MASK) == FOR_POLL;
 }
 
-static void request_poll(uring_reactor *self, int fd, unsigned events, uint64_t data) {
+static struct io_uring_sqe *request_poll(uring_reactor *self, int fd, unsigned events,
+                                         uint64_t data) {
     struct io_uring_sqe *request = next_request(self);
     io_uring_prep_poll_add(request, fd, events);
     request->user_data = data;
+    return request;
 }
 
 static void submit(weft__op *op) {
@@ -115,16 +120,30 @@ static int watch(weft__handle *handle, weft__direction direction) {
     return 0;
 }
 
-static void end_poll(uring_reactor *self, uint64_t data) {
+/* Every poll reports a peer's half-close, asked or not, and would again at once. A writer then has
+ * to wait with a multishot poll, which reports only changes. */
+static bool is_only_half_close(weft__direction direction, int events) {
+    return direction == WEFT__OUTPUT && events > 0 &&
+           !(events & (POLLOUT | POLLERR | POLLHUP | POLLNVAL));
+}
+
+static void end_poll(uring_reactor *self, uint64_t data, int events, bool goes_on) {
     weft__handle *handle = weft__handle_at(&self->base, (int)(data >> 32));
     weft__direction direction = data >> 2 & 1;
     if (!handle || poll_data(handle, direction) != data)
         return;
+    if (is_only_half_close(direction, events)) {
+        if (!goes_on)
+            request_poll(self, handle->fd, POLLOUT, data)->len = IORING_POLL_ADD_MULTI;
+        return;
+    }
+    if (goes_on)
+        request_cancel(self, data);
     handle->armed[direction] = 0;
     weft__handle_report(&self->base, handle->fd, direction);
 }
 
-static void complete(uring_reactor *self, uint64_t data, int result) {
+static void complete(uring_reactor *self, uint64_t data, int result, bool goes_on) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     void *op = (void *)(uintptr_t)(data & ~(uint64_t)TAG_MASK);
     if ((data & TAG_MASK) == FOR_OP) {
@@ -132,7 +151,7 @@ static void complete(uring_reactor *self, uint64_t data, int result) {
     } else if ((data & TAG_MASK) == FOR_FILE_OP) {
         weft__file_op_complete(&self->base, op, weft__io_uring_finish_file(op, result));
     } else if ((data & TAG_MASK) == FOR_POLL) {
-        end_poll(self, data);
+        end_poll(self, data, result, goes_on);
     } else if (data == FOR_BELL) {
         weft__port_bell_silence(self->bell);
         request_poll(self, self->bell->read_end, POLLIN, FOR_BELL);
@@ -147,8 +166,9 @@ static void reap(uring_reactor *self) {
          left > 0 && io_uring_peek_cqe(&self->ring, &completion) == 0; left--) {
         uint64_t data = completion->user_data;
         int result = completion->res;
+        bool goes_on = completion->flags & IORING_CQE_F_MORE;
         io_uring_cqe_seen(&self->ring, completion);
-        complete(self, data, result);
+        complete(self, data, result, goes_on);
     }
 }
 
@@ -171,17 +191,14 @@ static void poll_ring(weft__poller *poller, int64_t timeout) {
  * until the request had gone. Requests on sockets end as soon as they are cancelled. */
 static void detach(weft__handle *handle) {
     uring_reactor *self = uring_of(handle);
-    bool polls = false;
-    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++) {
-        if (handle->armed[direction]) {
+    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
+        if (handle->armed[direction])
             request_cancel(self, poll_data(handle, direction));
-            polls = true;
-        }
-    }
     while (handle->submitted[WEFT__INPUT] || handle->submitted[WEFT__OUTPUT])
         poll_ring(&self->base.poller, WEFT_FOREVER);
-    while (polls && io_uring_sq_ready(&self->ring) > 0)
+    while (self->cancels_polls && io_uring_sq_ready(&self->ring) > 0)
         check_entered(io_uring_submit_and_get_events(&self->ring));
+    self->cancels_polls = false;
 }
 
 static void free_uring(weft__reactor *reactor) {
@@ -191,8 +208,7 @@ static void free_uring(weft__reactor *reactor) {
 }
 
 /* The flags need Linux 6.1, so asking for them also makes sure of every request that is used. With
- * deferred work, the kernel does a request only while the loop polls, and never interrupts a task.
- */
+ * deferred work, the kernel acts only while the loop polls, and never interrupts a task. */
 static int open_uring(weft__reactor **out, const weft__bell *bell) {
     uring_reactor *self = calloc(1, sizeof *self);
     if (!self)

@@ -29,8 +29,7 @@ typedef struct weft__handle {
     bool blocked[WEFT__DIRECTIONS];
     /* Its watchers count as one of the poller's pending operations. */
     bool watched;
-    /* The reactor made it, for a descriptor that is not Weft's, and frees it once nobody watches.
-     */
+    /* The reactor made it for another's descriptor, and frees it once nobody watches. */
     bool foreign;
 } weft__handle;
 

@@ -221,12 +221,42 @@ static async void ready_descriptor_starves_no_timer(void) {
     assert_int_equal(await weft_timeout(0, wait_often(ends[0])), -ETIMEDOUT);
 }
 
+/* io_uring's poll reports a half-close to a writer too, and holds the file while it lasts. */
+static async void half_close_does_not_make_a_full_socket_writable(void) {
+    for (int drains = 0; drains < 2; drains++) {
+        int ends[2];
+        open_ends(ends);
+        fill(ends[0]);
+        assert_int_equal(shutdown(ends[1], SHUT_WR), 0);
+        int result = PENDING;
+        WEFT_GROUP(writer);
+        weft_spawn_into(&writer, &result, weft_wait_writable(ends[0]));
+        for (int i = 0; i < 4; i++)
+            await poll_once();
+        assert_int_equal(result, PENDING);
+
+        char bytes[4096];
+        if (!drains)
+            weft_group_cancel(&writer);
+        while (drains && recv(ends[1], bytes, sizeof bytes, MSG_DONTWAIT) > 0)
+            continue;
+        assert_int_equal(await weft_join(&writer), drains ? 0 : -ECANCELED);
+        close(ends[0]);
+        ssize_t count;
+        while ((count = recv(ends[1], bytes, sizeof bytes, MSG_DONTWAIT)) > 0)
+            continue;
+        assert_int_equal(count, 0);
+        close(ends[1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(unread_input_stays_ready_and_flags_stay_as_they_were),
         ASYNC_TEST(waiters_of_each_direction_wake_on_their_own),
         ASYNC_TEST(cancelled_waiter_leaves_the_other_waiting),
         ASYNC_TEST(hang_up_counts_as_ready),
+        ASYNC_TEST(half_close_does_not_make_a_full_socket_writable),
         ASYNC_TEST(regular_file_is_ready_and_a_closed_descriptor_is_bad),
         ASYNC_TEST(ended_wait_keeps_nothing_of_the_descriptor),
         PLAIN_TEST(ended_waits_do_not_hide_a_deadlock),
