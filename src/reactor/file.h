@@ -63,6 +63,7 @@ typedef struct weft__file_op {
     bool was_called;
     /* The reactor's. */
     weft__waiter *waiter;
+    int64_t start;
     bool cancelling;
 } weft__file_op;
 

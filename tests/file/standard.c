@@ -27,10 +27,8 @@ static weft_stream *open_as(int standard, int fd) {
     int descriptor_flags = fcntl(standard, F_GETFD);
     put_back(standard, original);
     assert_int_equal(error, 0);
-    if (fd >= 0) {
-        assert_int_equal(descriptor_flags, 0);
-        assert_int_not_equal(weft_stream_fd(stream), standard);
-    }
+    assert_int_equal(descriptor_flags, 0);
+    assert_int_not_equal(weft_stream_fd(stream), standard);
     assert_int_equal(fcntl(weft_stream_fd(stream), F_GETFD), FD_CLOEXEC);
     return stream;
 }
@@ -133,9 +131,22 @@ static async void output_and_errors_in_one_file_do_not_overwrite_each_other(void
 }
 
 static async void a_missing_one_is_the_null_device(void) {
-    weft_stream *output = open_as(STDOUT_FILENO, -1);
-    defer weft_close(output);
-    await write_text(output, "nowhere");
+    int original = stand_in(STDOUT_FILENO, -1);
+    weft_stream *output;
+    weft_file_status status = {0};
+    int error = weft_stdout(&output);
+    if (error == 0)
+        error = await weft_write(output, "nowhere", 7);
+    if (error == 0)
+        error = await weft_file_stat(output, &status);
+    weft_close(output);
+    put_back(STDOUT_FILENO, original);
+    assert_int_equal(error, 0);
+
+    weft_file_status null;
+    assert_int_equal(await weft_path_stat("/dev/null", &null), 0);
+    assert_int_equal(status.inode, null.inode);
+    assert_int_equal(status.device, null.device);
 }
 
 static async void a_file_that_took_the_number_of_a_missing_one_is_left_alone(void) {
