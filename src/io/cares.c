@@ -69,7 +69,10 @@ static ares_ssize_t send_parts(ares_socket_t fd, const struct iovec *parts, int 
                                void *unused) {
     (void)unused;
     struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = count};
-    return sendmsg(fd, &message, WEFT__SEND_FLAGS);
+    ssize_t sent = sendmsg(fd, &message, WEFT__SEND_FLAGS);
+    /* That refusal was of an earlier query, which c-ares would leave to time out. This one brings
+     * another, and when a read meets that, c-ares moves them all to the next server. */
+    return sent < 0 && errno == ECONNREFUSED ? sendmsg(fd, &message, WEFT__SEND_FLAGS) : sent;
 }
 
 static void prevent_sigpipe(ares_channel channel) {

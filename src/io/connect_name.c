@@ -73,7 +73,8 @@ WEFT_BEGIN(look_up, f)
     weft_event_set(&f->race->changed);
 WEFT_END
 
-/* An error that only says that this machine cannot use a family would hide the real one. */
+/* An error that only says that this machine cannot use a family would hide the real one. So would
+ * one address's refusal, if a shortage kept another from being tried. */
 static int weight_of(int error) {
     switch (error) {
     case 0:
@@ -83,6 +84,11 @@ static int weight_of(int error) {
     case -ENETUNREACH:
     case -EADDRNOTAVAIL:
         return 2;
+    case -EMFILE:
+    case -ENFILE:
+    case -ENOMEM:
+    case -ENOBUFS:
+        return 4;
     default:
         return 3;
     }

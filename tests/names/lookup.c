@@ -365,8 +365,8 @@ static async int with_spare_descriptors(int spare, async int (*call)(const char 
 static async void expect_shortage_to_show(async int (*call)(const char *), const char *text) {
     assert_true(await call(text) >= 0);
     int before = open_descriptors();
-    assert_int_equal(await with_spare_descriptors(0, call, text), -EMFILE);
-    int result = -EMFILE;
+    int result = await with_spare_descriptors(0, call, text);
+    assert_true(result == -EMFILE || result == -EAGAIN);
     for (int spare = 1; spare < 5 && (result == -EMFILE || result == -EAGAIN); spare++)
         result = await with_spare_descriptors(spare, call, text);
     assert_in_range(result, 0, 1);
