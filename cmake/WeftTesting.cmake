@@ -127,17 +127,19 @@ endfunction()
 #                      [LABELS label...])
 #
 # Runs the unittest cases of FILE, with tests/ on the module path. Besides ENVIRONMENT, it gets:
-#   WEFTC            weftc, sanitised
-#   WEFT_LIBRARY     libweft.a, not sanitised, so that any compiler can link it
-#   WEFT_INCLUDE     the folder of weft.h
-#   WEFT_SOURCE_DIR  the checkout
-#   WEFT_BUILD_DIR   the build folder
+#   WEFTC              weftc, sanitised
+#   WEFT_LIBRARY       libweft.a, not sanitised, so that any compiler can link it
+#   WEFT_DEPENDENCIES  the linker's flags for what its I/O needs
+#   WEFT_INCLUDE       the folder of weft.h
+#   WEFT_SOURCE_DIR    the checkout
+#   WEFT_BUILD_DIR     the build folder
 function(weft_add_python_test name file)
   cmake_parse_arguments(PARSE_ARGV 2 arg EACH_BACKEND TIMEOUT "ENVIRONMENT;LABELS")
   list(PREPEND arg_ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests"
     "WEFTC=$<TARGET_FILE:weftc_asan>"
     "WEFT_LIBRARY=$<TARGET_FILE:weft>"
+    "WEFT_DEPENDENCIES=${WEFT_PRIVATE_LIBRARIES}"
     "WEFT_INCLUDE=${PROJECT_SOURCE_DIR}/include"
     "WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
     "WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}")

@@ -25,8 +25,8 @@ CANNOT_FAIL = re.compile(r"""
   | clock_gettime | getpid | sysconf | isatty | dirfd | closedir | raise | sig.*
   | pthread_(attr|cond|mutex).* | pthread_(join|once|self|sigmask) | io_uring_queue_exit
   | posix_spawn.*_(destroy|setflags|setsig.*)
-    # No example looks a name up. tests/names makes these fail.
-  | ares_.* | (get|free)addrinfo | getnameinfo""", re.VERBOSE)
+    # Only a lookup of a name calls these, and no example makes one here. See tests/names.
+  | ares_.* | (get|free)addrinfo | getnameinfo | fopen | feof | fclose""", re.VERBOSE)
 
 
 class Cut(Exception):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from support.commands import attempt, run
-from toolchain import INCLUDE, LIBRARY, STRICT, WEFTC, Scratch
+from toolchain import DEPENDENCIES, INCLUDE, LIBRARY, STRICT, WEFTC, Scratch
 
 PROJECT = {
     "answer.h": "#pragma once\n#include <weft.h>\nasync int answer(void);\nint base(void);\n"
@@ -112,7 +112,7 @@ class Commands(Project):
             self.must(cc, "-g3", "-O2", "-fPIC", "-shared", "answer.c", "base.c", "-o", "liba.so")
             extra = ["-flto", "--coverage"] if cc == "gcc" else []
             self.must(cc, "-O2", *extra, "-rdynamic", "main.c", self.folder / "liba.so",
-                      "-Wl,--whole-archive", LIBRARY, "-Wl,--no-whole-archive")
+                      "-Wl,--whole-archive", LIBRARY, "-Wl,--no-whole-archive", *DEPENDENCIES)
             self.assertEqual(self.output_of("a.out"), "42\n")
 
     def test_ccache_behind_weftc_hits_on_the_second_build(self):

@@ -11,6 +11,7 @@ from support.commands import attempt, run, temporary_folder
 WEFTC = os.environ["WEFTC"]
 INCLUDE = "-I" + os.environ["WEFT_INCLUDE"]
 LIBRARY = os.environ["WEFT_LIBRARY"]
+DEPENDENCIES = os.environ["WEFT_DEPENDENCIES"].split()
 CASES = Path(__file__).parent / "cases"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 BUILDS = [[compiler, level] for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
