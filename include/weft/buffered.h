@@ -76,8 +76,8 @@ WEFT__API void weft_give_back(char *bytes);
  * A failure would leave a hole in the output, so every later append, write, flush and shutdown
  * gives the same error. It is enough to check the flush.
  *
- * @return 0; -ENOBUFS if more than 64 MiB would be unflushed; -ENOMEM; -EPIPE after a write that
- *         stopped midway.
+ * @return 0; -ENOBUFS if more than 64 MiB would be unflushed; -ENOMEM; -EPIPE after a shutdown,
+ *         or a write that stopped midway.
  */
 WEFT__API int weft_append(weft_stream *stream, const void *bytes, size_t size);
 

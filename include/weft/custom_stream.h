@@ -34,7 +34,7 @@ typedef struct weft_stream_methods {
      * comes before `shutdown`, and runs whenever `weft_copy` needs more input.
      */
     weft_async int (*flush)(void *state);
-    /** As `weft_shutdown`, once the output is flushed. */
+    /** As `weft_shutdown`, once the output is flushed. If it is NULL, that gives -ENOTSUP. */
     weft_async int (*shutdown)(void *state);
     /**
      * Is called by `weft_close`, which has just cancelled the methods under way. They have yet to

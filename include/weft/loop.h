@@ -12,20 +12,20 @@ typedef struct weft_loop weft_loop;
 
 /** Zero means the default for each member. */
 typedef struct weft_loop_options {
-    /** How long the defers of a cancelled task may await, all together. 5 s; negative for none. */
+    /** How long all the defers of a cancelled task may await. Default: 5 s; negative for none. */
     int64_t cleanup_grace;
-    /** `weft_try_spawn` fails while tasks and frames take this many bytes. No limit. */
+    /** `weft_try_spawn` fails while tasks and frames take this many bytes. Default: no limit. */
     size_t memory_limit;
     /** For tests. If not zero, ready tasks run in a random order that depends only on this. */
     uint64_t seed;
     /** For tests. Time starts at zero and stands still, until every task waits and no I/O is ready;
      *  then it jumps to the next timer. It does not jump while a task waits for a pool's job. */
     bool virtual_clock;
-    /** The most threads that run the loop's `weft_blocking` calls. 16. */
+    /** The most threads that run the loop's `weft_blocking` calls. Default: 16. */
     size_t blocking_threads;
-    /** The most threads for its file calls that the back end cannot do. 8. */
+    /** The most threads for its file calls that the back end cannot do. Default: 8. */
     size_t file_threads;
-    /** The most threads for its name lookups that go to the system's resolver. 8. */
+    /** The most threads for its name lookups that go to the system's resolver. Default: 8. */
     size_t lookup_threads;
     /** Room for later options. Leave it zero. */
     int64_t reserved[9];

@@ -39,9 +39,9 @@ typedef struct weft_pool weft_pool;
 
 /** Zero means the default for each member. */
 typedef struct weft_pool_options {
-    /** The most jobs that run at once. 16. */
+    /** The most jobs that run at once. Default: 16. */
     size_t threads;
-    /** How long a thread waits for a job before it ends. 10 s; negative for not at all. */
+    /** How long a thread waits for a job before it ends. Default: 10 s; negative for not at all. */
     int64_t idle_time;
     /** Room for later options. Leave it zero. */
     int64_t reserved[6];

@@ -35,13 +35,13 @@ enum {
 
 /** Zero means the default for each member. */
 typedef struct weft_process_options {
-    /** The file to run. `argv[0]`. */
+    /** The file to run. Default: `argv[0]`. */
     const char *program;
-    /** The whole environment, as `NAME=value` strings and then NULL. The parent's. */
+    /** The whole environment, as `NAME=value` strings and then NULL. Default: the parent's. */
     const char *const *environment;
-    /** The working folder. The parent's. */
+    /** The working folder. Default: the parent's. */
     const char *folder;
-    /** Standard input, output and error, each a `WEFT_STDIO_` value. Inherited; for
+    /** Standard input, output and error, each a `WEFT_STDIO_` value. Default: inherited; for
      *  `weft_process_run`, pipes. */
     int in;
     int out;
@@ -54,12 +54,12 @@ typedef struct weft_process_options {
     /** Up to 1,024 `WEFT_STDIO_` values, for the child's descriptors from 3 on. */
     const int *extra;
     size_t extra_count;
-    /** How long `weft_process_free` leaves between SIGTERM and SIGKILL. 2 s; negative for none. */
+    /** From SIGTERM to SIGKILL, in `weft_process_free`. Default: 2 s; negative for none. */
     int64_t grace;
-    /** For `weft_process_run`: what the child reads from its standard input. Nothing. */
+    /** Only for `weft_process_run`: what the child reads. Default: nothing. */
     const void *input;
     size_t input_size;
-    /** For `weft_process_run`: how many bytes it takes from each of the two pipes. 16 MiB. */
+    /** For `weft_process_run`: the most bytes that it takes from each pipe. Default: 16 MiB. */
     size_t output_limit;
     /** Room for later options. Leave it zero. */
     int64_t reserved[12];
@@ -100,9 +100,12 @@ WEFT__API pid_t weft_process_pid(const weft_process *process);
  * Gives the parent's end of the pipe that is the child's descriptor `fd`, such as `STDOUT_FILENO`.
  * The stream belongs to `process`, so do not close it: `weft_shutdown` ends the child's input.
  *
- * @return the stream; NULL if that descriptor is no `WEFT_STDIO_PIPE`.
+ * @return the stream; NULL if that descriptor is no `WEFT_STDIO_PIPE`, or its pipe was taken.
  */
 WEFT__API weft_stream *weft_process_pipe(const weft_process *process, int fd);
+
+/** The same, but the stream becomes the caller's to close, before or after `process` is freed. */
+WEFT__API weft_stream *weft_process_take_pipe(weft_process *process, int fd);
 
 /**
  * Waits until the child has ended, and stores how in `*status`, unless that is NULL. Any number of
@@ -136,9 +139,10 @@ WEFT__API int weft_process_kill_group(weft_process *process, int number);
  * `defer await`, and does all this in a cancelled task too. NULL does nothing.
  *
  * A child that still runs gets SIGTERM and SIGCONT, and SIGKILL once its grace has passed or the
- * caller is cancelled. The wait for it to die has no limit, but a child that the parent may not
- * signal is left running. A child's own group gets the same signals, and SIGKILL as soon as the
- * child has ended, even if that was long before.
+ * caller is cancelled. In a `defer`, a cancel comes only after the loop's `cleanup_grace`. The wait
+ * for it to die has no limit, but a child that the parent may not signal is left running. A child's
+ * own group gets the same signals, and SIGKILL as soon as the child has ended, even if that was
+ * long before.
  *
  * Every `weft_process_wait` that has started and not yet returned gives -EBADF. No call on the
  * process may start after this one has. The pipes are closed last, as by `weft_close`.

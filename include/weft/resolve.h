@@ -31,12 +31,12 @@ typedef struct weft_resolve_options {
     /**
      * Up to 8 name servers, such as `192.0.2.53:53,[2001:db8::53]:53`, with no zone. They alone are
      * asked, for the name as it is: the hosts file and the search list play no part. The system's
-     * resolver cannot do that. The servers of the system's configuration.
+     * resolver cannot do that. Default: the servers of the system's configuration.
      */
     const char *servers;
-    /** How long to wait for a server at first. It doubles with each round. That of c-ares. */
+    /** The first wait for a server, which doubles with each round. Default: that of c-ares. */
     int64_t timeout;
-    /** How many rounds of the servers to make. That of c-ares. */
+    /** How many rounds of the servers to make. Default: that of c-ares. */
     int tries;
     /**
      * Uses `getaddrinfo` and `getnameinfo` on the loop's `lookup_threads`, as a build without

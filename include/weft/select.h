@@ -40,9 +40,9 @@ WEFT__API weft_arm weft_on_default(void);
  * that is NULL. The arms must not change meanwhile. No other arm has any effect. Among several that
  * are ready it picks at random, so none starves.
  *
- * @return the result of the chosen arm: 0, or -EPIPE for a closed channel, or -EINVAL for an item
- * of the wrong size. Otherwise nothing was done and `*chosen` is `count`: -ECANCELED; -EBUSY if
- *         another select is using the arms.
+ * @return 0, or the error of the chosen arm, such as -EPIPE for a closed channel or -EINVAL for an
+ *         item of the wrong size. Otherwise nothing was done and `*chosen` is `count`: -ECANCELED;
+ *         -EBUSY if another select is using the arms.
  */
 WEFT__API weft_async int weft_select(size_t *chosen, weft_arm *arms, size_t count);
 

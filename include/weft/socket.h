@@ -40,7 +40,7 @@ typedef struct weft_keep_alive {
 
 /** Zero means the default for each member. A Unix socket ignores those that are about TCP or IP. */
 typedef struct weft_listen_options {
-    /** About how many connections may wait to be accepted. As many as the system allows. */
+    /** About how many connections may wait to be accepted. Default: the system's limit. */
     int backlog;
     /** Keeps IPv4 clients out of a listener on `[::]`, which otherwise takes both kinds. */
     bool ipv6_only;
@@ -51,9 +51,9 @@ typedef struct weft_listen_options {
     bool reuse_port;
     /** Lets TCP hold small writes back to merge them. Otherwise streams have `TCP_NODELAY`. */
     bool nagle;
-    /** For the accepted streams. No probes. */
+    /** For the accepted streams. Default: no probes. */
     weft_keep_alive keep_alive;
-    /** The kernel's buffers for each accepted stream, in bytes. The system tunes them. */
+    /** The kernel's buffers for each accepted stream, in bytes. Default: the system tunes them. */
     int receive_buffer;
     int send_buffer;
     /** Room for later options. Leave it zero. */
@@ -64,14 +64,14 @@ typedef struct weft_listen_options {
 typedef struct weft_connect_options {
     /**
      * The numeric address that TCP connects from, where port 0 picks a free port. A peer of another
-     * family gives -EAFNOSUPPORT. The system chooses.
+     * family gives -EAFNOSUPPORT. Default: the system chooses.
      */
     const char *local_address;
     /** Lets TCP hold small writes back to merge them. Otherwise the stream has `TCP_NODELAY`. */
     bool nagle;
-    /** No probes. */
+    /** Default: no probes. */
     weft_keep_alive keep_alive;
-    /** The kernel's buffers for the stream, in bytes. The system tunes them. */
+    /** The kernel's buffers for the stream, in bytes. Default: the system tunes them. */
     int receive_buffer;
     int send_buffer;
     /** How a host name is looked up. */

@@ -7,7 +7,7 @@
  * order in which they came.
  *
  * A stream belongs to a thread, not to a loop: it may be used in one loop after another, and be
- * closed after they are gone.
+ * closed after they are gone. `weft_stream_detach` lets it move to another thread.
  *
  * Besides the errors that it lists, a read or a write may give:
  * - -ECONNRESET if the peer reset the connection, or -ETIMEDOUT, -EHOSTUNREACH or -ENETUNREACH if
@@ -81,10 +81,17 @@ WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *bu
 WEFT__API weft_async ssize_t weft_copy(weft_stream *to, weft_stream *from);
 
 /**
+ * The same, but it stops after `limit` bytes, and leaves the rest to be read from `from`. Unless
+ * `copied` is NULL, it holds the count so far, during the call and also after a failure.
+ */
+WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit,
+                                             size_t *copied);
+
+/**
  * `weft_read` and `weft_write_some` as arms of a select. If the arm is chosen, the select gives the
  * call's error, or 0, and `*count` gets how many bytes moved: 0 for the end of the stream and with
- * an error. Otherwise none of its bytes has moved, though `*count` may be set to 0. An arm for a
- * NULL stream is never chosen.
+ * an error. Otherwise none of its bytes has moved, though `*count` may be set to 0. `count` may
+ * be NULL. An arm for a NULL stream is never chosen.
  *
  * A waiting arm takes its turn like any reader or writer, and is not ready before that. Closing the
  * stream chooses it with -EBADF; a select that is decided already gets no such notice.
@@ -119,6 +126,15 @@ WEFT__API weft_async int weft_shutdown(weft_stream *stream);
  * that, call `weft_shutdown` and read to the end first.
  */
 WEFT__API void weft_close(weft_stream *stream);
+
+/**
+ * Lets `stream` go from this thread, with the bytes that it has buffered. The next thread to use it
+ * owns it; pass it on through a shared channel or under a lock. For a stream of your own, detach
+ * the streams beneath it too. It needs no task.
+ *
+ * @return 0; -EBUSY, with nothing done, if a call or a select is under way on it.
+ */
+WEFT__API int weft_stream_detach(weft_stream *stream);
 
 /**
  * Gives the descriptor beneath `stream`, for calls that Weft lacks. The stream still owns it: do

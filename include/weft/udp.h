@@ -38,7 +38,7 @@ typedef struct weft_udp_options {
      * gives -ENOTSUP.
      */
     bool reuse_port;
-    /** The kernel's buffers, in bytes. The system's default. */
+    /** The kernel's buffers, in bytes. Default: the system's. */
     int receive_buffer;
     int send_buffer;
     /** Room for later options. Leave it zero. */
@@ -48,10 +48,12 @@ typedef struct weft_udp_options {
 /** What a receive tells of a datagram, besides its bytes. */
 typedef struct weft_datagram {
     weft_address from;
+    /** How many of its bytes were stored. */
+    size_t size;
     /** It was longer than the buffer, and the rest is lost. */
     bool truncated;
     /** Room for later facts. */
-    int64_t reserved[23];
+    int64_t reserved[22];
 } weft_datagram;
 
 /**
@@ -116,8 +118,9 @@ WEFT__API weft_async ssize_t weft_udp_recv(weft_udp *udp, void *buffer, size_t s
                                            weft_datagram *datagram);
 
 /**
- * The same as an arm of a select, which gives its result. An arm for a NULL socket is never chosen.
- * What `weft_on_accept` says of turns and of closing holds here too.
+ * The same as an arm of a select, which gives its error, or 0: the count is in `*datagram`. An arm
+ * for a NULL socket is never chosen. What `weft_on_accept` says of turns and of closing holds here
+ * too.
  */
 WEFT__API weft_arm weft_on_udp_recv(weft_udp *udp, void *buffer, size_t size,
                                     weft_datagram *datagram);

@@ -1,6 +1,7 @@
 /* Connecting to one address, and the choice between that and a race. */
 #include <weft/socket.h>
 
+#include "core/options.h"
 #include "io/address.h"
 #include "io/connect_name.h"
 #include "io/lookup.h"
@@ -20,6 +21,8 @@ static int connect_once(weft_stream **out, const weft__address *address,
 }
 
 WEFT_BEGIN(connect_once, f)
+    if (WEFT__HAS_UNKNOWN(f->options))
+        WEFT_RETURN(-EINVAL);
     f->socket = weft__socket_new();
     if (!f->socket)
         WEFT_RETURN(-ENOMEM);

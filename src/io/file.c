@@ -117,9 +117,12 @@ static int shut_file(weft_stream *stream) {
     return 0;
 }
 
-/* Work on a disk ends by itself, and cannot be hastened. */
+/* Work on a disk ends by itself, and cannot be hastened. Whoever shares the position should go on
+ * after the last byte that was taken. */
 static void close_file(weft_stream *stream) {
-    (void)stream;
+    const weft__file *self = file_of(stream);
+    if (stream->input && self->operations == 0)
+        lseek(self->fd, -(off_t)weft__input_held(stream), SEEK_CUR);
 }
 
 static void free_file(weft_stream *stream) {

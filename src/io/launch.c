@@ -38,6 +38,9 @@ static int setting_of(const weft_process_options *options, int target) {
 
 /* This comes before anything is opened, which could take the number of a closed descriptor. */
 static int check_setting(int setting, int target) {
+    /* A bare descriptor in place of WEFT_STDIO_FD. */
+    if (setting > 0 && setting < WEFT__STDIO_FD_BASE - 1)
+        return -EINVAL;
     if (setting > 0)
         return fcntl(setting - WEFT__STDIO_FD_BASE, F_GETFD) < 0 ? -EBADF : 0;
     if (setting == WEFT_STDIO_STDOUT)

@@ -61,6 +61,9 @@ WEFT_FRAME(int, path_stat) {
 };
 
 WEFT_BEGIN(path_stat, f)
+    /* Without a path, the operation would be on descriptor 0. */
+    if (!f->op.path)
+        WEFT_RETURN(-EFAULT);
     f->op.kind = WEFT__FILE_STAT;
     f->op.stat = &f->buffer;
     int error;

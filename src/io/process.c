@@ -1,6 +1,7 @@
 /* Child processes: the side that tasks see. */
 #include <weft/process.h>
 
+#include "core/options.h"
 #include "io/child.h"
 #include "io/launch.h"
 #include "io/lifetime.h"
@@ -30,7 +31,8 @@ static void close_pipes(weft_process *process) {
 
 static int spawn(weft_process **out, const char *const *argv, const weft_process_options *options) {
     if (!argv || !argv[0] || options->extra_count > WEFT__MOST_EXTRA_DESCRIPTORS ||
-        (options->extra_count > 0 && !options->extra))
+        (options->extra_count > 0 && !options->extra) || options->input_size > 0 ||
+        WEFT__HAS_UNKNOWN(options))
         return -EINVAL;
     size_t count = WEFT__STANDARD_STREAMS + options->extra_count;
     weft_process *process = calloc(1, sizeof *process + count * sizeof(weft_stream *));
@@ -80,6 +82,13 @@ pid_t weft_process_pid(const weft_process *process) {
 
 weft_stream *weft_process_pipe(const weft_process *process, int fd) {
     return fd >= 0 && (size_t)fd < process->pipe_count ? process->pipes[fd] : NULL;
+}
+
+weft_stream *weft_process_take_pipe(weft_process *process, int fd) {
+    weft_stream *pipe = weft_process_pipe(process, fd);
+    if (pipe)
+        process->pipes[fd] = NULL;
+    return pipe;
 }
 
 int weft_process_kill(weft_process *process, int number) {

@@ -111,6 +111,7 @@ WEFT_FRAME(int, weft_process_run) {
     weft_process_result **out;
     const char *const *argv;
     weft_process_options options;
+    size_t input_size;
     weft_process *process;
     weft_process_result *result;
 };
@@ -124,9 +125,13 @@ WEFT_BEGIN(weft_process_run, f)
     long error;
     *f->out = NULL;
     f->result = calloc(1, sizeof *f->result);
+    bool suits = suits_a_run(&f->options);
+    /* A spawn feeds no input, so it refuses any. */
+    f->input_size = f->options.input_size;
+    f->options.input_size = 0;
     if (weft__cancelled())
         WEFT_AWAIT_TO(error, weft__finish(-ECANCELED));
-    else if (!f->result || !suits_a_run(&f->options))
+    else if (!f->result || !suits)
         WEFT_AWAIT_TO(error, weft__finish(f->result ? -EINVAL : -ENOMEM));
     else
         WEFT_AWAIT_TO(error, weft_process_spawn(&f->process, f->argv, &f->options));
@@ -134,7 +139,7 @@ WEFT_BEGIN(weft_process_run, f)
         WEFT_AWAIT_TO(error,
                       weft_race(NULL, collect(f->process, f->options.output_limit, f->result),
                                 feed(weft_process_pipe(f->process, STDIN_FILENO), f->options.input,
-                                     f->options.input_size)));
+                                     f->input_size)));
     if (error == 0) {
         *f->out = f->result;
         f->result = NULL;

@@ -55,6 +55,14 @@ void weft_close(weft_stream *stream) {
     weft__stream_end_call(stream, 0);
 }
 
+int weft_stream_detach(weft_stream *stream) {
+    if (stream->lifetime.calls > 0 || stream->reading.taken || stream->writing.taken)
+        return -EBUSY;
+    if (stream->handle)
+        weft__handle_release(stream->handle);
+    return 0;
+}
+
 int weft_stream_fd(const weft_stream *stream) {
     if (stream->kind->fd)
         return stream->kind->fd((weft_stream *)stream);

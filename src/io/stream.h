@@ -55,7 +55,7 @@ struct weft_stream {
     uint32_t unflushed;
     /* What that task got instead of bytes, for the next read: an error, WEFT__END or 0. */
     int16_t read_outcome;
-    /* What all writes give once the output has a hole, or 0. */
+    /* What all writes give once the output has a hole or has ended, or 0. */
     int16_t write_error;
 };
 

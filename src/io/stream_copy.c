@@ -7,6 +7,8 @@
 WEFT_FRAME(ssize_t, weft_copy) {
     weft_stream *to;
     weft_stream *from;
+    size_t limit;
+    size_t *report;
     size_t copied;
     bool is_reader;
     bool is_writer;
@@ -16,16 +18,23 @@ WEFT_FRAME(ssize_t, weft_copy) {
 };
 
 ssize_t weft_copy(weft_stream *to, weft_stream *from) {
-    return WEFT_START(weft_copy, to, from);
+    return WEFT_START(weft_copy, to, from, SIZE_MAX);
 }
 
-static ssize_t write_input(weft_stream *to, weft__buffer *input) {
-    return weft__output_write(to, weft__buffer_first(input), weft__buffer_held(input));
+ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit, size_t *copied) {
+    return WEFT_START(weft_copy, to, from, weft__smaller(limit, SSIZE_MAX), copied);
+}
+
+static ssize_t write_input(weft_stream *to, weft__buffer *input, size_t limit) {
+    return weft__output_write(to, weft__buffer_first(input),
+                              weft__smaller(limit, weft__buffer_held(input)));
 }
 
 WEFT_BEGIN(weft_copy, f)
     static const weft__wait_kind waiting = {.name = "weft_copy", .cancel = weft__wake_cancelled};
     ssize_t result;
+    if (f->report)
+        *f->report = 0;
     weft__call_begin(&f->from->lifetime);
     weft__call_begin(&f->to->lifetime);
     weft__scope_enter(&f->scope, "weft_copy");
@@ -41,16 +50,20 @@ WEFT_BEGIN(weft_copy, f)
     if (f->is_writer)
         WEFT_AWAIT_TO(result, weft__output_flush(f->to));
     while (result == 0) {
-        if (!f->from->input) {
+        if (!f->from->input || f->copied == f->limit) {
             WEFT_AWAIT_TO(result, weft__output_push(f->to));
-            if (result == 0)
+            if (result == 0 && f->copied == f->limit)
+                result = WEFT__END;
+            else if (result == 0)
                 WEFT_AWAIT_TO(result, weft__input_fill(f->from));
             continue;
         }
-        WEFT_AWAIT_TO(result, write_input(f->to, f->from->input));
+        WEFT_AWAIT_TO(result, write_input(f->to, f->from->input, f->limit - f->copied));
         if (result > 0) {
             weft__input_drop(f->from, (size_t)result);
             f->copied = weft__smaller(f->copied + (size_t)result, SSIZE_MAX);
+            if (f->report)
+                *f->report = f->copied;
             WEFT_AWAIT_TO(result, weft__finish(0));
         }
     }

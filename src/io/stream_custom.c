@@ -85,7 +85,7 @@ static int flush_custom(weft_stream *stream) {
 
 static int shut_custom(weft_stream *stream) {
     custom *self = (custom *)stream;
-    return self->methods->shutdown ? WEFT_START(custom_ending, self, SHUTDOWN) : 0;
+    return self->methods->shutdown ? WEFT_START(custom_ending, self, SHUTDOWN) : -ENOTSUP;
 }
 
 static void close_custom(weft_stream *stream) {

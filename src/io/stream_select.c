@@ -31,8 +31,7 @@ static bool needs_read_ahead(const weft__arm *arm) {
     return direction_of(arm) == WEFT__INPUT && !((weft_stream *)arm->object)->handle;
 }
 
-/* A handle stays blocked until the loop polls, which it need not do for a select that never waits.
- */
+/* A handle stays blocked until the loop polls, which a select that never waits need not cause. */
 static bool may_be_ready(const weft__handle *handle, weft__direction direction) {
     return !handle || !handle->blocked[direction] || handle->fd < 0 ||
            weft__is_ready(handle->fd, direction);
@@ -79,7 +78,7 @@ static int perform(const weft__arm *arm) {
     /* Only the turn, or the handle of an arm that has it, wakes an arm without an error. */
     ((stream_arm *)arm)->has_turn = arm->enlisted;
     ssize_t result = direction_of(arm) == WEFT__INPUT ? try_read(arm) : try_write(arm);
-    if (result != -EAGAIN)
+    if (result != -EAGAIN && arm->extra)
         *(size_t *)arm->extra = result < 0 ? 0 : (size_t)result;
     return result < 0 ? (int)result : 0;
 }
@@ -89,7 +88,8 @@ static int enlist(weft__arm *arm, weft_loop *loop) {
     weft_stream *stream = arm->object;
     weft__turn *turn = turn_of(arm);
     /* For an arm that is chosen with an error, and never performed. */
-    *(size_t *)arm->extra = 0;
+    if (arm->extra)
+        *(size_t *)arm->extra = 0;
     /* The first time is in the task, so later ones find this done. */
     int error = needs_read_ahead(arm) ? weft__read_ahead_prepare(loop) : 0;
     if (error < 0)

@@ -151,5 +151,7 @@ WEFT_BEGIN(weft_shutdown, f)
         WEFT_AWAIT_TO(error, weft__output_push(f->stream));
     if (error == 0 && !f->stream->lifetime.closed)
         WEFT_AWAIT_TO(error, f->stream->kind->shutdown(f->stream));
+    if (error == 0 && f->stream->write_error == 0)
+        f->stream->write_error = -EPIPE;
     WEFT_RETURN((int)weft__stream_end_turn(f->stream, &f->stream->writing, error));
 WEFT_END

@@ -27,7 +27,8 @@ static void prepare(transfer *self, weft__op_kind kind, weft_udp *udp) {
 static int describe(const transfer *self, weft_datagram *datagram, int result) {
     if (result < 0 || !datagram)
         return result;
-    *datagram = (weft_datagram){.truncated = (self->message.msg_flags & MSG_TRUNC) != 0};
+    *datagram = (weft_datagram){.size = (size_t)result,
+                                .truncated = (self->message.msg_flags & MSG_TRUNC) != 0};
     weft__address_report(&datagram->from, &self->peer.any, self->message.msg_namelen);
     return result;
 }
@@ -107,7 +108,8 @@ static bool may_be_ready(const weft__arm *arm) {
 static int perform(const weft__arm *arm) {
     transfer self = {.bytes = {arm->waiter.data, arm->item_size}};
     prepare(&self, WEFT__RECEIVE_MESSAGE, arm->object);
-    return describe(&self, arm->extra, weft__op_attempt(&self.op));
+    int result = describe(&self, arm->extra, weft__op_attempt(&self.op));
+    return result < 0 ? result : 0;
 }
 
 static int enlist(weft__arm *arm, weft_loop *loop) {

@@ -36,6 +36,7 @@ typedef struct weft__backend {
 struct weft__reactor {
     weft__poller poller;
     const weft__backend *backend;
+    const weft_loop *loop;
     /* By descriptor. Events name descriptors and not handles, since a wake may free a handle that
      * has an event later in the same batch. */
     weft__handle **handles;

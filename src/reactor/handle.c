@@ -32,6 +32,7 @@ void weft__handle_review(weft__handle *handle) {
 void weft__handle_release(weft__handle *handle) {
     if (!handle->reactor)
         return;
+    weft__check_thread(handle->reactor->loop, "a call on a stream or socket");
     weft__list watchers = {0};
     for (int direction = 0; direction < WEFT__DIRECTIONS; direction++) {
         weft__list_move(&watchers, &handle->watchers[direction]);

@@ -51,6 +51,7 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
         return is_shortage(error) ? error : -ENOTSUP;
     }
     reactor->backend = backend;
+    reactor->loop = loop;
     reactor->poller.free = free_reactor;
     loop->poller = &reactor->poller;
     return 0;

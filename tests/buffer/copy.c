@@ -171,6 +171,31 @@ static async void copy_that_never_waits_can_time_out(void) {
     assert_int_equal(await weft_timeout(0, weft_copy(to, from)), -ETIMEDOUT);
 }
 
+static async void limited_copy_leaves_the_rest_and_counts_on_a_cancel(void) {
+    puppet source = {0};
+    puppet sink = {.output = received, .room = 6};
+    weft_stream *from = open_puppet(&source);
+    defer weft_close(from);
+    weft_stream *to = open_puppet(&sink);
+    defer weft_close(to);
+    assert_int_equal(await weft_copy_up_to(to, from, 0, NULL), 0);
+    assert_int_equal(source.reads, 0);
+
+    feed(&source, "bodyrest!");
+    size_t copied;
+    assert_int_equal(await weft_copy_up_to(to, from, 4, &copied), 4);
+    assert_int_equal(copied, 4);
+    assert_int_equal(await weft_timeout(WEFT_MS(1), weft_copy_up_to(to, from, 4, &copied)),
+                     -ETIMEDOUT);
+    assert_int_equal(copied, 2);
+
+    make_room(&sink, 10);
+    source.ends = true;
+    assert_int_equal(await weft_copy_up_to(to, from, SIZE_MAX, &copied), 3);
+    assert_int_equal(sink.written, 9);
+    assert_memory_equal(received, "bodyrest!", 9);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(file_goes_through_a_pipe_to_a_socket),
@@ -180,6 +205,7 @@ int main(void) {
         ASYNC_TEST(failed_write_leaves_the_bytes_in_the_source),
         ASYNC_TEST(broken_source_is_no_clean_end),
         ASYNC_TEST(closing_either_stream_ends_a_wait_for_either),
+        ASYNC_TEST(limited_copy_leaves_the_rest_and_counts_on_a_cancel),
         ASYNC_TEST(other_writers_wait_for_the_copy),
         ASYNC_TEST(copy_that_never_waits_can_time_out),
     };

@@ -14,7 +14,7 @@ static async void missing_methods_have_defaults(void) {
     assert_int_equal(await weft_read_line(stream, received, 8), -ENOTSUP);
     assert_int_equal(await weft_write(stream, "x", 1), -ENOTSUP);
     assert_int_equal(await weft_flush(stream), 0);
-    assert_int_equal(await weft_shutdown(stream), 0);
+    assert_int_equal(await weft_shutdown(stream), -ENOTSUP);
     assert_int_equal(weft_stream_fd(stream), -ENOTSUP);
 }
 

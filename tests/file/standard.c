@@ -101,16 +101,18 @@ static async void they_may_be_terminals(void) {
 }
 
 static async void a_file_as_input_is_left_where_the_reading_stopped(void) {
-    put_file("file", "0\none\ntwo\n");
+    put_file("file", "0\none\ntwo\nthree\n");
     int fd = open("file", O_RDONLY);
     defer close(fd);
     assert_int_equal(lseek(fd, 2, SEEK_SET), 2);
     weft_stream *input = open_as(STDIN_FILENO, fd);
-    defer weft_close(input);
     char line[8];
     assert_int_equal(await weft_read_line(input, line, sizeof line), 3);
     assert_int_equal(await weft_file_seek(input, 0, SEEK_CUR, NULL), 0);
     assert_int_equal(lseek(fd, 0, SEEK_CUR), 6);
+    assert_int_equal(await weft_read_line(input, line, sizeof line), 3);
+    weft_close(input);
+    assert_int_equal(lseek(fd, 0, SEEK_CUR), 10);
 }
 
 static async void output_and_errors_in_one_file_do_not_overwrite_each_other(void) {

@@ -5,7 +5,7 @@ target_include_directories(io_fixture PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(io_fixture PRIVATE _GNU_SOURCE)
 
-foreach(topic cancel descriptor ties)
+foreach(topic cancel descriptor refusals ties)
   weft_add_test(io_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
 endforeach()
 weft_add_long_run(io_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)

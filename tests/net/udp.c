@@ -49,7 +49,9 @@ static async void by_call(receiving *got, weft_udp *udp, size_t size) {
 static async void by_arm(receiving *got, weft_udp *udp, size_t size) {
     *got = (receiving){.result = PENDING};
     weft_arm arm = weft_on_udp_recv(udp, got->bytes, size, &got->datagram);
-    got->result = await weft_select(NULL, &arm, 1);
+    int error = await weft_select(NULL, &arm, 1);
+    assert_true(error <= 0);
+    got->result = error < 0 ? error : (ssize_t)got->datagram.size;
 }
 
 static receiver *const receivers[] = {by_call, by_arm};
@@ -223,7 +225,7 @@ static async void arm_is_chosen_only_with_a_datagram(void) {
     assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 0);
     assert_int_equal(chosen, 2);
     inject(&self, "ab", 2);
-    assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 2);
+    assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 0);
     assert_int_equal(chosen, 1);
 }
 

@@ -72,7 +72,8 @@ static async void wrong_options_are_refused(void) {
     } cases[] = {
         {{.in = WEFT_STDIO_PIPE, .out = WEFT_STDIO_FD(closed)}, -EBADF},
         {{.out = WEFT_STDIO_FD(-1)}, -EBADF},
-        {{.out = STDERR_FILENO}, -EBADF},
+        {{.out = STDERR_FILENO}, -EINVAL},
+        {{.in = WEFT_STDIO_PIPE, .input = "x", .input_size = 1}, -EINVAL},
         {{.out = WEFT_STDIO_STDOUT}, -EINVAL},
         {{.err = -99}, -EINVAL},
         {{.extra_count = 1}, -EINVAL},
@@ -82,6 +83,22 @@ static async void wrong_options_are_refused(void) {
         await expect_refusal(succeeds, cases[i].options, cases[i].error);
     await expect_refusal(NULL, (weft_process_options){0}, -EINVAL);
     await expect_refusal(succeeds + 1, (weft_process_options){0}, -EINVAL);
+}
+
+static async void taken_pipe_is_the_callers(void) {
+    weft_process *child = await start("cat", (weft_process_options){0});
+    weft_stream *input = weft_process_take_pipe(child, STDIN_FILENO);
+    weft_stream *output = weft_process_take_pipe(child, STDOUT_FILENO);
+    defer weft_close(output);
+    assert_null(weft_process_pipe(child, STDIN_FILENO));
+    assert_null(weft_process_take_pipe(child, STDIN_FILENO));
+    assert_int_equal(await weft_write(input, "abc", 3), 0);
+    weft_close(input);
+    await expect_exit(child, 0, 0);
+    await weft_process_free(child);
+    char bytes[3];
+    assert_int_equal(await weft_read_exact(output, bytes, 3), 0);
+    assert_memory_equal(bytes, "abc", 3);
 }
 
 static async void errors_go_apart_or_with_the_output_or_nowhere(void) {
@@ -286,6 +303,7 @@ int main(void) {
         CHILD_TEST(environment_and_folder_are_inherited_or_given),
         CHILD_TEST(failure_to_start_is_an_error_of_the_spawn),
         CHILD_TEST(wrong_options_are_refused),
+        CHILD_TEST(taken_pipe_is_the_callers),
         CHILD_TEST(errors_go_apart_or_with_the_output_or_nowhere),
         CHILD_TEST(given_descriptors_may_swap_places_or_keep_them),
         CHILD_TEST(pipes_work_when_the_parent_has_no_standard_input),

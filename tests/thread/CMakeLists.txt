@@ -20,6 +20,8 @@ thread_test(token)
 thread_test(wakes)
 
 weft_add_test(thread_misuse misuse.c ../support/child.c)
+weft_add_test(thread_streams streams.c ../support/child.c EACH_BACKEND BUILDS asan tsan
+              LIBRARIES io_fixture)
 
 foreach(program thread_wakes thread_wakes_tsan)
   weft_add_long_run(${program} EACH_BACKEND ENVIRONMENT WEFT_TEST_ROUNDS=1000000)
