@@ -57,6 +57,8 @@ static bool fails_with(const char *call, int error) {
 
 /* Taking a registration back cannot fail, nor can the use of an eventfd. */
 WRAP(epoll_ctl, (int)b != EPOLL_CTL_DEL && fails_with("epoll_ctl", epoll_ctl_error), -1)
+/* Only a wait, which has no changes. */
+WRAP(kevent, (int)c == 0 && fails_with("kevent", kevent_error), -1)
 WRAP(read, !is_eventfd[(int)a] && fails_with("read", read_error), -1)
 WRAP(write, !is_eventfd[(int)a] && fails_with("write", write_error), -1)
 
