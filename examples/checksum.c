@@ -138,8 +138,8 @@ async int main(int argc, char **argv) {
         return 2;
     }
     tree all = {0};
-    defer free(all.items);
     if (add(&all, "", argv[1], true) < 0) {
+        free(all.items);
         fprintf(stderr, "%s\n", weft_strerror(-ENOMEM));
         return 1;
     }
@@ -161,6 +161,7 @@ async int main(int argc, char **argv) {
         failed |= all.items[i].error != 0;
         free(all.items[i].path);
     }
+    free(all.items);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return failed;
     fprintf(stderr, "cannot write the output\n");

@@ -116,7 +116,7 @@ int weft__address_bind(int fd, const weft__address *address) {
 }
 
 static int ask(weft_address *out, int fd, bool of_peer) {
-    struct sockaddr_storage storage;
+    struct sockaddr_storage storage = {0};
     struct sockaddr *answer = (struct sockaddr *)&storage;
     socklen_t size = sizeof storage;
     *out = (weft_address){{0}};

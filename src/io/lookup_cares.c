@@ -155,7 +155,7 @@ static void take_host(void *argument, int status, int timeouts, struct hostent *
     (void)timeouts;
     reverse *self = argument;
     self->error = weft__cares_error(status);
-    if (self->error == 0)
+    if (self->error == 0 && host)
         snprintf(self->name, WEFT_HOST_NAME_SIZE, "%s", host->h_name);
 }
 

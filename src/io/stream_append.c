@@ -140,7 +140,7 @@ static ssize_t write_oldest(weft_stream *stream, size_t limit) {
 }
 
 WEFT_BEGIN(flush_output, f)
-    while (f->left > 0) {
+    while (f->left > 0 && f->stream->output) {
         ssize_t count;
         WEFT_AWAIT_TO(count, write_oldest(f->stream, f->left));
         if (count < 0)

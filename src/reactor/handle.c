@@ -46,6 +46,7 @@ void weft__handle_release(weft__handle *handle) {
 void weft__handle_close(weft__handle *handle) {
     /* A duplicate of the descriptor would keep the registration alive, so deregister first. */
     weft__handle_release(handle);
+    /* Only a foreign handle is freed. NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
     if (handle->fd >= 0)
         close(handle->fd);
     handle->fd = -1;
@@ -73,9 +74,11 @@ int weft__handle_attach(weft__handle *handle, weft__reactor *reactor) {
     if (error < 0)
         return error;
     weft__handle_release(handle);
+    /* A foreign handle had no reactor yet. NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
+    weft__handle *stale = reactor->handles[handle->fd];
     /* Its owner closed a descriptor that was still being watched, and the number has come round. */
-    if (reactor->handles[handle->fd])
-        weft__handle_release(reactor->handles[handle->fd]);
+    if (stale)
+        weft__handle_release(stale);
     reactor->handles[handle->fd] = handle;
     handle->reactor = reactor;
     return 0;

@@ -46,7 +46,7 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
     int error = weft__port_bell_open(&loop->bell);
     if (error == 0)
         error = backend->open(&reactor, &loop->bell);
-    if (error < 0) {
+    if (error != 0) {
         note_refusal(loop, backend->name, weft_strerror(error));
         return is_shortage(error) ? error : -ENOTSUP;
     }

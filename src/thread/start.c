@@ -65,5 +65,5 @@ int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argum
     int error = create(thread, given);
     if (error != 0)
         free(given);
-    return error;
+    return error; /* NOLINT(clang-analyzer-unix.Malloc): the thread frees it */
 }

@@ -33,7 +33,9 @@ static async int hang_in_a_scope(weft_scope **out) {
     WEFT_GROUP(group);
     weft_spawn(&group, hang("child"));
     await hang("body");
-    return await weft_join(&group);
+    int error = await weft_join(&group);
+    *out = NULL;
+    return error;
 }
 
 static void plain_code_cancels_a_scope_and_the_groups_in_it(void) {
@@ -172,9 +174,9 @@ static async void outcome_holds_after_the_end_until_the_next_begin(void) {
 static async int leave_by_every_route(void) {
     for (int turn = 0;; turn++) {
         WEFT_DEADLINE(deadline, 1);
-        if (turn > 0)
-            break;
-        continue;
+        if (turn == 0)
+            continue;
+        break;
     }
     {
         WEFT_DEADLINE(deadline, 1);

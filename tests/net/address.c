@@ -141,7 +141,7 @@ static void short_or_foreign_system_form_is_refused(void **state) {
     (void)state;
     static const struct {
         sa_family_t family;
-        size_t size;
+        socklen_t size;
         int error;
     } cases[] = {{AF_INET, sizeof(struct sockaddr_in) - 1, -EINVAL},
                  {AF_INET6, sizeof(struct sockaddr_in6) - 1, -EINVAL},

@@ -15,17 +15,18 @@ typedef struct scope {
     /* The scope with which its task began. */
     struct scope *task;
     size_t id;
+    int64_t began;
     unsigned depth;
     bool is_open;
-    int64_t began;
+    bool is_cleanup;
+    bool is_shield;
+    bool was_seen_cancelled;
 
     /* When it is cancelled by its own deadline or by a call. */
     int64_t earliest;
     int64_t latest;
     /* How long it keeps the cancel of its parent out. */
     int64_t grace;
-    bool is_cleanup;
-    bool was_seen_cancelled;
 
     /* For a group: where a join of it is under way, and since when. */
     struct scope *joiner;
@@ -34,7 +35,6 @@ typedef struct scope {
     /* What any task may cancel, reset or spawn into. Each may be NULL. */
     weft_scope *handle;
     struct group *group;
-    bool is_shield;
 
     /* The generators within reach. Children inherit them. */
     struct generator *emits_to;
