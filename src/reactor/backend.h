@@ -65,11 +65,11 @@ void weft__handle_review(weft__handle *handle);
 void weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction);
 
 /* End a submitted operation, whose buffer the kernel must be done with. One that was
- * interrupted is submitted again. */
+ * interrupted is submitted again, and a send that found no room once there is some. */
 void weft__op_end(weft__op *op, int result);
 void weft__file_op_complete(weft__reactor *reactor, weft__file_op *op, int result);
 
-/* Attempts an operation that waits for a report, and completes it if that decides it. */
+/* Submits an operation that waits for a report, or else attempts it and perhaps completes it. */
 void weft__op_retry(weft__op *op);
 
 /* Asks for a submitted operation to be completed soon, or completes it. */

@@ -89,7 +89,7 @@ void weft__handle_report(weft__reactor *reactor, int fd, weft__direction directi
     if (!handle)
         return;
     handle->blocked[direction] = false;
-    if (handle->submitted[direction] && !reactor->backend->submit)
+    if (handle->submitted[direction] && handle->submitted[direction]->awaits_report)
         weft__op_retry(handle->submitted[direction]);
     if (weft__list_empty(&handle->watchers[direction]))
         return;

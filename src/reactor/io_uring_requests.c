@@ -9,6 +9,9 @@
 
 _Static_assert(sizeof(struct statx) <= sizeof(weft__stat_buffer), "the kernel's form must fit");
 
+/* Left to wait by itself, a send to a peer that has half-closed would take a kernel thread. */
+#define SEND_FLAGS (MSG_NOSIGNAL | MSG_DONTWAIT)
+
 /* A completion has room for an int. */
 static unsigned bounded(size_t size) {
     return size < INT_MAX ? (unsigned)size : INT_MAX;
@@ -21,13 +24,13 @@ void weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op) {
         io_uring_prep_recv(request, fd, op->into, bounded(op->size), 0);
         break;
     case WEFT__SEND:
-        io_uring_prep_send(request, fd, op->from, bounded(op->size), MSG_NOSIGNAL);
+        io_uring_prep_send(request, fd, op->from, bounded(op->size), SEND_FLAGS);
         break;
     case WEFT__RECEIVE_MESSAGE:
         io_uring_prep_recvmsg(request, fd, op->message, 0);
         break;
     case WEFT__SEND_MESSAGE:
-        io_uring_prep_sendmsg(request, fd, op->message, MSG_NOSIGNAL);
+        io_uring_prep_sendmsg(request, fd, op->message, SEND_FLAGS);
         break;
     case WEFT__ACCEPT:
         io_uring_prep_accept(request, fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);

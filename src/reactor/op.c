@@ -14,28 +14,39 @@ static void complete(weft__op *op, int result) {
     weft__wake(op->waiter, result);
 }
 
+static void resubmit(weft__op *op, int result) {
+    const weft__backend *backend = op->handle->reactor->backend;
+    bool sends = op->kind == WEFT__SEND || op->kind == WEFT__SEND_MESSAGE;
+    op->awaits_report = sends && result == -EAGAIN && backend->watch(op->handle, WEFT__OUTPUT) == 0;
+    if (!op->awaits_report)
+        backend->submit(op);
+}
+
 void weft__op_end(weft__op *op, int result) {
     if (result != -EINTR && !has_to_wait(op, result))
         complete(op, result);
     else if (op->cancelling)
         complete(op, -ECANCELED);
     else
-        op->handle->reactor->backend->submit(op);
+        resubmit(op, result);
 }
 
 void weft__op_retry(weft__op *op) {
+    if (op->handle->reactor->backend->submit) {
+        resubmit(op, 0);
+        return;
+    }
     int result = weft__op_attempt(op);
     if (!has_to_wait(op, result))
         complete(op, result);
 }
 
 void weft__op_cancel(weft__op *op) {
-    const weft__backend *backend = op->handle->reactor->backend;
     op->cancelling = true;
-    if (backend->cancel)
-        backend->cancel(op);
-    else
+    if (op->awaits_report)
         complete(op, -ECANCELED);
+    else
+        op->handle->reactor->backend->cancel(op);
 }
 
 static void cancel_wait(weft__waiter *waiter) {
@@ -52,14 +63,15 @@ static int submit(weft__reactor *reactor, weft__op *op) {
         [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_wait},
     };
     int error = weft__handle_attach(op->handle, reactor);
-    if (error == 0 && !reactor->backend->submit)
+    op->awaits_report = !reactor->backend->submit;
+    if (error == 0 && op->awaits_report)
         error = reactor->backend->watch(op->handle, weft__op_direction(op));
     if (error < 0)
         return error;
     op->waiter = &weft__current.task->waiter;
     op->handle->submitted[weft__op_direction(op)] = op;
     reactor->poller.pending++;
-    if (reactor->backend->submit)
+    if (!op->awaits_report)
         reactor->backend->submit(op);
     return weft__park(NULL, &waits[op->kind], op);
 }

@@ -36,6 +36,8 @@ struct weft__op {
     weft__waiter *waiter;
     /* The kernel is at work on it, so the next attempt only asks how it went. */
     bool in_progress;
+    /* The kernel does not have it: it is tried again once the handle is ready. */
+    bool awaits_report;
     bool cancelling;
 };
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char received[3 * LARGE + 1];
@@ -75,6 +76,12 @@ static async void read_goes_on_past_a_passed_descriptor(void) {
     await expect_after_one_edge(LOCAL, send_around_descriptor, false);
 }
 
+static nlink_t count_threads(void) {
+    struct stat tasks;
+    assert_int_equal(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink;
+}
+
 static async void half_close_leaves_a_blocked_writer_idle(void) {
     pair ours;
     await open_pair(&ours, LOCAL);
@@ -82,15 +89,18 @@ static async void half_close_leaves_a_blocked_writer_idle(void) {
     int written;
     WEFT_GROUP(tasks);
     weft_spawn(&tasks, write_into(&written, ours.stream, pattern(), LARGE));
-    await poll_once();
+    for (int i = 0; i < 8; i++)
+        await poll_once();
 
+    nlink_t threads = count_threads();
     int sends = spy.send.count;
     int polls = spy.polls;
     assert_int_equal(shutdown(ours.peer, SHUT_WR), 0);
     await weft_sleep(WEFT_MS(20));
     assert_int_equal(written, PENDING);
     assert_int_equal(spy.send.count, sends);
-    assert_in_range(spy.polls - polls, 1, 4);
+    assert_in_range(spy.polls - polls, 1, 6);
+    assert_int_equal(count_threads(), threads);
 
     assert_int_equal(await drain(&ours, received, LARGE), LARGE);
     await weft_join(&tasks);
