@@ -12,6 +12,7 @@ const weft__backend weft__io_uring = {.name = "io_uring"};
 #else
 #include "reactor/io_uring_requests.h"
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <weft/time.h>
 
@@ -45,6 +46,10 @@ typedef struct uring_reactor {
     /* The submission queue may hold the cancel of a poll. */
     bool cancels_polls;
 } uring_reactor;
+
+/* liburing maps its rings with bare system calls, which ThreadSanitizer does not see. Counting each
+ * open and close orders a ring after any that had its address on another thread. */
+static atomic_uint ring_count;
 
 static uring_reactor *uring_of(const weft__handle *handle) {
     return (uring_reactor *)handle->reactor;
@@ -203,6 +208,7 @@ static void detach(weft__handle *handle) {
 
 static void free_uring(weft__reactor *reactor) {
     uring_reactor *self = (uring_reactor *)reactor;
+    ring_count--;
     io_uring_queue_exit(&self->ring);
     free(self);
 }
@@ -223,6 +229,7 @@ static int open_uring(weft__reactor **out, const weft__bell *bell) {
         free(self);
         return error;
     }
+    ring_count++;
     self->base.poller.poll = poll_ring;
     self->base.poller.batches = true;
     self->bell = bell;

@@ -143,6 +143,33 @@ static void ended_threads_leave_no_slab(void **state) {
     assert_int_equal(slabs, 0);
 }
 
+static async int use_back_end(void) {
+    imitate_test_loop();
+    return await weft_sleep(WEFT_MS(1));
+}
+
+/* The turns are relaxed, so that to ThreadSanitizer nothing orders one loop after the other. */
+static void *run_loops_in_turn(void *argument) {
+    roll *self = argument;
+    bool failed = false;
+    for (int turn = self->arrived++; turn < 10 * THREADS; turn += THREADS) {
+        while (atomic_load_explicit(&self->ended, memory_order_relaxed) < turn)
+            sched_yield();
+        failed |= weft_run(use_back_end()) != 0;
+        atomic_fetch_add_explicit(&self->ended, 1, memory_order_relaxed);
+    }
+    return failed ? NULL : self;
+}
+
+static async void loop_may_reuse_the_addresses_of_another_threads_closed_one(void) {
+    roll self = {0};
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        threads[i] = start_thread(run_loops_in_turn, &self);
+    for (int i = 0; i < THREADS; i++)
+        assert_ptr_equal(join_thread(threads[i]), &self);
+}
+
 typedef struct service {
     server front;
     _Atomic int listening;
@@ -226,6 +253,7 @@ int main(void) {
         THREAD_TEST(pinned_threads_take_the_cores_in_turn),
 #endif
         PLAIN_TEST(ended_threads_leave_no_slab),
+        THREAD_TEST(loop_may_reuse_the_addresses_of_another_threads_closed_one),
         ASYNC_TEST(loops_share_a_port),
         ASYNC_TEST(loops_share_a_cloned_listener),
     };
