@@ -5,8 +5,8 @@ import re
 import sys
 from collections import Counter
 
-from support.commands import attempt
-from toolchain import CASES, Scratch, in_parallel, seeds
+from support.commands import attempt, run
+from toolchain import CASES, INCLUDE, Scratch, in_parallel, seeds
 
 TOKEN = re.compile(r'\s+|"(?:\\.|[^"\\\n])*"|\w+|->|\+\+|--|&&|\|\||[^\w\s]')
 WORDS = ("await async defer return break continue goto static const volatile typedef struct sizeof "
@@ -40,6 +40,16 @@ def mutate_lines(source, dice):
 
 
 class Fuzz(Scratch):
+    def fault_in_output(self, source, output):
+        """A file that lost its #include is no longer Weft's, and must only pass through."""
+        text = (self.folder / output).read_bytes()
+        if b'/weft.h"' not in text:
+            attempt("gcc", "-w", "-E", f"-I{CASES}", source, "-o", output, INCLUDE,
+                    cwd=self.folder, errors="replace")
+            return None if (self.folder / output).read_bytes() == text else "changed a plain file"
+        compiled = attempt("gcc", "-w", "-fsyntax-only", output, cwd=self.folder, errors="replace")
+        return compiled.stdout if compiled.returncode != 0 else None
+
     def check(self, seed):
         dice = random.Random(seed)
         original = dice.choice(sorted(CASES.glob("*.c"))).read_text()
@@ -50,9 +60,7 @@ class Fuzz(Scratch):
         if result.returncode not in (0, 1) or re.search("Sanitizer|runtime error:", result.stdout):
             problem = result.stdout
         elif result.returncode == 0:
-            compiled = attempt("gcc", "-w", "-fsyntax-only", f"{seed}.i", cwd=self.folder,
-                               errors="replace")
-            problem = compiled.stdout if compiled.returncode != 0 else None
+            problem = self.fault_in_output(name, f"{seed}.i")
         for path in self.folder.glob(f"{seed}.*"):
             path.unlink()
         if problem is not None:
@@ -63,3 +71,9 @@ class Fuzz(Scratch):
         counts = Counter(in_parallel(self.check, seeds("1-40")))
         print(dict(counts), file=sys.stderr)
         self.assertEqual(counts["faulty"], 0)
+
+    def test_only_a_file_without_the_header_may_pass_through(self):
+        for header, passes in (("", True), ("#include <weft.h>\n", False)):
+            self.write("broken.c", f"{header}not C\n")
+            run("gcc", "-E", "broken.c", "-o", "broken.i", INCLUDE, cwd=self.folder)
+            self.assertEqual(self.fault_in_output("broken.c", "broken.i") is None, passes)
