@@ -44,9 +44,9 @@ class Fuzz(Scratch):
         """A file that lost its #include is no longer Weft's, and must only pass through."""
         text = (self.folder / output).read_bytes()
         if b'/weft.h"' not in text:
-            attempt("gcc", "-w", "-E", f"-I{CASES}", source, "-o", output, INCLUDE,
-                    cwd=self.folder, errors="replace")
-            return None if (self.folder / output).read_bytes() == text else "changed a plain file"
+            plain = self.folder / f"{source}.plain"
+            run("gcc", "-w", "-E", f"-I{CASES}", source, "-o", plain, INCLUDE, cwd=self.folder)
+            return None if plain.read_bytes() == text else "changed a plain file"
         compiled = attempt("gcc", "-w", "-fsyntax-only", output, cwd=self.folder, errors="replace")
         return compiled.stdout if compiled.returncode != 0 else None
 
@@ -77,3 +77,8 @@ class Fuzz(Scratch):
             self.write("broken.c", f"{header}not C\n")
             run("gcc", "-E", "broken.c", "-o", "broken.i", INCLUDE, cwd=self.folder)
             self.assertEqual(self.fault_in_output("broken.c", "broken.i") is None, passes)
+
+    def test_a_changed_plain_file_is_a_fault(self):
+        self.write("plain.c", "int kept;\n")
+        self.write("plain.i", "int changed;\n")
+        self.assertEqual(self.fault_in_output("plain.c", "plain.i"), "changed a plain file")
