@@ -1,0 +1,16 @@
+#ifndef BENCH_IO_H
+#define BENCH_IO_H
+
+#include "../workload.h"
+
+/* Its COUNT is the size of each connection's buffer. It does not return. */
+async double serve(const job *job);
+async double time_cores(const job *job);
+async double time_files(const job *job);
+
+static inline void check_result(long result) {
+    if (result < 0)
+        bench_fail(weft_strerror((int)result));
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* The workloads that need the kernel. WEFT_BACKEND picks the back end. */
+#include "io.h"
+
+async int main(int argc, char **argv) {
+    static const workload workloads[] = {
+        {"serve", serve}, {"cores", time_cores}, {"files", time_files}, {NULL, NULL}};
+    if (argc == 2 && strcmp(argv[1], "backend") == 0) {
+        const char *name = weft_loop_backend(weft_loop_current());
+        if (!name)
+            bench_fail(weft_loop_backend_refusal(weft_loop_current()));
+        puts(name);
+        return 0;
+    }
+    return await run_workload(workloads, argc, argv);
+}
