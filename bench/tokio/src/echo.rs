@@ -1,0 +1,80 @@
+//! An echo server for the load client, and one that runs beside its clients on each core.
+
+use crate::support::{check, join_all, run, time_each, Driver, Job, OrFail};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::thread;
+use std::time::Instant;
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::task;
+
+const CLIENTS: u64 = 100;
+const MESSAGE: usize = 64;
+const SMALL_BUFFER: usize = 512;
+
+fn listen() -> io::Result<TcpListener> {
+    let socket = TcpSocket::new_v4()?;
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    // The kernel lowers the backlog to its own limit.
+    socket.listen(i32::MAX as u32)
+}
+
+async fn echo(mut peer: TcpStream, size: usize) -> io::Result<()> {
+    peer.set_nodelay(true)?;
+    let mut buffer = vec![0; size];
+    loop {
+        match peer.read(&mut buffer).await? {
+            0 => return Ok(()),
+            count => peer.write_all(&buffer[..count]).await?,
+        }
+    }
+}
+
+async fn accept_all(listener: TcpListener, buffer_size: usize) {
+    loop {
+        let (peer, _) = listener.accept().await.or_fail();
+        task::spawn(echo(peer, buffer_size));
+    }
+}
+
+pub async fn serve(job: Job) {
+    let listener = listen().or_fail();
+    println!("{}", listener.local_addr().or_fail().port());
+    accept_all(listener, job.count as usize).await
+}
+
+async fn converse(address: SocketAddr, rounds: u64) {
+    let mut server = TcpStream::connect(address).await.or_fail();
+    server.set_nodelay(true).or_fail();
+    let mut message = [0; MESSAGE];
+    let mut reply = [0; MESSAGE];
+    for round in 0..rounds {
+        message[..8].copy_from_slice(&round.to_le_bytes());
+        message[MESSAGE - 8..].copy_from_slice(&(!round).to_le_bytes());
+        server.write_all(&message).await.or_fail();
+        server.read_exact(&mut reply).await.or_fail();
+        check(reply == message, "a reply is wrong");
+    }
+}
+
+async fn run_share(clients: usize, rounds: u64) {
+    let listener = listen().or_fail();
+    let address = listener.local_addr().or_fail();
+    task::spawn(accept_all(listener, SMALL_BUFFER));
+    let clients: Vec<_> = (0..clients)
+        .map(|_| task::spawn(converse(address, rounds)))
+        .collect();
+    join_all(clients).await;
+}
+
+pub fn time_cores(job: Job) -> f64 {
+    let rounds = (job.count / CLIENTS).max(1);
+    let start = Instant::now();
+    thread::scope(|scope| {
+        for index in 0..job.size {
+            let clients = (index..CLIENTS).step_by(job.size as usize).count();
+            scope.spawn(move || run(Driver::Io, run_share(clients, rounds)));
+        }
+    });
+    time_each(start, rounds * CLIENTS)
+}
