@@ -1,0 +1,41 @@
+/* The load client's modes. Each prints its figures as lines of "name value". */
+#ifndef LOAD_H
+#define LOAD_H
+
+#include "../support/program.h"
+
+enum {
+    MESSAGE_BYTES = 64
+};
+
+/** An echo server on 127.0.0.1. */
+struct server {
+    uint16_t port;
+    clockid_t cpu_clock;
+};
+
+/** Nanoseconds: readings after meter_start, and what was spent since then after meter_stop. */
+struct meter {
+    int64_t wall;
+    int64_t client_cpu;
+    int64_t server_cpu;
+};
+
+/** Returns a new blocking connection with TCP_NODELAY. */
+int dial(const struct server *server);
+
+/** Fills `message` with bytes that no other `serial` gives. */
+void message_fill(char message[MESSAGE_BYTES], uint64_t serial);
+
+/** Call both with nothing in flight. */
+struct meter meter_start(const struct server *server);
+void meter_stop(struct meter *meter, const struct server *server);
+
+void meter_report(const struct meter *meter, uint64_t operations);
+void report(const char *name, double figure);
+
+void load_echo(const struct server *server, uint64_t round_trips, uint64_t connections);
+void load_bulk(const struct server *server, uint64_t bytes);
+void load_connect(const struct server *server, uint64_t connections);
+
+#endif
