@@ -5,6 +5,9 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu)
 # Such as -DLibClang_ROOT=/usr/lib/llvm-14.
 CMAKE_FLAGS ?=
+# For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5. ONLY=targets picks the rows with a target.
+ONLY ?=
+ROUNDS ?=
 
 CTEST = ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
@@ -21,7 +24,13 @@ define build
 	$(call compile,$(1))
 endef
 
+BENCH_OUT = $(abspath $(BUILD))/bench-programs
+BENCH_BUILD = $(MAKE) -s -C bench -j $(JOBS) OUT="$(BENCH_OUT)"
+BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)")
+BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
+
 .PHONY: all deps test test-long test-portable cross demo install lint format clean
+.PHONY: bench bench-quick bench-check
 .NOTPARALLEL:
 
 all:
@@ -55,15 +64,31 @@ demo:
 	$(call build,$(NO_TESTS_YET))
 	scripts/demo "$(BUILD)"
 
+# Only a whole run replaces the README's chart.
+bench:
+	@scripts/deps build extra bench
+	$(BENCH_BUILD) all
+	$(BENCH_RUN) --markdown "$(BENCH_OUT)/results.md" $(if $(ONLY)$(ROUNDS),,--chart docs/chart.svg)
+
+bench-quick:
+	@scripts/deps build extra
+	$(BENCH_BUILD) weft
+	$(BENCH_RUN) --quick
+
+bench-check:
+	@scripts/deps build extra bench
+	$(BENCH_BUILD) all
+	$(BENCH_RUN) --check --markdown "$(BENCH_OUT)/check.md" --chart "$(BENCH_OUT)/check.svg"
+
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 lint:
-	@scripts/deps build extra test lint
+	@scripts/deps build extra test bench lint
 	scripts/lint "$(BUILD)/lint"
 
 format:
-	scripts/sources c | xargs -0 clang-format -i
+	scripts/sources c c++ | xargs -0 clang-format -i
 
 clean:
 	rm -rf "$(BUILD)" compile_commands.json

@@ -1,0 +1,56 @@
+# Builds the benchmark's programs into OUT, an absolute path. `make bench` at the top runs this.
+
+ifeq ($(filter /%,$(OUT)),)
+$(error OUT must be an absolute path)
+endif
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+WARNINGS ?= -Wall -Wextra
+
+WEFT_PREFIX = $(OUT)/prefix
+WEFT_FLAGS = $$(PKG_CONFIG_PATH="$(WEFT_PREFIX)/lib/pkgconfig" pkg-config --cflags --libs weft) \
+    -Wl,-rpath,"$(WEFT_PREFIX)/lib"
+URING_FLAGS = -DLIBURING_VERSION=\"$$(pkg-config --modversion liburing)\" \
+    $$(pkg-config --cflags --libs liburing)
+OWN_FLAGS = -O2 -g -D_GNU_SOURCE $(WARNINGS)
+OWN_INPUTS = Makefile $(wildcard support/*.h)
+
+.PHONY: all weft floors installed-weft
+
+all: weft floors $(addprefix $(OUT)/,tokio asio go libuv)
+
+weft: $(addprefix $(OUT)/,weft-tasks weft-io load)
+
+floors: $(addprefix $(OUT)/,plain cpp20 epoll io_uring)
+
+$(OUT):
+	mkdir -p "$@"
+
+installed-weft:
+	cmake -S .. -B "$(OUT)/library" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF \
+	    -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_INSTALL_LIBDIR=lib \
+	    -DWEFT_TESTS=OFF -DWEFT_EXAMPLES=OFF $(CMAKE_FLAGS)
+	MAKEFLAGS= cmake --build "$(OUT)/library" --parallel $(JOBS) -- -s
+	cmake --install "$(OUT)/library" --prefix "$(WEFT_PREFIX)" >/dev/null
+
+# These are built as a user's program is: against the shared library, with no link-time optimiser.
+$(OUT)/weft-tasks $(OUT)/weft-io: $(OUT)/weft-%: installed-weft
+	"$(WEFT_PREFIX)/bin/weftc" $(CC) $(OWN_FLAGS) weft/$*/*.c $(WEFT_FLAGS) -o "$@"
+
+$(OUT)/load: $(wildcard load/*.[ch]) $(OWN_INPUTS) | $(OUT)
+	$(CC) $(OWN_FLAGS) $(filter %.c,$^) $(URING_FLAGS) -o "$@"
+
+$(OUT)/plain: $(wildcard floors/plain/*.[ch]) $(OWN_INPUTS) | $(OUT)
+	$(CC) $(OWN_FLAGS) $(filter %.c,$^) -o "$@"
+
+$(OUT)/cpp20: $(wildcard floors/cpp20/*.[ch]pp) $(OWN_INPUTS) | $(OUT)
+	$(CXX) -std=c++20 $(OWN_FLAGS) $(filter %.cpp,$^) -o "$@"
+
+$(OUT)/epoll: $(addprefix floors/servers/,epoll.c main.c server.h) $(OWN_INPUTS) | $(OUT)
+	$(CC) $(OWN_FLAGS) $(filter %.c,$^) -o "$@"
+
+$(OUT)/io_uring: $(addprefix floors/servers/,io_uring.c main.c server.h) $(OWN_INPUTS) | $(OUT)
+	$(CC) $(OWN_FLAGS) $(filter %.c,$^) $(URING_FLAGS) -o "$@"
+
+include peers.mk

@@ -1,0 +1,85 @@
+"""One run of one entrant."""
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .machine import BenchError, Machine, Server
+from .model import Entrant, Row, Sample
+
+SERVER_BUFFER_BYTES = {"echo": 512, "connect": 512, "bulk": 65536}
+BLOCK_BYTES = 4096
+FILE_BLOCKS = 16384
+TRACED_ROUND_TRIPS = (500, 5500)
+# With -D the server keeps the pid that was started, so it is measured and ended like any other.
+STRACE = ("strace", "-D", "-f", "-c", "-U", "calls,name")
+
+
+def number(text: str, program: str) -> float:
+    if not re.fullmatch(r"-?\d+(\.\d+)?", text):
+        raise BenchError(f"{program} printed '{text}' in place of a number")
+    return float(text)
+
+
+@functools.cache
+def numbered_blocks(folder: Path) -> Path:
+    """Writing the file also puts it in the page cache."""
+    path = folder / "blocks"
+    with path.open("wb") as file:
+        for block in range(FILE_BLOCKS):
+            file.write(block.to_bytes(8, "little").ljust(BLOCK_BYTES, b"\xa5"))
+        file.flush()
+        # Otherwise the kernel writes it out later, during a measurement.
+        os.fsync(file.fileno())
+    return path
+
+
+def size_arguments(row: Row) -> list[object]:
+    return [row.size] if row.size else []
+
+
+def run_in_process(machine: Machine, row: Row, entrant: Entrant, count: int) -> Sample:
+    arguments = [entrant.workload or row.workload, count, *size_arguments(row)]
+    cores = [machine.main_core]
+    if row.workload == "files":
+        arguments.append(numbered_blocks(machine.programs))
+    # Most runtimes read files on helper threads, which should have a core to run on.
+    if row.workload == "files" or (row.workload == "cores" and row.size != 1):
+        cores.append(machine.client_core)
+    text = machine.output(entrant.program, *arguments, cores=cores, backend=entrant.backend)
+    return {"figure": number(text, entrant.program)}
+
+
+def run_under_load(machine: Machine, row: Row, entrant: Entrant, count: int,
+                   wrapper: Sequence[str] = ()) -> tuple[Sample, Server]:
+    buffer_bytes = SERVER_BUFFER_BYTES[row.workload]
+    with machine.server(entrant.program, buffer_bytes, entrant.backend, wrapper) as server:
+        text = machine.output("load", row.workload, server.port, server.pid, count,
+                              *size_arguments(row), cores=[machine.client_core])
+    lines = map(str.split, text.splitlines())
+    return {name: number(figure, "load") for name, figure in lines}, server
+
+
+def measure(machine: Machine, row: Row, entrant: Entrant, count: int) -> Sample:
+    if row.workload in SERVER_BUFFER_BYTES:
+        return run_under_load(machine, row, entrant, count)[0]
+    return run_in_process(machine, row, entrant, count)
+
+
+def seconds_an_operation(sample: Sample) -> float:
+    return 1 / sample["per_second"] if "per_second" in sample else sample["figure"] / 1e9
+
+
+def system_calls_a_round_trip(machine: Machine, row: Row, entrant: Entrant) -> float:
+    """The difference between two runs leaves out start-up, connecting and the warm-up."""
+    def total(round_trips: int) -> int:
+        summary = run_under_load(machine, row, entrant, round_trips, STRACE)[1].errors
+        match = re.search(r"^ *(\d+) total$", summary, re.MULTILINE)
+        if not match:
+            raise BenchError(f"strace gave no total for {entrant.label}:\n{summary}")
+        return int(match[1])
+
+    few, many = TRACED_ROUND_TRIPS
+    return (total(many) - total(few)) / (many - few)

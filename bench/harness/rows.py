@@ -1,0 +1,122 @@
+"""The rows of the benchmark: who runs what, how often, and Weft's targets."""
+
+from dataclasses import replace
+
+from .model import Entrant, Metric, Role, Row, Target
+
+WEFT = Entrant("Weft", "weft-tasks", Role.WEFT)
+TOKIO = Entrant("Tokio", "tokio", Role.PEER)
+ASIO = Entrant("Asio", "asio", Role.PEER)
+GO = Entrant("Go", "go", Role.PEER)
+LIBUV = Entrant("libuv", "libuv", Role.PEER)
+PLAIN_CALL = Entrant("plain C", "plain", Role.FLOOR)
+PLAIN_LOOP = Entrant("plain C", "weft-tasks", Role.FLOOR, workload="compute-plain")
+CPP20 = Entrant("bare C++20", "cpp20", Role.FLOOR)
+EPOLL = Entrant("bare epoll", "epoll", Role.FLOOR)
+IO_URING = Entrant("bare io_uring", "io_uring", Role.FLOOR)
+
+RUNTIMES = (WEFT, TOKIO, ASIO, GO)
+COROUTINES = (*RUNTIMES, CPP20)
+
+TIME = (Metric("figure", "ns"),)
+CPU_TIME = (Metric("figure", "CPU ns"),)
+MEMORY = (Metric("figure", "bytes"),)
+ECHO = (
+    Metric("server_cpu_ns", "server CPU µs a round trip", 1e-3),
+    Metric("client_cpu_ns", "client CPU µs a round trip", 1e-3, contested=False),
+    Metric("per_second", "round trips a second", higher_is_better=True),
+    Metric("p50_ns", "p50 latency, ms", 1e-6),
+    Metric("p99_ns", "p99 latency, ms", 1e-6),
+)
+SYSTEM_CALLS = Metric("system_calls", "system calls a round trip")
+BULK = (
+    Metric("server_cpu_ns", "server CPU ns a KiB", 1024),
+    Metric("per_second", "MiB a second", 2**-20, higher_is_better=True),
+)
+CONNECT = (
+    Metric("server_cpu_ns", "server CPU µs a connection", 1e-3),
+    Metric("per_second", "connections a second", higher_is_better=True),
+)
+
+TARGET_ROUNDS = 11
+SIXTH_OF_TOKIO = (Target("1/6 of Tokio", 1 / 6, TOKIO),)
+
+
+def task_rows() -> list[Row]:
+    return [
+        Row("call", "await of a call that ends at once", (*COROUTINES, PLAIN_CALL), TIME,
+            100_000, rounds=TARGET_ROUNDS, targets=(Target("1.5 × plain C", 1.5, PLAIN_CALL),)),
+        Row("yield-1k", "yield among 1,000 tasks", COROUTINES, TIME,
+            100_000, 1000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+        Row("spawn-1k", "spawn, yield and join, in batches of 1,000", COROUTINES, TIME,
+            20_000, 1000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+        Row("channel", "round trip over two channels", RUNTIMES, TIME,
+            20_000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+        Row("timeout-100k", "timeout round a yield, 100,000 timers", RUNTIMES, TIME,
+            20_000, 100_000, rounds=TARGET_ROUNDS, targets=(Target("1/2 of Tokio", 1 / 2, TOKIO),)),
+        Row("parked", "memory a parked task, at a million", COROUTINES, MEMORY,
+            1_000_000, seconds=None, rounds=1, targets=(Target("144 bytes", 144),)),
+        Row("generator", "step of a generator", COROUTINES, TIME, 20_000),
+        Row("depth-1", "resume at depth 1", COROUTINES, TIME, 20_000, 1),
+        Row("depth-100", "resume at depth 100", COROUTINES, TIME, 20_000, 100),
+        Row("compute", "turn of a compute loop", (WEFT, PLAIN_LOOP), TIME,
+            100_000, rounds=TARGET_ROUNDS),
+    ]
+
+
+def growth_rows() -> list[Row]:
+    # Ten million of Asio's tasks or Go's would not fit in 4 GiB.
+    frugal = (WEFT, TOKIO, CPP20)
+    sleepers = (*RUNTIMES, LIBUV)
+    return [
+        Row("yield-100k", "yield among 100,000 tasks", COROUTINES, TIME,
+            300_000, 100_000, rounds=3),
+        Row("yield-10m", "yield among 10,000,000 tasks", frugal, TIME,
+            20_000_000, 10_000_000, seconds=None, rounds=2, large=True),
+        Row("spawn-100k", "spawn, yield and join, in batches of 100,000", COROUTINES, TIME,
+            300_000, 100_000, rounds=3),
+        Row("spawn-10m", "spawn, yield and join, in a batch of 10,000,000", frugal, TIME,
+            10_000_000, 10_000_000, seconds=None, rounds=2, large=True),
+        Row("timeout-1k", "timeout round a yield, 1,000 timers", RUNTIMES, TIME, 20_000, 1000),
+        Row("timeout-1m", "timeout round a yield, 1,000,000 timers", RUNTIMES, TIME,
+            500_000, 1_000_000, seconds=None, rounds=2, large=True),
+        Row("timers-1k", "sleep among 1,000 sleepers", sleepers, CPU_TIME,
+            10_000, 1000, seconds=None, rounds=3),
+        Row("timers-100k", "sleep among 100,000 sleepers", sleepers, CPU_TIME,
+            400_000, 100_000, seconds=None, rounds=3),
+        Row("timers-1m", "sleep among 1,000,000 sleepers", sleepers, CPU_TIME,
+            2_000_000, 1_000_000, seconds=None, rounds=1, large=True),
+    ]
+
+
+def weft_on_each_backend(default: str) -> tuple[Entrant, ...]:
+    """The first runs with no WEFT_BACKEND, as a user's program does."""
+    first = Entrant(f"Weft {default}", "weft-io", Role.WEFT)
+    others = [name for name in ("io_uring", "epoll") if name != default]
+    return (first, *(replace(first, label=f"Weft {name}", backend=name) for name in others))
+
+
+def io_rows(default_backend: str) -> list[Row]:
+    weft = weft_on_each_backend(default_backend)
+    servers = (*weft, TOKIO, ASIO, GO, LIBUV, EPOLL, IO_URING)
+    readers = (*weft, TOKIO, GO, LIBUV)
+    threaded = (*weft, TOKIO, GO)
+    return [
+        Row("echo-100", "TCP echo, 100 connections", servers, (*ECHO, SYSTEM_CALLS),
+            3000, 100, seconds=0.2, rounds=21,
+            targets=(Target("0.97 of Tokio", 0.97, TOKIO), Target("bare epoll", 1, EPOLL))),
+        Row("echo-10k", "TCP echo, 10,000 connections", servers, ECHO,
+            40_000, 10_000, seconds=None, rounds=3, large=True),
+        Row("bulk", "bulk echo, one connection", servers, BULK, 16 * 2**20, seconds=0.2),
+        Row("connect", "connect, one round trip, close", servers, CONNECT, 500, seconds=0.2),
+        Row("files-1", "4 KiB read of a cached file, 1 reader", readers, TIME, 1000, 1),
+        Row("files-32", "4 KiB read of a cached file, 32 readers", readers, TIME, 3200, 32),
+        Row("cores-1", "round trip within a process, 1 core", threaded, TIME,
+            2000, 1, seconds=0.2),
+        Row("cores-2", "round trip within a process, 2 cores", threaded, TIME,
+            2000, 2, seconds=0.2),
+    ]
+
+
+def all_rows(default_backend: str) -> list[Row]:
+    return task_rows() + growth_rows() + io_rows(default_backend)
