@@ -5,8 +5,18 @@ CARGO ?= /usr/bin/cargo
 RUSTC ?= /usr/bin/rustc
 RUSTFMT ?= /usr/bin/rustfmt
 CRATES ?= /usr/share/cargo/registry
+GO ?= go
+GOFMT ?= gofmt
 
 TOKIO_SOURCES := tokio/build.rs $(wildcard tokio/src/*.rs)
+ASIO_SOURCES := $(wildcard asio/*.cpp)
+ASIO_OBJECTS := $(ASIO_SOURCES:asio/%.cpp=$(OUT)/asio-build/%.o)
+LIBUV_SOURCES := $(wildcard libuv/*.c)
+
+ASIO_FLAGS = -std=c++20 -O2 -DNDEBUG -Wall -Wextra -pthread
+LIBUV_FLAGS = -std=c11 -O2 -D_GNU_SOURCE -Wall -Wextra $$(pkg-config --cflags libuv)
+GO_COMMAND = cd go && GOCACHE="$(OUT)/go-build/cache" GOPATH="$(OUT)/go-build/path" GOPROXY=off \
+    GOTOOLCHAIN=local GOFLAGS=-buildvcs=false CGO_ENABLED=0 "$(GO)"
 
 # Cargo writes its lock file beside the manifest, so it builds a copy.
 $(OUT)/tokio: tokio/Cargo.toml $(TOKIO_SOURCES) peers.mk
@@ -19,6 +29,27 @@ $(OUT)/tokio: tokio/Cargo.toml $(TOKIO_SOURCES) peers.mk
 	    --config 'source.installed.directory="$(CRATES)"'
 	cp "$@-build/target/release/tokio-bench" "$@"
 
+$(OUT)/asio-build/%.o: asio/%.cpp asio/workloads.hpp support/bench.h peers.mk
+	mkdir -p "$(@D)"
+	$(CXX) $(ASIO_FLAGS) -c $< -o "$@"
+
+$(OUT)/asio: $(ASIO_OBJECTS)
+	$(CXX) $(ASIO_FLAGS) $^ -o "$@"
+
+$(OUT)/go: go/go.mod $(wildcard go/*.go) peers.mk
+	$(GO_COMMAND) build -o "$@" .
+	touch "$@"
+
+$(OUT)/libuv: $(LIBUV_SOURCES) libuv/workloads.h support/bench.h peers.mk
+	mkdir -p "$(@D)"
+	$(CC) $(LIBUV_FLAGS) $(LIBUV_SOURCES) $$(pkg-config --libs libuv) -o "$@"
+
 .PHONY: lint-peers
 lint-peers:
 	"$(RUSTFMT)" --edition 2021 --check $(TOKIO_SOURCES)
+	difference=$$("$(GOFMT)" -d go) && printf %s "$$difference" && test -z "$$difference"
+	$(GO_COMMAND) vet .
+	gcc $(LIBUV_FLAGS) -Werror -fsyntax-only $(LIBUV_SOURCES)
+	clang $(LIBUV_FLAGS) -Werror -fsyntax-only $(LIBUV_SOURCES)
+	clang-format --dry-run --Werror $(ASIO_SOURCES) asio/workloads.hpp
+	g++ $(ASIO_FLAGS) -Werror -fsyntax-only $(ASIO_SOURCES)

@@ -103,7 +103,7 @@ def io_rows(default_backend: str) -> list[Row]:
     threaded = (*weft, TOKIO, GO)
     return [
         Row("echo-100", "TCP echo, 100 connections", servers, (*ECHO, SYSTEM_CALLS),
-            3000, 100, seconds=0.2, rounds=21,
+            3000, 100, seconds=0.12, rounds=31,
             targets=(Target("0.97 of Tokio", 0.97, TOKIO), Target("bare epoll", 1, EPOLL))),
         Row("echo-10k", "TCP echo, 10,000 connections", servers, ECHO,
             40_000, 10_000, seconds=None, rounds=3, large=True),

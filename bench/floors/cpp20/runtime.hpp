@@ -6,6 +6,8 @@
 #include <exception>
 #include <utility>
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes): promises and awaiters are records.
+
 // A suspended coroutine's place in a queue. It lives in that coroutine's frame.
 struct Waiter {
     Waiter *next;
@@ -172,3 +174,5 @@ inline bool Generator::next(uint64_t &number) {
     number = coroutine.promise().number;
     return true;
 }
+
+// NOLINTEND(misc-non-private-member-variables-in-classes)

@@ -1,6 +1,7 @@
 //! An echo server for the load client, and one that runs beside its clients on each core.
 
-use crate::support::{check, join_all, run, time_each, Driver, Job, OrFail};
+use crate::runtime::{join_all, run_as_task, Driver};
+use crate::support::{check, time_each, Job, OrFail};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::thread;
 use std::time::Instant;
@@ -67,13 +68,14 @@ async fn run_share(clients: usize, rounds: u64) {
     join_all(clients).await;
 }
 
+/// A runtime on each thread is faster here than one runtime whose threads steal work.
 pub fn time_cores(job: Job) -> f64 {
     let rounds = (job.count / CLIENTS).max(1);
     let start = Instant::now();
     thread::scope(|scope| {
         for index in 0..job.size {
             let clients = (index..CLIENTS).step_by(job.size as usize).count();
-            scope.spawn(move || run(Driver::Io, run_share(clients, rounds)));
+            scope.spawn(move || run_as_task(Driver::Io, run_share(clients, rounds)));
         }
     });
     time_each(start, rounds * CLIENTS)

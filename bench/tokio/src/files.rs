@@ -1,6 +1,7 @@
 //! Reading blocks of a cached file, each of which starts with its own number.
 
-use crate::support::{check, join_all, random, time_each, Counter, Job, OrFail};
+use crate::runtime::join_all;
+use crate::support::{check, random, time_each, Counter, Job, OrFail};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::time::Instant;

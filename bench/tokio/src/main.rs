@@ -4,12 +4,14 @@ mod calls;
 mod echo;
 mod files;
 mod items;
+mod runtime;
 mod scheduling;
 mod support;
 mod timers;
 
+use runtime::{run_as_task, run_directly, run_locally, Driver};
 use std::{env, process};
-use support::{run, Driver, Job};
+use support::Job;
 
 fn usage() -> ! {
     eprintln!("usage: tokio WORKLOAD COUNT [SIZE [PATH]]");
@@ -22,17 +24,17 @@ fn main() {
     let job = || Job::parse(rest);
     let figure = match name.as_str() {
         "version" => return println!(env!("VERSIONS")),
-        "serve" => return run(Driver::Io, echo::serve(job())),
-        "call" => run(Driver::None, calls::time_call(job())),
-        "depth" => run(Driver::None, calls::time_depth(job())),
-        "yield" => run(Driver::None, scheduling::time_yield(job())),
-        "spawn" => run(Driver::None, scheduling::time_spawn(job())),
-        "parked" => run(Driver::None, scheduling::weigh_parked(job())),
-        "channel" => run(Driver::None, items::time_channel(job())),
-        "generator" => run(Driver::None, items::time_generator(job())),
-        "timeout" => run(Driver::Time, timers::time_timeout(job())),
-        "timers" => run(Driver::Time, timers::time_timers(job())),
-        "files" => run(Driver::None, files::time_files(job())),
+        "serve" => return run_as_task(Driver::Io, echo::serve(job())),
+        "call" => run_directly(Driver::None, calls::time_call(job())),
+        "depth" => run_directly(Driver::None, calls::time_depth(job())),
+        "yield" => run_as_task(Driver::None, scheduling::time_yield(job())),
+        "spawn" => run_locally(Driver::None, scheduling::time_spawn(job())),
+        "parked" => run_as_task(Driver::None, scheduling::weigh_parked(job())),
+        "channel" => run_as_task(Driver::None, items::time_channel(job())),
+        "generator" => run_directly(Driver::None, items::time_generator(job())),
+        "timeout" => run_directly(Driver::Time, timers::time_timeout(job())),
+        "timers" => run_as_task(Driver::Time, timers::time_timers(job())),
+        "files" => run_as_task(Driver::None, files::time_files(job())),
         "cores" => echo::time_cores(job()),
         _ => usage(),
     };

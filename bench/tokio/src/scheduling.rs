@@ -1,8 +1,7 @@
 //! Starting tasks, switching between them and keeping them parked.
 
-use crate::support::{
-    check, join_all, nanoseconds_each, resident_bytes, settle, time_each, Counter, Job,
-};
+use crate::runtime::{join_all, settle};
+use crate::support::{check, nanoseconds_each, resident_bytes, time_each, Counter, Job};
 use std::sync::Mutex;
 use std::time::Instant;
 use tokio::sync::Notify;
@@ -56,10 +55,11 @@ pub async fn time_spawn(job: Job) -> f64 {
     }
 
     let rounds = job.rounds();
+    // A JoinSet costs a second allocation for each task.
     let mut batch = Vec::new();
     let start = Instant::now();
     for _ in 0..rounds {
-        batch.extend((0..job.size).map(|_| task::spawn(yield_once())));
+        batch.extend((0..job.size).map(|_| task::spawn_local(yield_once())));
         join_all(batch.drain(..)).await;
     }
     let figure = time_each(start, rounds * job.size);

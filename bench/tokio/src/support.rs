@@ -1,13 +1,10 @@
-//! What the workloads share: arguments, the runtime, measurements and checks.
+//! What the workloads share: arguments, measurements and checks.
 
 use std::fmt::Display;
-use std::future::Future;
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{fs, process};
-use tokio::runtime::Builder;
-use tokio::task::{self, JoinHandle};
 
 #[cold]
 pub fn fail(problem: impl Display) -> ! {
@@ -55,36 +52,6 @@ impl Job {
     /// How many whole rounds of `size` fit in `count`, but at least one.
     pub fn rounds(&self) -> u64 {
         (self.count / self.size).max(1)
-    }
-}
-
-/// The scheduler polls each driver that is on, so a workload gets only the one that it needs.
-pub enum Driver {
-    None,
-    Time,
-    Io,
-}
-
-/// Runs `work` on a new runtime that has only this thread.
-pub fn run<T: Send + 'static>(driver: Driver, work: impl Future<Output = T> + Send + 'static) -> T {
-    let mut builder = Builder::new_current_thread();
-    match driver {
-        Driver::None => &mut builder,
-        Driver::Time => builder.enable_time(),
-        Driver::Io => builder.enable_io(),
-    };
-    let runtime = builder.build().or_fail();
-    runtime.block_on(async { task::spawn(work).await.or_fail() })
-}
-
-/// Lets every task that is ready run once: the scheduler takes them in order.
-pub async fn settle() {
-    task::spawn(async {}).await.or_fail();
-}
-
-pub async fn join_all(tasks: impl IntoIterator<Item = JoinHandle<()>>) {
-    for task in tasks {
-        task.await.or_fail();
     }
 }
 

@@ -1,8 +1,7 @@
 //! Timers that are dropped before they fire, and timers that fire.
 
-use crate::support::{
-    check, cpu_time, fail, join_all, nanoseconds_each, random, settle, time_each, Counter, Job,
-};
+use crate::runtime::{join_all, settle};
+use crate::support::{check, cpu_time, fail, nanoseconds_each, random, time_each, Counter, Job};
 use std::time::{Duration, Instant};
 use tokio::{task, time};
 

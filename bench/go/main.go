@@ -1,0 +1,42 @@
+// The workloads on Go's goroutines.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+)
+
+// Each returns the figure to print.
+var workloads = map[string]func(job) float64{
+	"call":      timeCall,
+	"depth":     timeDepth,
+	"yield":     timeYield,
+	"spawn":     timeSpawn,
+	"parked":    weighParked,
+	"channel":   timeChannel,
+	"generator": timeGenerator,
+	"timeout":   timeTimeout,
+	"timers":    timeTimers,
+	"files":     timeFiles,
+	"cores":     timeCores,
+}
+
+func main() {
+	runtime.GOMAXPROCS(1)
+	name := ""
+	if len(os.Args) > 1 {
+		name = os.Args[1]
+	}
+	switch {
+	case name == "version":
+		fmt.Printf("Go %s, compiler %s\n", runtime.Version(), runtime.Compiler)
+	case name == "serve":
+		serve(parseJob(os.Args[2:]))
+	case workloads[name] != nil:
+		fmt.Printf("%.4f\n", workloads[name](parseJob(os.Args[2:])))
+	default:
+		fmt.Fprintln(os.Stderr, "usage: go WORKLOAD COUNT [SIZE [PATH]]")
+		os.Exit(2)
+	}
+}
