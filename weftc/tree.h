@@ -242,7 +242,7 @@ typedef struct function {
     bool is_async;
     bool is_variadic;
     bool is_old_style;
-    /* It starts or continues a function of the macro form. */
+    /* It starts or continues a function of the macro form, or keeps the convention by hand. */
     bool is_macro_form;
     bool has_defer;
     /* It has errors, and its tree holds only what libclang could make of it. */

@@ -55,8 +55,8 @@ WEFT__API void weft_chan_close(weft_chan *chan);
  */
 WEFT__API void weft_chan_free(weft_chan *chan);
 
-WEFT__API weft_async int weft__chan_send(weft_chan *chan, const void *item, size_t size);
-WEFT__API weft_async int weft__chan_recv(weft_chan *chan, void *item, size_t size);
+WEFT__HOT weft_async int weft__chan_send(weft_chan *chan, const void *item, size_t size);
+WEFT__HOT weft_async int weft__chan_recv(weft_chan *chan, void *item, size_t size);
 WEFT__API int weft__chan_try_send(weft_chan *chan, const void *item, size_t size);
 WEFT__API int weft__chan_try_recv(weft_chan *chan, void *item, size_t size);
 

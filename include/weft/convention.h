@@ -17,6 +17,13 @@
 #define WEFT__API extern __attribute__((__visibility__("default")))
 #endif
 
+/* For the calls that every task makes: it spares them a jump on the way into a shared library. */
+#if defined(__ELF__) && !defined(__clang__)
+#define WEFT__HOT WEFT__API __attribute__((__noplt__))
+#else
+#define WEFT__HOT WEFT__API
+#endif
+
 #ifdef WEFT_FREESTANDING
 #define WEFT__PER_THREAD
 #else
@@ -29,9 +36,8 @@ typedef struct weft__frame weft__frame;
 
 /* One for each async function. */
 typedef struct weft__function {
-    /* Continues `frame`, given the result of what it awaited. Returns the address of the
-     * function's own result, inside the frame, or NULL if it suspended again. */
-    void *(*resume)(weft__frame *frame, const void *awaited);
+    /* Opens the gate and continues `frame`, until it suspends again or delivers its result. */
+    void (*resume)(weft__frame *frame);
     const char *name;
     size_t frame_size;
     size_t frame_alignment;
@@ -52,28 +58,40 @@ struct weft__frame {
     weft__frame *parent;
 };
 
-/* A function from weftc is resumed by calling it again, with this on the side. */
-typedef struct weft__reentry {
-    weft__frame *frame;
-    const void *awaited;
-    uintptr_t gate;
-} weft__reentry;
-
 typedef struct weft__thread {
-    /* A call whose stack frame lies below this address stores its arguments and stops. It is the
-     * highest address outside a task, during a capture and during a suspension. */
+    /* A call whose stack frame lies below this address stores its arguments and stops. It is
+     * closed, which is the highest address, outside a task and during a capture, a suspension or a
+     * resume. */
     uintptr_t gate;
+    /* What the gate is while a task runs. */
+    uintptr_t open_gate;
     /* During a suspension, where the next caller up stores its own frame. Otherwise NULL. */
     weft__frame **link;
-    /* Set between a resume and the start of the function that it is for. Otherwise NULL. */
-    const weft__reentry *reentry;
+    /* The running task, or NULL. It starts with the slot for its innermost frame. A suspension that
+     * links to that slot, and has parked the task nowhere, is a yield. */
+    weft__frame **task;
+    /* A function from weftc is resumed by calling it again, and finds its frame here. */
+    weft__frame *resumed;
+    /* What the frame that is being resumed has awaited: the value if it fits, or else where it is.
+     */
+    union {
+        int narrow;
+        long wide;
+        uint64_t bits;
+        const void *elsewhere;
+    } result;
+    /* The call that the innermost capture got. A call comes last in its capture, after the captures
+     * in its arguments have ended, so there is never more than one. */
+    weft__frame *captured;
+    unsigned capture_depth;
 } weft__thread;
 
 WEFT__API WEFT__PER_THREAD weft__thread weft__thread_v1;
 
-/* The test at the start of every async function. */
+/* The test at the start of every async function. Unlike the frame's address, the stack pointer at
+ * the call costs gcc no frame pointer; a local's address would mislead under AddressSanitizer. */
 WEFT__INLINE int weft__must_stop(void) {
-    return (int)__builtin_expect((uintptr_t)__builtin_frame_address(0) < weft__thread_v1.gate, 0);
+    return (int)__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__thread_v1.gate, 0);
 }
 
 /* The test after every awaited call. */
@@ -88,29 +106,35 @@ WEFT__INLINE void weft__link(weft__frame *frame, const weft__site *site) {
     weft__thread_v1.link = &frame->parent;
 }
 
-/* Closes the gate, so that the function called next takes its slow path and finds `reentry`. */
-WEFT__INLINE void weft__offer(weft__reentry *reentry) {
-    reentry->gate = weft__thread_v1.gate;
-    weft__thread_v1.gate = UINTPTR_MAX;
-    weft__thread_v1.reentry = reentry;
-}
-
 /* Returns the frame that `function` is to continue, or NULL if this is a new call. */
-WEFT__INLINE void *weft__reenter(const weft__function *function, const void **awaited) {
-    const weft__reentry *reentry = weft__thread_v1.reentry;
-    if (!reentry || reentry->frame->site->function != function)
+WEFT__INLINE void *weft__reenter(const weft__function *function) {
+    weft__frame *frame = weft__thread_v1.resumed;
+    if (__builtin_expect(!frame || frame->site->function != function, 0))
         return NULL;
-    weft__thread_v1.reentry = NULL;
-    weft__thread_v1.gate = reentry->gate;
-    *awaited = reentry->awaited;
-    return reentry->frame;
+    weft__thread_v1.resumed = NULL;
+    weft__thread_v1.gate = weft__thread_v1.open_gate;
+    return frame;
 }
 
-WEFT__API void *weft__frame_new(const weft__site *site);
-WEFT__API void weft__frame_free(weft__frame *frame);
+/* Hands the result of a resumed function to its parent. A large one has to lie in its frame. */
+WEFT__INLINE void weft__deliver(const void *result, size_t size) {
+    if (size > sizeof weft__thread_v1.result)
+        weft__thread_v1.result.elsewhere = result;
+    else
+        __builtin_memcpy(&weft__thread_v1.result, result, size);
+}
+
+/* Where a resumed function finds the result of its await, until it makes another call. */
+WEFT__INLINE const void *weft__awaited(size_t size) {
+    return size > sizeof weft__thread_v1.result ? weft__thread_v1.result.elsewhere
+                                                : &weft__thread_v1.result;
+}
+
+WEFT__HOT void *weft__frame_new(const weft__site *site);
+WEFT__HOT void weft__frame_free(weft__frame *frame);
 
 /* Returns a frame for the arguments of a call that must stop. */
-WEFT__API void *weft__stop(const weft__site *start);
+WEFT__HOT void *weft__stop(const weft__site *start);
 
 /* Stops the program: a call made by `function` suspended, and no await claimed it. */
 WEFT__API __attribute__((__noreturn__)) void weft__unclaimed(const char *function);
@@ -122,8 +146,25 @@ WEFT__API void weft__check_scopes_ended(const weft__frame *frame);
 WEFT__API void weft__cleanup_begin(void);
 WEFT__API void weft__cleanup_end(void);
 
-WEFT__API void weft__capture_begin(void);
-WEFT__API weft__frame *weft__capture_end(const char *call);
+/* Stops the program: a capture holds more than its call, or else `call` made none. */
+WEFT__API __attribute__((__noreturn__)) void weft__bad_capture(const char *call);
+
+WEFT__INLINE void weft__capture_begin(void) {
+    if (weft__thread_v1.captured)
+        weft__bad_capture("");
+    weft__thread_v1.capture_depth++;
+    weft__thread_v1.gate = UINTPTR_MAX;
+}
+
+WEFT__INLINE weft__frame *weft__capture_end(const char *call) {
+    weft__frame *frame = weft__thread_v1.captured;
+    if (!frame)
+        weft__bad_capture(call);
+    weft__thread_v1.captured = NULL;
+    if (__builtin_expect(--weft__thread_v1.capture_depth == 0 && !weft__suspended(), 1))
+        weft__thread_v1.gate = weft__thread_v1.open_gate;
+    return frame;
+}
 
 /* Runs the captured call of an `async int main`. */
 WEFT__API int weft__main(weft__frame *call);

@@ -56,8 +56,8 @@ WEFT__API long weft_generator_result(const weft_generator *generator);
  */
 WEFT__API weft_async void weft_generator_free(weft_generator *generator);
 
-WEFT__API weft_async int weft__emit(const void *item, size_t size);
+WEFT__HOT weft_async int weft__emit(const void *item, size_t size);
 WEFT__API weft_generator *weft__generator_new(size_t item_size, weft__frame *call);
-WEFT__API weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
+WEFT__HOT weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
 
 #endif

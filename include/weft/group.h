@@ -98,7 +98,7 @@ WEFT__API weft_group *weft_group_new(void);
  */
 WEFT__API weft_async void weft_group_free(weft_group *group);
 
-WEFT__API void weft__spawn(weft_group *group, weft__frame *call);
+WEFT__HOT void weft__spawn(weft_group *group, weft__frame *call);
 WEFT__API void weft__spawn_into(weft_group *group, void *result, size_t size, weft__frame *call);
 WEFT__API bool weft__has_room(weft_group *group);
 

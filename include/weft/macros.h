@@ -48,14 +48,13 @@
     _Pragma("GCC diagnostic push")                                                                 \
     _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                              \
     static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *weft__self,          \
-                                                   const void *weft__awaited) {                    \
+                                                   uint32_t weft__state) {                         \
         struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
         static const weft__function weft__this __attribute__((__unused__)) =                       \
             WEFT__DESCRIPTOR(name);                                                                \
         __typeof__(WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                 \
             *const weft__value __attribute__((__unused__)) =                                       \
                 WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name);                    \
-        uint32_t weft__state = weft__awaited ? weft__self->header.site->state : 0;                 \
     weft__dispatch:                                                                                \
         switch (weft__state) {                                                                     \
         case 0:;
@@ -102,7 +101,7 @@
             goto weft__dispatch;                                                                   \
         }                                                                                          \
         weft__check_scopes_ended(&weft__self->header);                                             \
-        return (weft__use_WEFT_RETURN){&weft__self->result};                                       \
+        return (weft__use_WEFT_RETURN){1};                                                         \
     }                                                                                              \
     _Pragma("GCC diagnostic pop")
 
@@ -112,7 +111,7 @@
 
 /* A body returns this type, so that a plain `return` in it does not compile. */
 typedef struct {
-    void *result;
+    int has_ended;
 } weft__use_WEFT_RETURN;
 
 WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
@@ -142,7 +141,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
         };                                                                                         \
         static const weft__site weft__here = {&weft__this, __FILE__, __LINE__, weft__number};      \
         weft__link(&weft__self->header, &weft__here);                                              \
-        return (weft__use_WEFT_RETURN){NULL};                                                      \
+        return (weft__use_WEFT_RETURN){0};                                                         \
     case weft__number:                                                                             \
         take;                                                                                      \
     }
@@ -150,7 +149,8 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 #define WEFT__AWAIT_TO(target, call, number)                                                       \
     do {                                                                                           \
         __typeof__(call) weft__got = WEFT__MACRO_AWAIT(call);                                      \
-        WEFT__SUSPEND(number, __builtin_memcpy(&weft__got, weft__awaited, sizeof(weft__got)))      \
+        WEFT__SUSPEND(number, __builtin_memcpy(&weft__got, weft__awaited(sizeof(weft__got)),       \
+                                               sizeof(weft__got)))                                 \
         (target) = weft__got;                                                                      \
     } while (0)
 
@@ -168,10 +168,12 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
         unsigned char cleaning;                                                                    \
         struct weft__locals_##name locals;                                                         \
     };                                                                                             \
-    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, const void *);     \
-    static void *weft__resume_##name(weft__frame *weft__header, const void *weft__awaited) {       \
-        return weft__body_##name((struct weft__frame_##name *)(void *)weft__header, weft__awaited) \
-            .result;                                                                               \
+    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, uint32_t);         \
+    static void weft__resume_##name(weft__frame *weft__header) {                                   \
+        struct weft__frame_##name *weft__self = (struct weft__frame_##name *)(void *)weft__header; \
+        weft__thread_v1.gate = weft__thread_v1.open_gate;                                          \
+        if (weft__body_##name(weft__self, weft__header->site->state).has_ended)                    \
+            weft__deliver(&weft__self->result, sizeof(weft__slot_##name));                         \
     }                                                                                              \
     static const weft__function weft__function_##name = WEFT__DESCRIPTOR(name);                    \
     WEFT__INLINE weft__slot_##name weft__value_##name(weft__slot_##name weft__result) {            \
@@ -191,7 +193,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
         weft__self->result = weft__no_value_##name();                                              \
         weft__self->cleaning = 0;                                                                  \
         __builtin_memcpy(&weft__self->locals, weft__arguments, sizeof *weft__arguments);           \
-        if (weft__stops || !weft__body_##name(weft__self, NULL).result)                            \
+        if (weft__stops || !weft__body_##name(weft__self, 0).has_ended)                            \
             return weft__no_value_##name();                                                        \
         weft__slot_##name weft__result = weft__self->result;                                       \
         weft__frame_free(&weft__self->header);                                                     \

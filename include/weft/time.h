@@ -36,4 +36,22 @@ WEFT__API weft_async int weft_yield(void);
  */
 WEFT__API weft_async int weft_sleep(int64_t duration);
 
+WEFT__API int weft__yield_stopped(void);
+
+/* Optimised programs inline the definition. The library compiles it too, for its address. */
+#if defined(__OPTIMIZE__) && !defined(WEFT__YIELD_LINKAGE)
+#define WEFT__YIELD_LINKAGE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
+#endif
+#ifdef WEFT__YIELD_LINKAGE
+WEFT__YIELD_LINKAGE int weft_yield(void) {
+    if (__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__thread_v1.gate, 0))
+        return weft__yield_stopped();
+    if (!weft__thread_v1.task)
+        __builtin_unreachable();
+    weft__thread_v1.link = weft__thread_v1.task;
+    weft__thread_v1.gate = UINTPTR_MAX;
+    return 0;
+}
+#endif
+
 #endif

@@ -102,16 +102,17 @@ WEFT_FRAME(int, weft_chan_send) {
     size_t size;
 };
 
+WEFT__HOT_RETRY(weft_chan_send, weft__chan_send(f->chan, f->item, f->size),
+                (weft_chan * chan, const void *item, size_t size), (chan, item, size))
+
 int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
     static const weft__wait_kind sending = {.name = "weft_chan_send",
                                             .cancel = weft__wake_cancelled};
     if (weft__must_stop())
-        return WEFT_START(weft_chan_send, chan, item, size);
+        return weft_chan_send_stopped(chan, item, size);
     int result = weft__cancelled() ? -ECANCELED : try_send(chan, item, size);
     return weft__finish_or_park(result, &chan->senders, &sending, (void *)item);
 }
-
-WEFT__RETRY(weft_chan_send, weft__chan_send(f->chan, f->item, f->size))
 
 WEFT_FRAME(int, weft_chan_recv) {
     weft_chan *chan;
@@ -119,16 +120,17 @@ WEFT_FRAME(int, weft_chan_recv) {
     size_t size;
 };
 
+WEFT__HOT_RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size),
+                (weft_chan * chan, void *item, size_t size), (chan, item, size))
+
 int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
     static const weft__wait_kind receiving = {.name = "weft_chan_recv",
                                               .cancel = weft__wake_cancelled};
     if (weft__must_stop())
-        return WEFT_START(weft_chan_recv, chan, item, size);
+        return weft_chan_recv_stopped(chan, item, size);
     int result = weft__cancelled() ? -ECANCELED : try_recv(chan, item, size);
     return weft__finish_or_park(result, &chan->receivers, &receiving, item);
 }
-
-WEFT__RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size))
 
 static bool can_send(const weft__arm *arm) {
     const weft_chan *chan = arm->object;

@@ -32,13 +32,13 @@ void weft__cleanup_begin(void) {
     weft__scope_enter(&self->scope, "defer");
     self->scope.holds_off = hold_off;
     self->timer.order = 0;
-    self->task = weft__current.task;
+    self->task = weft__running();
     if (self->scope.cancelled)
         self->scope.cancelled = !hold_off(&self->scope);
 }
 
 void weft__cleanup_end(void) {
-    weft__task *task = weft__current.task;
+    weft__task *task = weft__running();
     if (task->scope->holds_off != hold_off)
         weft__port_fatal("WEFT_CLEANUP", "began a scope or group and did not end it", "");
     cleanup *self = WEFT__CONTAINER(task->scope, cleanup, scope);
@@ -56,7 +56,7 @@ void weft__cleanup_end(void) {
 }
 
 bool weft__cleanup_lift(void) {
-    const weft__task *task = weft__current.task;
+    const weft__task *task = weft__running();
     if (!task || task->scope->holds_off != hold_off)
         return false;
     weft__cleanup_end();

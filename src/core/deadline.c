@@ -113,34 +113,32 @@ bool weft_scope_cancelled(const weft_scope *handle) {
 }
 
 bool weft_cancelled(void) {
-    return weft__current.task && weft__cancelled();
+    return weft__running() && weft__cancelled();
 }
 
-static long end_timeout(timed_scope *self, long result, bool is_void) {
-    if (is_void && self->scope.cancelled)
-        result = -ECANCELED;
+/* Follows the call at once. */
+static long end_timeout(timed_scope *self) {
+    bool is_void = weft__current.ended->result_size == 0;
+    long result = is_void && self->scope.cancelled ? -ECANCELED : weft__call_result();
     end(self, "weft_timeout");
     return result == -ECANCELED && self->expired && !weft__cancelled() ? -ETIMEDOUT : result;
 }
 
-/* The two differ in the width of the result, which a parent reads straight from the frame. */
+/* The two differ in the width of the result, which a parent reads as its own type. */
 #define DEFINE_TIMEOUT(type)                                                                       \
     WEFT_FRAME(type, weft_timeout_##type) {                                                        \
         int64_t duration;                                                                          \
         weft__frame *call;                                                                         \
         timed_scope limit;                                                                         \
-        bool is_void;                                                                              \
     };                                                                                             \
     type weft__timeout_##type(int64_t duration, weft__frame *call) {                               \
         return WEFT_START(weft_timeout_##type, duration, call);                                    \
     }                                                                                              \
     WEFT_BEGIN(weft_timeout_##type, f)                                                             \
-        long result;                                                                               \
-        f->is_void = f->call->site->function->result_size == 0;                                    \
         begin(&f->limit, "weft_timeout");                                                          \
         start_timer(&f->limit, f->duration);                                                       \
-        WEFT_AWAIT_TO(result, weft__call(f->call));                                                \
-        WEFT_RETURN((type)end_timeout(&f->limit, result, f->is_void));                             \
+        WEFT_AWAIT(weft__call(f->call));                                                           \
+        WEFT_RETURN((type)end_timeout(&f->limit));                                                 \
     WEFT_END
 
 DEFINE_TIMEOUT(int)

@@ -3,19 +3,12 @@
 #define WEFT_CORE_FRAME_H
 
 #include "core/pool.h"
-#include <weft/convention.h>
+#include "core/runtime.h"
 
 /* `weft__frame_free`, without the call through the symbol table. */
 static inline void weft__frame_release(weft__frame *frame) {
     const weft__function *function = frame->site->function;
     weft__free(frame, function->frame_size, function->frame_alignment);
-}
-
-/* Reads a `void`, `int` or `long` result. */
-static inline long weft__result_value(const void *result, size_t size) {
-    if (size == sizeof(int))
-        return *(const int *)result;
-    return size == sizeof(long) ? *(const long *)result : 0;
 }
 
 static inline int weft__nearest_int(long value) {
@@ -24,7 +17,15 @@ static inline int weft__nearest_int(long value) {
     return value < -__INT_MAX__ ? -__INT_MAX__ - 1 : (int)value;
 }
 
-/* Awaits a captured call and gives its result, or 0 for a `void` one. */
-long weft__call(weft__frame *call);
+/* Runs a captured call. Await it, and then take its result at once. */
+void weft__call(weft__frame *call);
+
+/* The `int` or `long` result of the call that has just ended, or 0 for a `void` one. */
+static inline long weft__call_result(void) {
+    size_t size = weft__current.ended->result_size;
+    if (size == sizeof(int))
+        return weft__thread_v1.result.narrow;
+    return size == sizeof(long) ? weft__thread_v1.result.wide : 0;
+}
 
 #endif

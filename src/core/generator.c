@@ -19,7 +19,7 @@ static void stop(weft__group *tasks) {
 
 /* The generator that the running task belongs to, or NULL. */
 static weft_generator *own_generator(void) {
-    weft__group *outermost = weft__current.task->scope->outermost;
+    weft__group *outermost = weft__running()->scope->outermost;
     return outermost->stop ? WEFT__CONTAINER(outermost, weft_generator, tasks) : NULL;
 }
 
@@ -39,7 +39,8 @@ WEFT_FRAME(void, weft_generator) {
 };
 
 WEFT_BEGIN(weft_generator, f)
-    WEFT_AWAIT_TO(f->self->result, weft__call(f->call));
+    WEFT_AWAIT(weft__call(f->call));
+    f->self->result = weft__call_result();
     f->self->has_ended = true;
     weft__wake_all(&f->self->consumers, -EPIPE);
 WEFT_END
@@ -79,9 +80,12 @@ WEFT_FRAME(int, weft_emit) {
     size_t size;
 };
 
+WEFT__HOT_RETRY(weft_emit, weft__emit(f->item, f->size), (const void *item, size_t size),
+                (item, size))
+
 int weft__emit(const void *item, size_t size) {
     if (weft__must_stop())
-        return WEFT_START(weft_emit, item, size);
+        return weft_emit_stopped(item, size);
     weft_generator *self = own_generator();
     if (!self || size != self->item_size)
         return weft__finish(self ? -EINVAL : -EPERM);
@@ -98,19 +102,20 @@ int weft__emit(const void *item, size_t size) {
                                               : weft__finish(0);
 }
 
-WEFT__RETRY(weft_emit, weft__emit(f->item, f->size))
-
 WEFT_FRAME(int, weft_generator_next) {
     weft_generator *self;
     void *item;
     size_t size;
 };
 
+WEFT__HOT_RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size),
+                (weft_generator * self, void *item, size_t size), (self, item, size))
+
 int weft__generator_next(weft_generator *self, void *item, size_t size) {
     static const weft__wait_kind consuming = {.name = "weft_generator_next",
                                               .cancel = weft__wake_cancelled};
     if (weft__must_stop())
-        return WEFT_START(weft_generator_next, self, item, size);
+        return weft_generator_next_stopped(self, item, size);
     if (weft__cancelled())
         return weft__finish(-ECANCELED);
     if (size != self->item_size || own_generator() == self)
@@ -119,8 +124,6 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
     int result = weft__generator_poll(self, item);
     return weft__finish_or_park(result, &self->consumers, &consuming, item);
 }
-
-WEFT__RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size))
 
 WEFT_FRAME(void, weft_generator_free) {
     weft_generator *self;

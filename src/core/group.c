@@ -39,7 +39,7 @@ void weft_group_begin_failfast(weft_group *handle) {
 }
 
 weft_group *weft_group_new(void) {
-    if (!weft__current.task)
+    if (!weft__running())
         weft__port_fatal("weft_group_new", "was called outside a task", "");
     group *self = weft__port_alloc(sizeof(weft_group), _Alignof(weft_group));
     if (!self)

@@ -107,8 +107,8 @@ int weft_wait(uint64_t key) {
     if (error < 0)
         return weft__finish(error);
     int placeholder = weft__park(NULL, &waiting, NULL);
-    weft__current.task->waiter.key = key;
-    add_waiter(&weft__current.loop->keys, &weft__current.task->waiter);
+    weft__running()->waiter.key = key;
+    add_waiter(&weft__current.loop->keys, &weft__running()->waiter);
     return placeholder;
 }
 

@@ -1,20 +1,12 @@
 #include "core/loop.h"
 
 #include "core/pool.h"
+#include "core/scheduler.h"
 #include "core/scope.h"
 #include "core/task.h"
 #include "core/wait.h"
 #include "core/waker.h"
 #include <weft/time.h>
-
-enum {
-    /* Operations that a task may finish in a row. */
-    TASK_BUDGET = 128,
-    /* Operations and task switches between two looks at timers and I/O. */
-    TURN_BUDGET = 512,
-    /* A seeded loop picks among this many of the first ready tasks, which bounds the cost. */
-    SHUFFLE_WINDOW = 64,
-};
 
 /* What a loop hides while it runs: the state of a task or a capture that called it. */
 typedef struct outer_state {
@@ -28,8 +20,8 @@ static outer_state enter(weft_loop *loop, const char *caller) {
         weft__port_fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
     outer_state outer = {weft__thread_v1, weft__current};
-    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX};
-    weft__current = (weft__context){.loop = loop, .task_gate = UINTPTR_MAX};
+    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
+    weft__current = (weft__context){.loop = loop};
     return outer;
 }
 
@@ -37,57 +29,6 @@ static void leave(weft_loop *loop, const outer_state *outer) {
     weft__thread_v1 = outer->thread;
     weft__current = outer->context;
     loop->running = false;
-}
-
-/* Brings a random one of the ready tasks to the front. */
-static void shuffle(weft_loop *loop) {
-    weft__node *before_chosen = NULL;
-    weft__node *before = loop->first_ready;
-    for (uint32_t seen = 2; before->next && seen <= SHUFFLE_WINDOW; seen++, before = before->next) {
-        if (weft__loop_random(loop, seen) == 0)
-            before_chosen = before;
-    }
-    if (!before_chosen)
-        return;
-    weft__node *chosen = before_chosen->next;
-    before_chosen->next = chosen->next;
-    if (loop->last_ready == chosen)
-        loop->last_ready = before_chosen;
-    chosen->next = loop->first_ready;
-    loop->first_ready = chosen;
-}
-
-/* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
-static int random_budget(weft_loop *loop) {
-    uint32_t choice = weft__loop_random(loop, 8);
-    return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
-}
-
-static void run_tasks(weft_loop *loop) {
-    uintptr_t gate = (uintptr_t)__builtin_frame_address(0) - WEFT__STACK_BUDGET;
-    weft__current.task_gate = gate;
-    weft__current.first_to_yield = NULL;
-    for (int spent = 0; loop->first_ready && spent < TURN_BUDGET;) {
-        if (__builtin_expect(loop->shuffles, 0))
-            shuffle(loop);
-        weft__task *task = weft__task_of((weft__waiter *)loop->first_ready);
-        if (task == weft__current.first_to_yield)
-            break;
-        loop->first_ready = loop->first_ready->next;
-        weft__current.task = task;
-        int budget = weft__current.budget = loop->shuffles ? random_budget(loop) : TASK_BUDGET;
-        /* A bounce must not renew the budget, or a task that recurses would never give way. */
-        do {
-            weft__current.bounced = false;
-            weft__thread_v1.gate = gate;
-            weft__task_run(task);
-            weft__thread_v1.link = NULL;
-        } while (weft__current.bounced);
-        spent += 1 + budget - weft__current.budget;
-    }
-    weft__current.task = NULL;
-    weft__current.task_gate = UINTPTR_MAX;
-    weft__thread_v1.gate = UINTPTR_MAX;
 }
 
 static bool has_io(const weft_loop *loop) {
@@ -156,7 +97,7 @@ static void idle(weft_loop *loop) {
 int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller) {
     outer_state outer = enter(loop, caller);
     for (;;) {
-        run_tasks(loop);
+        weft__run_tasks(loop);
         if (*count == 0 || (!loop->first_ready && !can_wake(loop)))
             break;
         if (loop->first_ready)
@@ -175,7 +116,7 @@ int weft_loop_run(weft_loop *loop) {
 void weft__loop_run_ready(weft_loop *loop, const char *caller) {
     outer_state outer = enter(loop, caller);
     do {
-        run_tasks(loop);
+        weft__run_tasks(loop);
         collect_wakes(loop, 0);
     } while (loop->first_ready);
     leave(loop, &outer);

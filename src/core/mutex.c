@@ -18,18 +18,18 @@ static void grant(mutex *self, weft__task *task) {
 
 int weft_mutex_try_lock(weft_mutex *handle) {
     mutex *self = (mutex *)handle;
-    if (!weft__current.task)
+    if (!weft__running())
         return -EPERM;
     if (self->holder)
-        return self->holder == weft__current.task ? -EDEADLK : -EAGAIN;
-    grant(self, weft__current.task);
+        return self->holder == weft__running() ? -EDEADLK : -EAGAIN;
+    grant(self, weft__running());
     return 0;
 }
 
 /* The mutex goes straight to the next waiter, so that no newcomer can take it first. */
 int weft_mutex_unlock(weft_mutex *handle) {
     mutex *self = (mutex *)handle;
-    if (!self->holder || self->holder != weft__current.task)
+    if (!self->holder || self->holder != weft__running())
         return -EPERM;
     self->holder->mutexes_held--;
     self->holder = NULL;

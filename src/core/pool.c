@@ -4,42 +4,20 @@
  */
 #include "core/pool.h"
 
-#include "core/list.h"
-#include "core/port.h"
-
 enum {
-    GRAIN = 16,
-    /* Classes are a grain apart up to here, and four to each doubling from here on. */
-    LARGEST_FINE = 256,
-    FINE_CLASSES = LARGEST_FINE / GRAIN,
+    FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
     LARGEST_POOLED = 8192,
-    CLASSES = FINE_CLASSES + 4 * 5,
     /* Enough that tasks which come and go in their thousands cost no system calls. */
     SPARE_SLABS = 32,
+    /* How much of a slab joins its free list at a time. */
+    CUT_BYTES = 4096,
 };
 
-typedef struct free_block {
-    struct free_block *next;
-} free_block;
+/* These stand in until there is a real one, which spares the usual path two tests. */
+static const weft__pool no_pool;
+static const weft__slab no_slab;
 
-typedef struct slab {
-    _Alignas(64) weft__node node;
-    free_block *freed;
-    char *untouched;
-    uint32_t block_size;
-    uint32_t used;
-    uint32_t capacity;
-} slab;
-
-typedef struct pool {
-    weft__list with_room[CLASSES];
-    weft__list spares;
-    size_t spare_count;
-    size_t largest_pooled;
-} pool;
-
-static WEFT__PER_THREAD pool *thread_pool;
-static WEFT__PER_THREAD size_t bytes_used;
+WEFT__PER_THREAD weft__memory weft__thread_memory = {.pool = (weft__pool *)&no_pool};
 static weft_memory_handler *memory_handler;
 
 weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler) {
@@ -66,132 +44,130 @@ static unsigned coarse_step(size_t size) {
 }
 
 static size_t class_of(size_t size) {
-    if (__builtin_expect(size <= LARGEST_FINE, 1))
-        return (size - 1) / GRAIN;
+    if (__builtin_expect(size <= WEFT__LARGEST_FINE, 1))
+        return (size - 1) / WEFT__GRAIN;
     size_t step = coarse_step(size);
     return FINE_CLASSES + 4 * (step - 6) + ((size - 1) >> step) - 4;
 }
 
 static size_t block_size_of(size_t size) {
-    size_t step = size <= LARGEST_FINE ? GRAIN : (size_t)1 << coarse_step(size);
+    size_t step = size <= WEFT__LARGEST_FINE ? WEFT__GRAIN : (size_t)1 << coarse_step(size);
     return (size + step - 1) & ~(step - 1);
 }
 
-static bool is_pooled(const pool *self, size_t size, size_t alignment) {
-    return self && size > 0 && size <= self->largest_pooled && alignment <= GRAIN;
+static bool is_pooled(size_t size, size_t alignment) {
+    return size - 1 < weft__thread_memory.pool->largest_pooled && alignment <= WEFT__GRAIN;
 }
 
-static slab *take_spare(pool *self) {
-    weft__node *node = weft__list_first(&self->spares);
+static weft__slab *take_first(weft__list *slabs) {
+    weft__node *node = weft__list_first(slabs);
     if (!node)
         return NULL;
     weft__list_remove(node);
-    self->spare_count--;
-    return WEFT__CONTAINER(node, slab, node);
+    return WEFT__CONTAINER(node, weft__slab, node);
 }
 
-static bool add_slab(pool *self, size_t size) {
-    slab *fresh = take_spare(self);
-    if (!fresh) {
-        fresh = weft__port_slab_alloc();
-        if (!fresh)
-            return false;
+static weft__slab *new_slab(weft__pool *self, size_t size) {
+    weft__slab *slab = take_first(&self->spares);
+    if (slab)
+        self->spare_count--;
+    else
+        slab = weft__port_slab_alloc();
+    if (slab)
+        *slab = (weft__slab){.untouched = (char *)(slab + 1),
+                             .block_size = (uint32_t)block_size_of(size)};
+    return slab;
+}
+
+/* Sees that `slab` has a block on its free list, unless it is full. */
+static bool has_room(weft__slab *slab) {
+    if (slab->free || slab == &no_slab)
+        return slab->free != NULL;
+    const char *last = (char *)slab + WEFT__SLAB_SIZE - slab->block_size;
+    char *block = slab->untouched;
+    weft__free_block **end = &slab->free;
+    for (; block <= last && block - slab->untouched < CUT_BYTES; block += slab->block_size) {
+        *end = (weft__free_block *)(void *)block;
+        end = &(*end)->next;
     }
-    size_t block_size = block_size_of(size);
-    *fresh = (slab){.untouched = (char *)(fresh + 1),
-                    .block_size = (uint32_t)block_size,
-                    .capacity = (uint32_t)((WEFT__SLAB_SIZE - sizeof(slab)) / block_size)};
-    weft__list_append(&self->with_room[class_of(size)], &fresh->node);
-    return true;
+    *end = NULL;
+    slab->untouched = block;
+    return slab->free != NULL;
 }
 
-static void *take_block(slab *from) {
-    void *block = from->freed;
-    if (block) {
-        from->freed = from->freed->next;
-    } else {
-        block = from->untouched;
-        from->untouched += from->block_size;
+/* Returns NULL for lack of memory. */
+static weft__slab *slab_with_room(weft__pool *self, size_t size) {
+    size_t size_class = class_of(size);
+    while (!has_room(self->current[size_class])) {
+        weft__slab *next = take_first(&self->with_room[size_class]);
+        if (!next && !(next = new_slab(self, size)))
+            return NULL;
+        if (self->current[size_class] != &no_slab)
+            self->current[size_class]->is_full = true;
+        self->current[size_class] = next;
     }
-    if (++from->used == from->capacity)
-        weft__list_remove(&from->node);
-    return block;
+    return self->current[size_class];
 }
 
-static __attribute__((noinline)) void *alloc_slowly(size_t size, size_t alignment) {
-    for (;;) {
-        /* The handler may have freed anything, so each try starts afresh. */
-        if (!thread_pool) {
-            pool *fresh = alloc_from_port(sizeof(pool), _Alignof(pool));
-            *fresh = (pool){.largest_pooled = weft__port_checks_memory() ? 0 : LARGEST_POOLED};
-            thread_pool = fresh;
-        }
-        if (!is_pooled(thread_pool, size, alignment))
+static void open_pool(void) {
+    weft__pool *self = alloc_from_port(sizeof *self, _Alignof(weft__pool));
+    *self = no_pool;
+    if (!weft__port_checks_memory()) {
+        self->largest_fine = WEFT__LARGEST_FINE;
+        self->largest_pooled = LARGEST_POOLED;
+    }
+    for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++)
+        self->current[size_class] = (weft__slab *)&no_slab;
+    weft__thread_memory.pool = self;
+}
+
+void *weft__alloc_slowly(size_t size, size_t alignment) {
+    /* The handler may have freed anything, so each try starts afresh. */
+    for (;; out_of_memory(size)) {
+        if (weft__thread_memory.pool == &no_pool)
+            open_pool();
+        if (!is_pooled(size, alignment))
             return alloc_from_port(size, alignment);
-        weft__list *slabs = &thread_pool->with_room[class_of(size)];
-        if (!weft__list_empty(slabs) || add_slab(thread_pool, size))
-            return take_block(WEFT__CONTAINER(weft__list_first(slabs), slab, node));
-        out_of_memory(size);
+        weft__slab *slab = slab_with_room(weft__thread_memory.pool, size);
+        if (slab)
+            return weft__slab_take(slab);
     }
 }
 
-size_t weft__pool_used(void) {
-    return bytes_used;
-}
-
-void *weft__alloc(size_t size, size_t alignment) {
-    pool *self = thread_pool;
-    bytes_used += size;
-    if (is_pooled(self, size, alignment)) {
-        weft__node *node = weft__list_first(&self->with_room[class_of(size)]);
-        if (node)
-            return take_block(WEFT__CONTAINER(node, slab, node));
-    }
-    return alloc_slowly(size, alignment);
-}
-
-static __attribute__((noinline)) void retire_slab(pool *self, slab *empty) {
-    weft__list_remove(&empty->node);
-    if (self->spare_count == SPARE_SLABS) {
-        weft__port_slab_free(empty);
-        return;
-    }
-    weft__list_append(&self->spares, &empty->node);
-    self->spare_count++;
-}
-
-void weft__free(void *block, size_t size, size_t alignment) {
-    pool *self = thread_pool;
-    bytes_used -= size;
-    if (!is_pooled(self, size, alignment)) {
+void weft__free_slowly(void *block, size_t size, size_t alignment) {
+    if (is_pooled(size, alignment))
+        weft__slab_give(block);
+    else
         weft__port_free(block);
-        return;
-    }
-    slab *home = (slab *)(void *)((char *)block - ((uintptr_t)block & (WEFT__SLAB_SIZE - 1)));
-    free_block *freed = block;
-    freed->next = home->freed;
-    home->freed = freed;
-    if (home->used-- == home->capacity)
-        weft__list_append(&self->with_room[class_of(size)], &home->node);
-    /* The last slab of a class stays, or a frame made and freed in a loop would move it about. */
-    else if (home->used == 0 && home->node.next != home->node.previous)
-        retire_slab(self, home);
 }
 
-static void release_all(weft__list *slabs) {
-    for (weft__node *node = weft__list_first(slabs), *next; node; node = next) {
-        next = weft__list_next(slabs, node);
-        weft__port_slab_free(WEFT__CONTAINER(node, slab, node));
+void weft__slab_review(weft__slab *slab) {
+    weft__pool *self = weft__thread_memory.pool;
+    size_t size_class = class_of(slab->block_size);
+    if (slab->is_full) {
+        slab->is_full = false;
+        weft__list_append(&self->with_room[size_class], &slab->node);
+    } else if (slab != self->current[size_class]) {
+        weft__list_remove(&slab->node);
+        if (self->spare_count == SPARE_SLABS) {
+            weft__port_slab_free(slab);
+            return;
+        }
+        weft__list_append(&self->spares, &slab->node);
+        self->spare_count++;
     }
 }
 
 void weft__pool_trim(void) {
-    pool *self = thread_pool;
-    if (!self || bytes_used > 0)
+    weft__pool *self = weft__thread_memory.pool;
+    if (self == &no_pool || weft__thread_memory.used > 0)
         return;
-    for (size_t i = 0; i < CLASSES; i++)
-        release_all(&self->with_room[i]);
-    release_all(&self->spares);
+    for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++) {
+        if (self->current[size_class] != &no_slab)
+            weft__port_slab_free(self->current[size_class]);
+    }
+    for (weft__slab *spare; (spare = take_first(&self->spares));)
+        weft__port_slab_free(spare);
     weft__port_free(self);
-    thread_pool = NULL;
+    weft__thread_memory.pool = (weft__pool *)&no_pool;
 }

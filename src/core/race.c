@@ -16,14 +16,14 @@ WEFT_FRAME(void, weft_race_call) {
     race *race;
     size_t index;
     weft__frame *call;
-    bool is_void;
 };
 
 WEFT_BEGIN(weft_race_call, f)
-    long result;
-    WEFT_AWAIT_TO(result, weft__call(f->call));
+    WEFT_AWAIT(weft__call(f->call));
+    long result = weft__call_result();
     /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
-    bool gave_up = weft__cancelled() && (f->is_void || result == -ECANCELED);
+    bool is_void = weft__current.ended->result_size == 0;
+    bool gave_up = weft__cancelled() && (is_void || result == -ECANCELED);
     if (f->race->winner == f->race->count && !gave_up) {
         f->race->winner = f->index;
         f->race->result = result;
@@ -45,9 +45,7 @@ WEFT_BEGIN(weft_race, f)
     const size_t most = sizeof f->calls.each / sizeof f->calls.each[0];
     weft_group_begin(&f->race.group);
     for (size_t i = 0; i < most && f->calls.each[i]; i++) {
-        bool is_void = f->calls.each[i]->site->function->result_size == 0;
-        weft_spawn(&f->race.group,
-                   WEFT_START(weft_race_call, &f->race, i, f->calls.each[i], is_void));
+        weft_spawn(&f->race.group, WEFT_START(weft_race_call, &f->race, i, f->calls.each[i]));
         f->race.count++;
     }
     f->race.winner = f->race.count;

@@ -15,7 +15,8 @@ WEFT_FRAME(void, weft_run) {
 };
 
 WEFT_BEGIN(weft_run, f)
-    WEFT_AWAIT_TO(f->outcome->result, weft__call(f->call));
+    WEFT_AWAIT(weft__call(f->call));
+    f->outcome->result = weft__call_result();
     f->outcome->unfinished = 0;
     weft__scope_cancel(&weft__current.loop->root.scope);
 WEFT_END

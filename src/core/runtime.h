@@ -40,12 +40,12 @@ typedef struct weft__scope {
 } weft__scope;
 
 typedef struct weft__task {
+    /* The innermost frame: the one to resume. The convention has it first. */
+    weft__frame *frame;
     /* A ready task waits for nothing, so the ready queue borrows `waiter.node.next`. */
     weft__waiter waiter;
     weft__node member;
     weft__scope *scope;
-    /* The innermost frame: the one to resume. */
-    weft__frame *frame;
     /* How long its defers have held the present cancel off. */
     int64_t grace_used;
     /* The outcome of its last wait. */
@@ -146,25 +146,31 @@ struct weft_loop {
     char refusal[80];
 };
 
+/* Why the task has suspended, if that is neither to wait nor to yield. */
+typedef enum weft__pause {
+    WEFT__NO_PAUSE,
+    /* Only to empty the C stack: it goes on at once. */
+    WEFT__BOUNCE,
+    /* Its budget is spent: it goes to the back of the queue, with the result that it has. */
+    WEFT__GIVE_WAY,
+} weft__pause;
+
 /* What the library knows about a thread, beyond the convention's `weft__thread`. */
 typedef struct weft__context {
     weft_loop *loop;
-    weft__task *task;
-    /* The gate while a task runs and nothing is being captured. */
-    uintptr_t task_gate;
     /* How many more operations the task may finish before it must let others run. */
     int budget;
-    /* The task suspended only to empty the C stack, and goes on at once. */
-    bool bounced;
-    /* The first task to give way in this turn. Timers and I/O get a look in before it goes on. */
-    weft__task *first_to_yield;
-    unsigned capture_depth;
-    /* The call that the innermost capture got. A call comes last in its capture, after the captures
-     * in its arguments have ended, so there is never more than one. */
-    weft__frame *captured;
+    weft__pause pause;
+    /* The function that has just delivered its result. */
+    const weft__function *ended;
 } weft__context;
 
 extern WEFT__PER_THREAD weft__context weft__current;
+
+/* NULL outside a task. */
+static inline weft__task *weft__running(void) {
+    return (weft__task *)weft__thread_v1.task;
+}
 
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
     if (loop->thread != &weft__current)
@@ -206,8 +212,7 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
     return WEFT__CONTAINER(waiter, weft__task, waiter);
 }
 
-static inline void weft__make_ready(weft__task *task) {
-    weft_loop *loop = task->scope->loop;
+static inline void weft__make_ready(weft_loop *loop, weft__task *task) {
 #ifndef NDEBUG
     weft__check_thread(loop, "a spawn or a wake");
 #endif

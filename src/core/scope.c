@@ -23,7 +23,7 @@ void weft__scope_detach(weft__scope *scope) {
 }
 
 bool weft__scope_holds_caller(const weft__scope *scope) {
-    const weft__scope *own = weft__current.task->scope;
+    const weft__scope *own = weft__running()->scope;
     if (own->outermost != scope->outermost)
         return false;
     while (own->depth > scope->depth)
@@ -32,7 +32,7 @@ bool weft__scope_holds_caller(const weft__scope *scope) {
 }
 
 void weft__scope_enter(weft__scope *scope, const char *caller) {
-    weft__task *task = weft__current.task;
+    weft__task *task = weft__running();
     if (!task)
         weft__port_fatal(caller, "was called outside a task", "");
     if (scope == task->scope)
@@ -42,7 +42,7 @@ void weft__scope_enter(weft__scope *scope, const char *caller) {
 }
 
 void weft__scope_leave(weft__scope *scope, const char *caller) {
-    weft__task *task = weft__current.task;
+    weft__task *task = weft__running();
     if (!task || task->scope != scope)
         weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
     /* That cancel is over for this task, so another one gets a grace of its own. A shield whose
@@ -54,7 +54,7 @@ void weft__scope_leave(weft__scope *scope, const char *caller) {
 }
 
 void weft__check_scopes_ended(const weft__frame *frame) {
-    uintptr_t offset = (uintptr_t)weft__current.task->scope - (uintptr_t)frame;
+    uintptr_t offset = (uintptr_t)weft__running()->scope - (uintptr_t)frame;
     if (offset < frame->site->function->frame_size)
         weft__port_fatal(frame->site->function->name,
                          "returned without ending a scope or group in its frame", "");

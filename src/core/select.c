@@ -183,7 +183,7 @@ static int wait_for_arms(selection *self) {
     if (earliest)
         weft__timer_start_last(&weft__current.loop->timers, &self->timer, earliest->deadline,
                                deadline_reached);
-    self->waiter = &weft__current.task->waiter;
+    self->waiter = &weft__running()->waiter;
     return weft__park(NULL, &selecting, self);
 }
 

@@ -19,8 +19,8 @@ WEFT_FRAME(long, weft_spawn_into) {
 };
 
 WEFT_BEGIN(weft_spawn_into, f)
-    long result;
-    WEFT_AWAIT_TO(result, weft__call(f->call));
+    WEFT_AWAIT(weft__call(f->call));
+    long result = weft__call_result();
     if (f->size == sizeof(int))
         *(int *)f->result = weft__nearest_int(result);
     else

@@ -1,17 +1,28 @@
-/* The life of a task: its start, the trampoline that resumes it, and its end. */
+/* Starting tasks, and the groups that they start in. scheduler.c runs and ends them. */
 #ifndef WEFT_CORE_TASK_H
 #define WEFT_CORE_TASK_H
 
+#include "core/pool.h"
 #include "core/runtime.h"
 
 /* Sets up a group with no tasks, which a cancel of `parent` reaches. */
 void weft__group_attach(weft__group *group, weft__scope *parent);
 
 /* Queues a captured call as a task of `group`. */
-void weft__task_start(weft__group *group, weft__frame *call);
-
-/* Runs the thread's current task until it suspends or ends. */
-void weft__task_run(weft__task *task);
+static inline void weft__task_start(weft__group *group, weft__frame *call) {
+    weft__task *task = WEFT__NEW(weft__task);
+    task->waiter.kind = NULL;
+    task->scope = &group->scope;
+    task->frame = call;
+    task->grace_used = 0;
+    task->result = 0;
+    task->mutexes_held = 0;
+    weft__list_append(&group->scope.tasks, &task->member);
+    group->running++;
+    weft_loop *loop = group->scope.loop;
+    loop->task_count++;
+    weft__make_ready(loop, task);
+}
 
 /* The mark of a scope that is a `weft__group`. It holds nothing off. */
 bool weft__is_group(weft__scope *scope);

@@ -1,3 +1,4 @@
+#define WEFT__YIELD_LINKAGE
 #include <weft/time.h>
 
 #include "core/wait.h"
@@ -10,17 +11,11 @@ WEFT_FRAME(int, weft_yield) {
     char unused;
 };
 
-int weft_yield(void) {
-    static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
-    if (weft__must_stop())
-        return WEFT_START(weft_yield);
-    if (weft__cancelled())
-        return weft__requeue(-ECANCELED);
-    weft_loop *loop = weft__current.loop;
-    return loop->by_hand ? weft__park(&loop->yielded, &yielding, NULL) : weft__requeue(0);
-}
-
 WEFT__RETRY(weft_yield, weft_yield())
+
+int weft__yield_stopped(void) {
+    return WEFT_START(weft_yield);
+}
 
 typedef struct sleeper {
     weft__timer timer;
@@ -42,7 +37,7 @@ static int sleep_in(sleeper *self, int64_t duration) {
     int error = weft__loop_wait_error();
     if (error < 0)
         return weft__finish(error);
-    self->waiter = &weft__current.task->waiter;
+    self->waiter = &weft__running()->waiter;
     weft__timer_start(&weft__current.loop->timers, &self->timer,
                       weft__time_after(weft_now(), duration), end_sleep);
     return weft__park(NULL, &sleeping, self);

@@ -22,7 +22,7 @@ struct weft__wait_kind {
 };
 
 static inline bool weft__cancelled(void) {
-    return weft__current.task->scope->cancelled;
+    return weft__running()->scope->cancelled;
 }
 
 /* Why the task cannot start a wait that only a running loop can end, or 0. */
@@ -32,26 +32,20 @@ static inline int weft__loop_wait_error(void) {
     return weft__current.loop->by_hand ? -ENOTSUP : 0;
 }
 
-/* Suspends the task, and queues it to go on with `result`. */
-static inline int weft__requeue(int result) {
-    weft__task *task = weft__current.task;
-    task->result = result;
-    weft__make_ready(task);
-    if (!weft__current.first_to_yield)
-        weft__current.first_to_yield = task;
-    weft__suspend(&task->frame);
-    return 0;
-}
-
 /* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
 static inline int weft__finish(int result) {
-    return __builtin_expect(--weft__current.budget > 0, 1) ? result : weft__requeue(result);
+    if (__builtin_expect(--weft__current.budget > 0, 1))
+        return result;
+    weft__running()->result = result;
+    weft__current.pause = WEFT__GIVE_WAY;
+    weft__suspend(&weft__running()->frame);
+    return 0;
 }
 
 /* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
  * `weft__cancelled` first: a cancel that came before the park does not reach it. */
 static inline int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
-    weft__task *task = weft__current.task;
+    weft__task *task = weft__running();
     task->waiter.kind = kind;
     task->waiter.data = data;
     if (queue)
@@ -80,8 +74,9 @@ static inline void weft__wake(weft__waiter *waiter, int result) {
         kind->wake(waiter, result);
         return;
     }
-    weft__task_of(waiter)->result = result;
-    weft__make_ready(weft__task_of(waiter));
+    weft__task *task = weft__task_of(waiter);
+    task->result = result;
+    weft__make_ready(task->scope->loop, task);
 }
 
 /* The longest waiter of `queue`, or NULL. */
@@ -114,5 +109,17 @@ void weft__wake_cancelled(weft__waiter *waiter);
         WEFT_AWAIT_TO(result, call);                                                               \
         WEFT_RETURN(result);                                                                       \
     WEFT_END
+
+/*
+ * The same for a primitive that tasks call in their inner loops, given its parameters and their
+ * names in parentheses. It also defines `name_stopped`, for the primitive to return when it must
+ * stop. Being out of line, that costs the usual path no registers.
+ */
+#define WEFT__HOT_RETRY(name, call, parameters, arguments)                                         \
+    WEFT__RETRY(name, call)                                                                        \
+    static __attribute__((noinline)) int name##_stopped parameters {                               \
+        return WEFT_START(name, WEFT__LIST arguments);                                             \
+    }
+#define WEFT__LIST(...) __VA_ARGS__
 
 #endif

@@ -45,7 +45,7 @@ int weft__file_op_run(weft__file_op *op) {
     weft__reactor *reactor = weft__reactor_of(weft__current.loop);
     op->cancelling = false;
     op->start = uses_position(op) ? lseek(op->fd, 0, SEEK_CUR) : -1;
-    op->waiter = &weft__current.task->waiter;
+    op->waiter = &weft__running()->waiter;
     reactor->poller.pending++;
     reactor->backend->submit_file(reactor, op);
     return weft__park(NULL, can_be_cancelled(op) ? &working : &finishing, op);

@@ -68,7 +68,7 @@ static int submit(weft__reactor *reactor, weft__op *op) {
         error = reactor->backend->watch(op->handle, weft__op_direction(op));
     if (error < 0)
         return error;
-    op->waiter = &weft__current.task->waiter;
+    op->waiter = &weft__running()->waiter;
     op->handle->submitted[weft__op_direction(op)] = op;
     reactor->poller.pending++;
     if (!op->awaits_report)

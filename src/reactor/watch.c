@@ -60,7 +60,7 @@ static void cancel_wait(weft__waiter *waiter) {
 /* The task's waiter is in its queue already. */
 static int park(int fd) {
     static const weft__wait_kind watching = {.name = "a descriptor", .cancel = cancel_wait};
-    weft__task *task = weft__current.task;
+    weft__task *task = weft__running();
     task->waiter.kind = &watching;
     task->waiter.key = (uint64_t)fd;
     weft__suspend(&task->frame);
@@ -70,15 +70,13 @@ static int park(int fd) {
 int weft__handle_wait(weft__handle *handle, weft__direction direction) {
     if (weft__cancelled())
         return -ECANCELED;
-    int error =
-        weft__handle_watch(weft__current.loop, handle, direction, &weft__current.task->waiter);
+    int error = weft__handle_watch(weft__current.loop, handle, direction, &weft__running()->waiter);
     return error < 0 ? error : park(handle->fd);
 }
 
 int weft__descriptor_wait(int fd, weft__direction direction) {
     if (weft__cancelled())
         return -ECANCELED;
-    int error =
-        weft__descriptor_watch(weft__current.loop, fd, direction, &weft__current.task->waiter);
+    int error = weft__descriptor_watch(weft__current.loop, fd, direction, &weft__running()->waiter);
     return error < 0 ? error : park(fd);
 }

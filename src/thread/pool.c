@@ -58,7 +58,7 @@ static int submit(request *self) {
     weft_loop *loop = weft__current.loop;
     if (weft__cancelled() && !self->uncancellable)
         return -ECANCELED;
-    self->waiter = &weft__current.task->waiter;
+    self->waiter = &weft__running()->waiter;
     self->job.finished.holds_clock = true;
     int error = weft__message_expect(&self->job.finished, loop, job_finished);
     if (error < 0)

@@ -99,7 +99,7 @@ static int prepare(team *self) {
     self->token = weft_token_new();
     if (!self->members || !self->token)
         return -ENOMEM;
-    self->waiter = &weft__current.task->waiter;
+    self->waiter = &weft__running()->waiter;
     return weft__message_expect(&self->all_ended, weft__current.loop, team_ended);
 }
 

@@ -100,7 +100,8 @@ WEFT_BEGIN(weft_with_token, f)
     long result;
     f->is_void = f->call->site->function->result_size == 0;
     f->error = bind_call(&f->bound, f->token);
-    WEFT_AWAIT_TO(result, weft__call(f->call));
+    WEFT_AWAIT(weft__call(f->call));
+    result = weft__call_result();
     if (f->is_void && weft_scope_cancelled(&f->bound.scope))
         result = -ECANCELED;
     if (f->error == 0)

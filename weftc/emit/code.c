@@ -180,8 +180,10 @@ static void print_await(printer *p, const node *await) {
     put_line(p, format("weft__resume%u:;", await->state));
     FOR_EACH (e, await->spills)
         print_copy(p, name_of(p, e), format("&weft__self->%s", e->member));
-    if (await->entity)
-        print_copy(p, name_of(p, await->entity), "weft__awaited");
+    if (await->entity) {
+        const char *result = name_of(p, await->entity);
+        print_copy(p, result, format("weft__awaited(sizeof %s)", result));
+    }
     put_line(p, "}");
 }
 

@@ -37,7 +37,7 @@ static void print_descriptor(printer *p) {
     const function *fn = p->function;
     const char *resume = generated_name(fn, "resume");
     entity *result = fn->result_variable;
-    put_line(p, format("static void *%s(weft__frame *, const void *);", resume));
+    put_line(p, format("static void %s(weft__frame *);", resume));
     put_line(p, format("static const weft__function %s = {", generated_name(fn, "function")));
     put_line(p, format("%s, \"%s\", sizeof(%s), __alignof__(%s), %s", resume, fn->name->word->text,
                        frame_type(fn), frame_type(fn),
@@ -80,7 +80,6 @@ static void print_entry(printer *p) {
     const function *fn = p->function;
     const char *start = generated_name(fn, "sites");
     put_line(p, format("%s *weft__self = 0;", frame_type(fn)));
-    put_line(p, "const void *weft__awaited = 0;");
     if (fn->has_pinned)
         put_line(p, "int weft__is_first_run = 0;");
     FOR_EACH (e, fn->parameters) {
@@ -89,8 +88,7 @@ static void print_entry(printer *p) {
                      format("%s %s = %s;", plain_type_of(p, e), name_of(p, e), given_name(p, e)));
     }
     put_line(p, "if (weft__must_stop()) {");
-    put_line(p, format("weft__self = weft__reenter(&%s, &weft__awaited);",
-                       generated_name(fn, "function")));
+    put_line(p, format("weft__self = weft__reenter(&%s);", generated_name(fn, "function")));
     put_line(p, "if (!weft__self) {");
     print_stop(p, start);
     put_line(p, "}");
@@ -146,23 +144,21 @@ static void print_resume(printer *p) {
             print_attribute(p, t);
     }
     p->wanted = fn->name;
-    put_line(p, format("static void *%s(weft__frame *weft__header, const void *weft__awaited) {",
-                       generated_name(fn, "resume")));
-    put_line(p, format("%s *weft__self = (void *)weft__header;", frame_type(fn)));
-    put_line(p, "weft__reentry weft__way_in = {weft__header, weft__awaited, 0};");
-    put_line(p, "weft__offer(&weft__way_in);");
+    put_line(p,
+             format("static void %s(weft__frame *weft__header) {", generated_name(fn, "resume")));
+    put_line(p, "weft__thread_v1.resumed = weft__header;");
     if (result)
-        put(p, format("{ %s weft__new =", type_of(p, result)));
+        put(p, format("%s weft__new =", type_of(p, result)));
     put(p, format("(%s)(", fn->name->word->text));
     FOR_EACH (e, fn->parameters)
         put(p, format("%s%s", e_at > 0 ? ", " : "", placeholder(p, e)));
     put(p, ");");
-    put_line(p, "if (weft__suspended()) return 0;");
     if (result) {
+        put_line(p, "if (weft__suspended()) return;");
+        put_line(p, format("%s *weft__self = (void *)weft__header;", frame_type(fn)));
         print_copy(p, "weft__self->weft__result", "&weft__new");
-        put(p, "}");
+        put_line(p, "weft__deliver((const void *)&weft__self->weft__result, sizeof weft__new);");
     }
-    put_line(p, "return (void *)&weft__self->weft__result;");
     put_line(p, "}");
 }
 

@@ -1,0 +1,160 @@
+/* The order in which ready tasks run, and the trampoline that resumes their frames. */
+#include "core/scheduler.h"
+
+#include "core/frame.h"
+#include "core/scope.h"
+#include "core/task.h"
+#include "core/wait.h"
+
+enum {
+    /* Operations that a task may finish in a row. */
+    TASK_BUDGET = 128,
+    /* Operations and task switches between two looks at timers and I/O. */
+    TURN_BUDGET = 512,
+    /* A seeded loop picks among this many of the first ready tasks, which bounds the cost. */
+    SHUFFLE_WINDOW = 64,
+};
+
+/* Brings a random one of the ready tasks to the front. */
+static __attribute__((noinline)) void shuffle(weft_loop *loop) {
+    weft__node *before_chosen = NULL;
+    weft__node *before = loop->first_ready;
+    for (uint32_t seen = 2; before->next && seen <= SHUFFLE_WINDOW; seen++, before = before->next) {
+        if (weft__loop_random(loop, seen) == 0)
+            before_chosen = before;
+    }
+    if (!before_chosen)
+        return;
+    weft__node *chosen = before_chosen->next;
+    before_chosen->next = chosen->next;
+    if (loop->last_ready == chosen)
+        loop->last_ready = before_chosen;
+    chosen->next = loop->first_ready;
+    loop->first_ready = chosen;
+}
+
+/* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
+static int random_budget(weft_loop *loop) {
+    uint32_t choice = weft__loop_random(loop, 8);
+    return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
+}
+
+static inline void end_task(weft_loop *loop, weft__task *task) {
+    const weft__function *function = weft__current.ended;
+    if (task->scope->holds_off != weft__is_group)
+        weft__port_fatal(function->name, "ended its task with a scope or group still open", "");
+    if (task->mutexes_held > 0)
+        weft__port_fatal(function->name, "ended its task with a mutex still locked", "");
+    long result = weft__call_result();
+    weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
+    weft__list_remove(&task->member);
+    WEFT__DELETE(weft__task, task);
+    loop->task_count--;
+    if (__builtin_expect(result < 0, 0) && group->result == 0) {
+        group->result = weft__nearest_int(result);
+        if (group->failfast)
+            weft__scope_cancel(&group->scope);
+    }
+    if (--group->running == 0)
+        weft__wake_all(&group->joiners, 0);
+}
+
+/* A frame goes before its parent runs, which keeps the pool's memory warm and shows a checker any
+ * use of it. One that holds a large result takes the place of the last such, in `*kept`. */
+static inline void retire(weft__frame *frame, weft__frame **kept) {
+    const weft__function *function = weft__current.ended = frame->site->function;
+    if (__builtin_expect(function->result_size > sizeof weft__thread_v1.result, 0)) {
+        weft__frame *earlier = *kept;
+        *kept = frame;
+        if (earlier)
+            weft__frame_free(earlier);
+    } else {
+        weft__frame_release(frame);
+    }
+}
+
+/* Runs `task` until it suspends or ends, and says whether it is ready to go on. The gate is closed
+ * before and after. */
+static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft__task *task,
+                                                           weft__frame **kept, bool by_hand) {
+    static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
+    weft__frame *frame = task->frame;
+    weft__thread_v1.task = &task->frame;
+    weft__thread_v1.result.narrow = task->result;
+    for (;;) {
+        frame->site->function->resume(frame);
+        if (__builtin_expect(!weft__thread_v1.link, 0)) {
+            weft__thread_v1.gate = UINTPTR_MAX;
+            weft__frame *parent = frame->parent;
+            retire(frame, kept);
+            if (!parent) {
+                end_task(loop, task);
+                return false;
+            }
+            frame = parent;
+            continue;
+        }
+        weft__thread_v1.link = NULL;
+        if (task->waiter.kind)
+            return false;
+        weft__pause pause = weft__current.pause;
+        if (__builtin_expect(pause == WEFT__NO_PAUSE, 1))
+            break;
+        weft__current.pause = WEFT__NO_PAUSE;
+        if (pause == WEFT__GIVE_WAY)
+            return true;
+        /* A bounce keeps the budget, or a task that recurses would never give way. */
+        frame = task->frame;
+    }
+    task->result = 0;
+    if (__builtin_expect(task->scope->cancelled, 0)) {
+        task->result = -ECANCELED;
+    } else if (by_hand) {
+        task->waiter.kind = &yielding;
+        weft__list_append(&loop->yielded, &task->waiter.node);
+        return false;
+    }
+    return true;
+}
+
+static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool shuffles,
+                                                           bool by_hand) {
+    weft__thread_v1.open_gate = (uintptr_t)__builtin_dwarf_cfa() - WEFT__STACK_BUDGET;
+    weft__frame *kept = NULL;
+    /* The first task to give way. Timers and I/O get a look in before it goes on. */
+    const weft__node *gave_way = NULL;
+    for (int left = TURN_BUDGET; left > 0;) {
+        int budget = TASK_BUDGET;
+        if (shuffles && loop->first_ready) {
+            shuffle(loop);
+            budget = random_budget(loop);
+        }
+        /* While `gave_way` is set, the queue is not empty. */
+        weft__node *node = loop->first_ready;
+        if (node == gave_way)
+            break;
+        weft__task *task = weft__task_of((weft__waiter *)node);
+        loop->first_ready = node->next;
+        weft__current.budget = budget;
+        if (run_task(loop, task, &kept, by_hand)) {
+            weft__make_ready(loop, task);
+            gave_way = gave_way ? gave_way : node;
+        }
+        left -= 1 + budget - weft__current.budget;
+    }
+    if (kept)
+        weft__frame_free(kept);
+    weft__thread_v1.task = NULL;
+    weft__thread_v1.open_gate = UINTPTR_MAX;
+}
+
+static __attribute__((noinline)) void run_unusual_turn(weft_loop *loop) {
+    run_turn(loop, loop->shuffles, loop->by_hand);
+}
+
+void weft__run_tasks(weft_loop *loop) {
+    if (loop->shuffles || loop->by_hand)
+        run_unusual_turn(loop);
+    else
+        run_turn(loop, false, false);
+}

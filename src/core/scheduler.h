@@ -1,0 +1,10 @@
+/* One turn of a loop's ready tasks. */
+#ifndef WEFT_CORE_SCHEDULER_H
+#define WEFT_CORE_SCHEDULER_H
+
+#include "core/runtime.h"
+
+/* Runs ready tasks of the thread's loop until there is none, or timers and I/O are due a look. */
+void weft__run_tasks(weft_loop *loop);
+
+#endif
