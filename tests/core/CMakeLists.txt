@@ -24,6 +24,9 @@ core_test(wakers BUILDS tsan)
 weft_add_test(core_pool pool.c BUILDS debug plain LIBRARIES test_support
   -Wl,--wrap=weft__port_alloc,--wrap=weft__port_slab_alloc,--wrap=weft__port_slab_free)
 
+add_executable(parked parked.c)
+weft_enable(parked)
+
 weft_add_python_test(core_headers test_headers.py)
 weft_add_python_test(core_programs test_programs.py ENVIRONMENT
   "EVENTS=$<TARGET_FILE:events_asan>"

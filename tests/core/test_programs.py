@@ -1,4 +1,4 @@
-"""The events examples and the benchmark of parked tasks."""
+"""The events examples and the memory of parked tasks."""
 
 import os
 import re
@@ -22,9 +22,9 @@ class Programs(unittest.TestCase):
     def test_readers_finish_in_order_with_the_macros(self):
         self.assertEqual(run(os.environ["EVENTS_MACROS"]), EVENTS_OUTPUT)
 
-    def test_parked_task_takes_at_most_160_bytes(self):
+    def test_parked_task_takes_at_most_144_bytes(self):
         figures = re.findall(r"keys? +([0-9.]+)$", run(os.environ["PARKED"]), re.MULTILINE)
         self.assertEqual(len(figures), 2)
         for figure in map(float, figures):
             self.assertGreater(figure, 16)
-            self.assertLessEqual(figure, 160)
+            self.assertLessEqual(figure, 144)

@@ -1,2 +1,0 @@
-add_executable(parked parked.c)
-weft_enable(parked)
