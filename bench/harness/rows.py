@@ -17,6 +17,7 @@ IO_URING = Entrant("bare io_uring", "io_uring", Role.FLOOR)
 
 RUNTIMES = (WEFT, TOKIO, ASIO, GO)
 COROUTINES = (*RUNTIMES, CPP20)
+LOOPS = (WEFT, PLAIN_LOOP)
 
 TIME = (Metric("figure", "ns"),)
 CPU_TIME = (Metric("figure", "CPU ns"),)
@@ -59,8 +60,9 @@ def task_rows() -> list[Row]:
         Row("generator", "step of a generator", COROUTINES, TIME, 20_000),
         Row("depth-1", "resume at depth 1", COROUTINES, TIME, 20_000, 1),
         Row("depth-100", "resume at depth 100", COROUTINES, TIME, 20_000, 100),
-        Row("compute", "turn of a compute loop", (WEFT, PLAIN_LOOP), TIME,
-            100_000, rounds=TARGET_ROUNDS),
+        Row("compute-few", "turn of a compute loop over 4 scalars", LOOPS, TIME, 100_000, 1),
+        Row("compute-array", "turn of a compute loop over an array", LOOPS, TIME, 100_000, 2),
+        Row("compute-many", "turn of a compute loop, with 20 scalars", LOOPS, TIME, 100_000, 3),
     ]
 
 
