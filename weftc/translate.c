@@ -26,6 +26,8 @@ static void process(function *fn) {
         prepare(fn);
     resolve_jumps(fn);
     check_borrowing(fn);
+    if (fn->is_lowered && fn->is_async)
+        survey_loops(fn);
     if (fn->is_lowered)
         lower(fn);
     if (fn->is_lowered && fn->is_async)

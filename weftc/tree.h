@@ -95,6 +95,9 @@ struct entity {
     bool hoisted;
     /* Its declaration is replaced by one that can be assigned to. */
     bool redeclared;
+    /* The most loops round any use of it, and whether one of them has no await. */
+    int loop_depth;
+    bool in_tight_loop;
     storage storage;
     /* Its name in the frame, and whether another block's variable has the same place there. */
     const char *member;

@@ -13,6 +13,9 @@ void prepare(function *fn);
 /* Gives each jump its target and the defers in force, and reports the jumps that cannot be. */
 void resolve_jumps(function *fn);
 
+/* Notes for each variable which loops use it. It needs the targets of jumps. */
+void survey_loops(function *fn);
+
 /* Rewrites the body. */
 void lower(function *fn);
 

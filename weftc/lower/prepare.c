@@ -87,15 +87,26 @@ static bool is_arithmetic(const node *n) {
     return n->type.shape == SHAPE_INTEGER || n->type.shape == SHAPE_FLOATING;
 }
 
-/* A named number needs no saving if it is static, and compilers can still fold it. */
+static bool holds_only_numbers(const node *value) {
+    if (value->kind != NODE_LIST && value->kind != NODE_DESIGNATION)
+        return value->is_constant && is_arithmetic(value);
+    FOR_EACH (part, value->parts) {
+        if (is_operand(part) && !holds_only_numbers(part))
+            return false;
+    }
+    return true;
+}
+
+/* A named number, or a table of numbers, needs no saving if it is static, and compilers can still
+ * fold it. */
 static bool can_be_static(const entity *e, const node *value) {
     for (const token *t = e->first_specifier; t <= e->last_specifier; t++) {
         if (t->not_in_type || is(t, "["))
             return false;
     }
     return e->kind == ENTITY_VARIABLE && e->type.is_const && !e->type.is_volatile &&
-           !e->addressed && !e->type.variably_modified && value->is_constant &&
-           is_arithmetic(value) && !find_token(value->first, value->last, "/ %");
+           !e->addressed && !e->type.variably_modified && holds_only_numbers(value) &&
+           !find_token(value->first, value->last, "/ %");
 }
 
 static bool reads(const node *n, const entity *e) {

@@ -5,12 +5,15 @@
 #include "lower/flow.h"
 #include "lower/lower.h"
 #include "message.h"
+#include <stdlib.h>
 
 enum {
     /* Copying more than this at each suspension would cost more than it saves. */
     LARGEST_SPILL = 64,
-    /* Keeps the generated code linear when many variables live across many awaits. */
+    LARGEST_SPILL_FOR_TIGHT_LOOP = 256,
+    /* These keep the generated code linear when many variables live across many awaits. */
     MOST_SPILLS = 16,
+    MOST_SPILLS_FOR_LOOP = 64,
 };
 
 typedef struct analysis {
@@ -29,10 +32,24 @@ static const node *await_in_lifetime(const analysis *a, const entity *e, size_t 
     return next <= e->flow->scope->last ? a->graph.points.items[next].await : NULL;
 }
 
+/* Such an object cannot be declared again in a form that can be assigned to. */
+static bool is_rigid(const type_facts *type) {
+    return type->is_volatile || (type->is_const && type->shape == SHAPE_ARRAY);
+}
+
+/* An await that already saves this many variables cannot save `e` too. */
+static size_t spill_limit(const entity *e) {
+    long long largest = e->in_tight_loop ? LARGEST_SPILL_FOR_TIGHT_LOOP : LARGEST_SPILL;
+    if (is_rigid(&e->type) || e->type.size > largest)
+        return 0;
+    return e->loop_depth > 0 ? MOST_SPILLS_FOR_LOOP : MOST_SPILLS;
+}
+
 /* Goes back from each use until the variable is overwritten, and lists the awaits on the way.
  * Returns false as soon as it meets one at which the variable cannot be saved. */
 static bool find_crossed_awaits(analysis *a, const entity *e) {
     const flow_facts *facts = e->flow;
+    size_t limit = spill_limit(e);
     a->crossed.count = a->pending.count = 0;
     FOR_EACH (use, facts->uses)
         PUSH(a->pending, use);
@@ -48,7 +65,7 @@ static bool find_crossed_awaits(analysis *a, const entity *e) {
             if (!before->await)
                 continue;
             PUSH(a->crossed, before->await);
-            if (number < facts->point || before->await->spills.count >= MOST_SPILLS)
+            if (number < facts->point || before->await->spills.count >= limit)
                 return false;
         }
     }
@@ -56,10 +73,7 @@ static bool find_crossed_awaits(analysis *a, const entity *e) {
 }
 
 static storage choose(analysis *a, const entity *e) {
-    const type_facts *type = &e->type;
-    /* Such an object cannot be declared again in a form that can be assigned to. */
-    bool is_rigid = type->is_volatile || (type->is_const && type->shape == SHAPE_ARRAY);
-    if (is_rigid && (e->redeclared || e->is_parameter))
+    if (is_rigid(&e->type) && (e->redeclared || e->is_parameter))
         return STORAGE_PINNED;
     if (!await_in_lifetime(a, e, e->flow->lives_from))
         return STORAGE_STACK;
@@ -67,11 +81,30 @@ static storage choose(analysis *a, const entity *e) {
         return STORAGE_PINNED;
     if (a->crossed.count == 0)
         return STORAGE_STACK;
-    if (type->is_volatile || type->shape == SHAPE_ARRAY || type->size > LARGEST_SPILL)
-        return STORAGE_PINNED;
     FOR_EACH (await, a->crossed)
         PUSH(await->spills, (entity *)e);
     return STORAGE_SPILLED;
+}
+
+static int by_loop_depth(const void *a, const void *b) {
+    const entity *x = *(entity *const *)a;
+    const entity *y = *(entity *const *)b;
+    if (x->loop_depth != y->loop_depth)
+        return x->loop_depth > y->loop_depth ? -1 : 1;
+    return (x->number > y->number) - (x->number < y->number);
+}
+
+/* The variables of the innermost loops choose first, while the awaits still have room. */
+static void choose_all(analysis *a) {
+    entities variables = {0};
+    FOR_EACH (e, a->graph.declared) {
+        if (e->kind == ENTITY_VARIABLE && !e->type.variably_modified)
+            PUSH(variables, e);
+    }
+    if (variables.count > 1)
+        qsort(variables.items, variables.count, sizeof(entity *), by_loop_depth);
+    FOR_EACH (e, variables)
+        e->storage = choose(a, e);
 }
 
 static void add_member(function *fn, frame_scope *scope, entity *e) {
@@ -104,7 +137,6 @@ static void place(analysis *a, entity *e) {
     }
     if (e->kind != ENTITY_VARIABLE)
         return;
-    e->storage = choose(a, e);
     bool is_moved = e->redeclared || e->storage != STORAGE_STACK;
     if (is_moved && e->has_asm_name)
         report_error(e->name, format("'%s' is tied to a register", e->name->word->text),
@@ -141,6 +173,7 @@ void assign_storage(function *fn) {
                 add_member(fn, &fn->frame, saved);
         }
     }
+    choose_all(&a);
     FOR_EACH (e, a.graph.declared)
         place(&a, e);
 }

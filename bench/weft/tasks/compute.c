@@ -1,9 +1,11 @@
 /*
  * The same loops in an async function and in a plain one. Their state lives across an await, and
  * they store bytes, which for all the compiler knows could land in a frame. SIZE picks the state:
- * 1, four scalars; 2, an array; 3, twenty scalars.
+ * 1, four scalars; 2, an array; 3, twenty scalars; 4, a struct of 128 bytes; 5, scalars beside a
+ * buffer that lives in the frame.
  */
 #include "tasks.h"
+#include <string.h>
 
 enum {
     BLOCK = 4096
@@ -44,6 +46,19 @@ static unsigned char *volatile destination = output;
                   MIX(a, b, c, d))                                                                 \
     return a ^ b ^ c ^ d ^ e ^ j ^ n ^ r
 
+#define STRUCT(pause)                                                                              \
+    struct {                                                                                       \
+        uint32_t a, b, c, d, rest[28];                                                             \
+    } s = {1, 2, 3, 4, {0}};                                                                       \
+    FOR_EACH_BYTE((s.rest[blocks % 28] += s.a, pause), MIX(s.a, s.b, s.c, s.d))                    \
+    return s.a ^ s.b ^ s.c ^ s.d ^ s.rest[s.a % 28]
+
+#define BUFFER(pause)                                                                              \
+    unsigned char buffer[BLOCK] = {0};                                                             \
+    uint32_t a = 1, b = 2, c = 3, d = 4;                                                           \
+    FOR_EACH_BYTE((memcpy(bytes, buffer, BLOCK), pause), buffer[i] ^= MIX(a, b, c, d))             \
+    return a ^ b ^ c ^ d ^ bytes[a % BLOCK]
+
 static async uint32_t async_few(uint64_t blocks) {
     FEW_SCALARS(await weft_yield());
 }
@@ -54,6 +69,14 @@ static async uint32_t async_array(uint64_t blocks) {
 
 static async uint32_t async_many(uint64_t blocks) {
     MANY_SCALARS(await weft_yield());
+}
+
+static async uint32_t async_struct(uint64_t blocks) {
+    STRUCT(await weft_yield());
+}
+
+static async uint32_t async_buffer(uint64_t blocks) {
+    BUFFER(await weft_yield());
 }
 
 static uint32_t plain_few(uint64_t blocks) {
@@ -68,15 +91,26 @@ static uint32_t plain_many(uint64_t blocks) {
     MANY_SCALARS(weft_cancelled());
 }
 
+static uint32_t plain_struct(uint64_t blocks) {
+    STRUCT(weft_cancelled());
+}
+
+static uint32_t plain_buffer(uint64_t blocks) {
+    BUFFER(weft_cancelled());
+}
+
 typedef struct loops {
     async uint32_t (*in_async)(uint64_t blocks);
     uint32_t (*in_plain)(uint64_t blocks);
 } loops;
 
 static async double time_loop(const job *job, bool is_async) {
-    static const loops all[] = {
-        {async_few, plain_few}, {async_array, plain_array}, {async_many, plain_many}};
-    bench_check(job->size <= sizeof all / sizeof *all, "SIZE must be 1, 2 or 3");
+    static const loops all[] = {{async_few, plain_few},
+                                {async_array, plain_array},
+                                {async_many, plain_many},
+                                {async_struct, plain_struct},
+                                {async_buffer, plain_buffer}};
+    bench_check(job->size <= sizeof all / sizeof *all, "SIZE must be from 1 to 5");
     const loops *pair = &all[job->size - 1];
     uint64_t blocks = job->count / BLOCK + 1;
     int64_t start = bench_now();
