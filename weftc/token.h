@@ -39,6 +39,8 @@ typedef struct word {
     entity *ordinary;
     entity *tag;
     const token *last_use;
+    /* The plain function of this name, once it is known which of its parameters it passes on. */
+    const struct function *borrower;
     /* The last function that gave a member of its frame this name. */
     const void *member_of;
 } word;
@@ -73,6 +75,8 @@ struct token {
     bool plain_name;
     /* A node of the tree stands for it. */
     bool claimed;
+    /* The address that this use of a variable takes, or reads from it, is not kept. */
+    bool is_lent;
     /* It belongs to a declaration but not to the declared type. */
     bool not_in_type;
     /* If set, is written instead of it. */

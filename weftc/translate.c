@@ -23,6 +23,9 @@ static void process(function *fn) {
         return;
     check_errno(fn);
     if (fn->is_lowered)
+        mark_awaits(fn->body);
+    find_loans(fn);
+    if (fn->is_lowered)
         prepare(fn);
     resolve_jumps(fn);
     check_borrowing(fn);

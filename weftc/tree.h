@@ -86,6 +86,8 @@ struct entity {
     bool is_parameter;
     bool has_asm_name;
     bool addressed;
+    /* For a pointer parameter: a copy of it might outlast the call. */
+    bool is_passed_on;
     bool reads_itself;
     bool shadowed;
     /* It comes after a defer in its block and would capture a name that the defer uses. */
@@ -180,6 +182,8 @@ struct node {
      * a loop or a switch, the label that `break` goes to. */
     entity *entity;
     entity *continue_label;
+    /* For the name of a static function, the name in its definition. */
+    const token *static_definition;
     /* For a call, its `await`. */
     token *await;
     /* For a defer, its own record; for a jump or a return, the innermost defer in force. */

@@ -22,6 +22,56 @@ async void wrapper(void) { await escaped(); }
 async void parameters(long a, long b) { await use((void *)a); plain((void *)b); }
 """
 
+HOMES = """#include <string.h>
+#include <weft.h>
+async int use(void *);
+static void borrow(long *p) { ++*p; }
+static void borrow_through(long p[]) { borrow(&p[0]); }
+void replaceable(long *p) { ++*p; }
+static int deferrable(long *p) { return (int)*p; }
+async long f(long n) {
+    %s;
+    await use(0);
+    return %s;
+}
+"""
+
+
+class Homes(Scratch):
+    def pinned(self, statements, result="v[n]"):
+        """The variables that the body reaches through the frame, other than to save them."""
+        self.write("x.c", HOMES % (statements, result))
+        code = self.must("--emit", "gcc", "-P", "x.c")
+        return set(re.findall(r"(?<!&)weft__self->(v\d*)\b(?!\);)", code))
+
+    def test_small_variables_that_nobody_points_to_stay_c_variables(self):
+        for statements in ("long v[8] = {n}", "long v[8] = {n}; n += sizeof &v",
+                           "long v[32]; for (int i = 0; i < 32; i++) v[i] = n",
+                           "long v[32], i = 0; again: v[i] = n; if (++i < 32) goto again",
+                           "const long v[100] = {1, 2}", "long v[2]; memset(v, 0, sizeof v)",
+                           "long v[2] = {n}; borrow(v); borrow(&v[1]); borrow_through(v)"):
+            with self.subTest(statements):
+                self.assertEqual(self.pinned(statements), set())
+
+    def test_the_others_live_in_the_frame(self):
+        for statements in ("long v[9] = {n}", "long v[9]; do v[0] = n; while (0)",
+                           "long v[33]; for (int i = 0; i < 33; i++) v[i] = n",
+                           "long v[9]; for (int i = 0; i < 9; i++) v[i] = await use(0)",
+                           "volatile long v[1] = {n}", "const long v[1] = {n}",
+                           "long v[1] = {n}; replaceable(v)",
+                           "long v[1] = {n}; borrow(&v[await use(0)])",
+                           "long v[1] = {n}; await weft_timeout(1, deferrable(v))"):
+            with self.subTest(statements):
+                self.assertEqual(self.pinned(statements), {"v"})
+
+    def test_the_variables_of_the_innermost_loop_are_the_last_to_go_to_the_frame(self):
+        names = [f"v{i}" for i in range(66)]
+        declared = "long " + ", ".join(f"{name} = n" for name in names)
+        total = " + ".join(names)
+        self.assertEqual(self.pinned(declared, total), set(names[16:]))
+        loops = f"{declared}; while ({total}) while (v65) v65--"
+        self.assertEqual(self.pinned(loops, total), {"v63", "v64"})
+
 
 class Frames(Scratch):
     def sizes(self, *compiler):

@@ -7,7 +7,14 @@
 
 #include "tree.h"
 
-/* Marks whose address is used and what must be split, and reshapes declarations for that. */
+/* Marks what holds an await, and so must be split. */
+void mark_awaits(node *n);
+
+/* Marks the addresses that are only lent. It needs the awaits marked, and learns from the functions
+ * that it has been given before. */
+void find_loans(function *fn);
+
+/* Marks whose address may be kept, and reshapes declarations for splitting. */
 void prepare(function *fn);
 
 /* Gives each jump its target and the defers in force, and reports the jumps that cannot be. */

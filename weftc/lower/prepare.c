@@ -3,7 +3,7 @@
 static void take_address(node *place) {
     switch (place->kind) {
     case NODE_NAME:
-        if (place->first->entity)
+        if (place->first->entity && !place->first->is_lent)
             place->first->entity->addressed = true;
         return;
     case NODE_LITERAL:
@@ -29,8 +29,17 @@ static void take_address(node *place) {
     }
 }
 
-/* Marks addresses, and what holds an await. */
-static void mark_awaits(node *n) {
+void mark_awaits(node *n) {
+    if (!is_operand(n) || n->first->unevaluated)
+        return;
+    n->splits = n->await != NULL;
+    FOR_EACH (part, n->parts) {
+        mark_awaits(part);
+        n->splits |= part->splits;
+    }
+}
+
+static void mark_addresses(node *n) {
     if (n->kind == NODE_TOKEN) {
         /* A use that libclang did not show might do anything with the variable. */
         if (n->first->entity && !n->first->claimed && !n->first->unevaluated)
@@ -39,10 +48,8 @@ static void mark_awaits(node *n) {
     }
     if (n->kind == NODE_TEXT || n->first->unevaluated)
         return;
-    n->splits = n->await != NULL;
     FOR_EACH (part, n->parts) {
-        mark_awaits(part);
-        n->splits |= part->splits;
+        mark_addresses(part);
         bool is_indexed = n->kind == NODE_SUBSCRIPT;
         if (is_operand(part) && !part->first->unevaluated &&
             ((part->decays && !is_indexed) || n->kind == NODE_ADDRESS || n->kind == NODE_ASM))
@@ -183,7 +190,7 @@ static void reshape(node *n) {
 }
 
 void prepare(function *fn) {
-    mark_awaits(fn->body);
+    mark_addresses(fn->body);
     mark_objects(fn->body, false, false);
     reshape(fn->body);
 }

@@ -253,6 +253,14 @@ static void declare_literal(parser *p, node *literal, CXType type) {
     mark_initialiser(p, last_operand(literal), type, is_async_type(type));
 }
 
+/* The linker may put another definition in the place of one that is not static. */
+static const token *static_definition(const parser *p, CXCursor name) {
+    CXCursor definition = clang_getCursorDefinition(name);
+    bool is_static = definition.kind == CXCursor_FunctionDecl &&
+                     clang_getCursorLinkage(definition) == CXLinkage_Internal;
+    return is_static ? token_at(p, clang_getCursorLocation(definition)) : NULL;
+}
+
 static node *finish(parser *p, node *e, CXCursor cursor) {
     CXType type = clang_getCursorType(cursor);
     if (type.kind == CXType_Dependent)
@@ -268,6 +276,7 @@ static node *finish(parser *p, node *e, CXCursor cursor) {
     switch (e->kind) {
     case NODE_NAME:
         e->first->claimed = true;
+        e->static_definition = static_definition(p, cursor);
         break;
     case NODE_WRAPPER:
         claim_call(p, e);

@@ -1,6 +1,7 @@
-/* flags: -Wno-uninitialized */
+/* flags: -Wno-uninitialized -Wno-address -Wno-pointer-bool-conversion */
 /* Which locals may be copied at a suspension, and which must keep one address. */
 #include "case.h"
+#include <stdarg.h>
 #include <stdint.h>
 
 struct box { int first, list[2]; };
@@ -37,6 +38,7 @@ static async void held_addresses_stay(int yes) {
     STAYS(int a[2], held = (int *)(uintptr_t)a, a[0])
     STAYS(int a[2], held = yes ? a : NULL, a[0])
     STAYS(int a[2], held = hold(NULL) ?: a, a[0])
+    STAYS(int a[2], held = a ?: NULL, a[0])
     STAYS(int a[2], held = &((void)0, a)[1], a[1])
     STAYS(int a[2], held = ({ a; }), a[0])
     STAYS(int a[2], held = _Generic(yes, int: a), a[0])
@@ -57,6 +59,85 @@ static async void held_addresses_stay(int yes) {
     STAYS(struct box a[2], held = &a->first, a[0].first)
     STAYS(struct box a[2], held = &a[1].first, a[1].first)
     STAYS(struct box a[2], held = a[1].list + 1, a[1].list[1])
+}
+
+/* Each of these keeps what it is given. */
+static int *returns(int *p) { return p; }
+static void keeps(int p[2]) { held = p; }
+static void passes_on(int *p) { keeps(p); }
+static void keeps_element(int *p) { held = &p[1]; }
+static void keeps_row(int p[2][2]) { held = p[1]; }
+static void keeps_member(struct box *p) { held = &(*p).first; }
+static void keeps_list(struct box *p) { held = p->list; }
+static void keeps_from_list(struct box *p) { held = &p->list[1]; }
+static void keeps_second(const int *p, int *q) { held = q + *p - *p; }
+static void keeps_bytes(int *p) { memcpy(&held, &p, sizeof p); }
+static void keeps_target(int **p) { held = *p; }
+static void lends_its_parameter(int *p) { keeps_target(&p); }
+static void keeps_by_detour(int *p) { held = *&p; }
+static void keeps_in_defer(int *p) { defer held = p; }
+static void keeps_in_length(int *p, char (*rows)[*hold(p)]) { (void)rows; }
+static void keeps_in_local_length(int *p) { (void)sizeof(char[*hold(&*p)]); }
+static void keeps_in_assembly(int *p) { __asm__("" : "=r"(held) : "0"(p)); }
+static void keeps_in_recursion(int *p, int n) { if (n) keeps_in_recursion(p, 0); else held = p; }
+static void keeps_below(int *p);
+static void keeps_variadic(int count, ...) {
+    va_list rest;
+    va_start(rest, count);
+    held = va_arg(rest, int *);
+    va_end(rest);
+}
+
+/* These only borrow. */
+static int add(int *to, int amount) { return *to += amount; }
+static void swap(int p[2]) { int first = p[0]; p[0] = p[1]; p[1] = first; }
+static void stir(struct box *p) { add(&p->first, p->list[0]); swap(p->list); }
+
+static async void addresses_that_a_function_keeps_stay(void) {
+    STAYS(int a, held = returns(&a), a)
+    STAYS(int a[2], keeps(a), a[0])
+    STAYS(int a[2], passes_on(a), a[0])
+    STAYS(int a[2], keeps_element(a), a[1])
+    STAYS(int a[2][2], keeps_row(a), a[1][0])
+    STAYS(struct box a, keeps_member(&a), a.first)
+    STAYS(struct box a, keeps_list(&a), a.list[0])
+    STAYS(struct box a, keeps_from_list(&a), a.list[1])
+    STAYS(int a, keeps_second(&a, &a), a)
+    STAYS(int a, keeps_bytes(&a), a)
+    STAYS(int a, lends_its_parameter(&a), a)
+    STAYS(int a, keeps_by_detour(&a), a)
+    STAYS(int a, keeps_in_defer(&a), a)
+    STAYS(int a, keeps_in_length(&a, NULL), a)
+    STAYS(int a, keeps_in_local_length(&a), a)
+    STAYS(int a, keeps_in_assembly(&a), a)
+    STAYS(int a, keeps_in_recursion(&a, 1), a)
+    STAYS(int a, keeps_below(&a), a)
+    STAYS(int a, keeps_variadic(1, &a), a)
+    STAYS(int a, held = memcpy(&a, &(int){2}, sizeof a), a)
+    STAYS(int a, held = ({ memmove(&a, &(int){2}, sizeof a); }), a)
+    STAYS(int a, add(hold(&a), 0), a)
+    STAYS(int a, add(held = &a, 0), a)
+    STAYS(int a[2], void (*swap)(int *) = keeps; swap(a), a[0])
+}
+
+static void keeps_below(int *p) { held = p; }
+
+static async void lent_variables_keep_their_values(int parameter) {
+    struct box box = {1, {2, 3}};
+    static const int start[] = {4, 5};
+    int list[2], during = 1, last;
+    memcpy(list, start, sizeof list);
+    memset(&last, 0, sizeof last);
+    defer EXPECT(add(&last, 1), 4);
+    for (int i = 0; i < 3; i++) {
+        stir(&box);
+        swap(list);
+        add(&list[1], add(&parameter, 1));
+        EXPECT(add(&last, 1) + await later(0), i + 1);
+    }
+    EXPECT(add(&during, (int)await later(2)) + await later(0), 3);
+    EXPECT(box.first * 100 + box.list[0] * 10 + box.list[1], 832);
+    EXPECT(list[0] * 100 + list[1] * 10 + during, 7 * 100 + 8 * 10 + 3);
 }
 
 static async void indexed_arrays_keep_their_values(void) {
@@ -146,6 +227,8 @@ static async void more_variables_than_an_await_saves(void) {
 
 async int main(void) {
     await held_addresses_stay(1);
+    await addresses_that_a_function_keeps_stay();
+    await lent_variables_keep_their_values(0);
     await indexed_arrays_keep_their_values();
     await tables_of_numbers(2);
     await loops_made_of_goto();
