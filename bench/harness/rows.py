@@ -63,6 +63,11 @@ def task_rows() -> list[Row]:
         Row("compute-few", "turn of a compute loop over 4 scalars", LOOPS, TIME, 100_000, 1),
         Row("compute-array", "turn of a compute loop over an array", LOOPS, TIME, 100_000, 2),
         Row("compute-many", "turn of a compute loop, with 20 scalars", LOOPS, TIME, 100_000, 3),
+        Row("compute-struct", "turn of a compute loop over 128 bytes", LOOPS, TIME, 100_000, 4),
+        Row("compute-buffer", "turn of a compute loop beside a buffer", LOOPS, TIME, 100_000, 5),
+        Row("compute-lent", "turn of a compute loop with a helper", LOOPS, TIME, 100_000, 6),
+        Row("compute-copied", "turn of a compute loop after memcpy", LOOPS, TIME, 100_000, 7),
+        Row("compute-large", "turn of a compute loop over 1 KiB", LOOPS, TIME, 100_000, 8),
     ]
 
 

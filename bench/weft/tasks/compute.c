@@ -2,7 +2,8 @@
  * The same loops in an async function and in a plain one. Their state lives across an await, and
  * they store bytes, which for all the compiler knows could land in a frame. SIZE picks the state:
  * 1, four scalars; 2, an array; 3, twenty scalars; 4, a struct of 128 bytes; 5, scalars beside a
- * buffer that lives in the frame.
+ * buffer that lives in the frame; 6, a struct that is lent to a static function; 7, a struct that
+ * is filled by memcpy; 8, a struct of 1 KiB, which lives in the frame.
  */
 #include "tasks.h"
 #include <string.h>
@@ -46,18 +47,39 @@ static unsigned char *volatile destination = output;
                   MIX(a, b, c, d))                                                                 \
     return a ^ b ^ c ^ d ^ e ^ j ^ n ^ r
 
-#define STRUCT(pause)                                                                              \
+#define STRUCT(words, pause)                                                                       \
     struct {                                                                                       \
-        uint32_t a, b, c, d, rest[28];                                                             \
+        uint32_t a, b, c, d, rest[(words)-4];                                                      \
     } s = {1, 2, 3, 4, {0}};                                                                       \
-    FOR_EACH_BYTE((s.rest[blocks % 28] += s.a, pause), MIX(s.a, s.b, s.c, s.d))                    \
-    return s.a ^ s.b ^ s.c ^ s.d ^ s.rest[s.a % 28]
+    FOR_EACH_BYTE((s.rest[blocks % ((words)-4)] += s.a, pause), MIX(s.a, s.b, s.c, s.d))           \
+    return s.a ^ s.b ^ s.c ^ s.d ^ s.rest[s.a % ((words)-4)]
 
 #define BUFFER(pause)                                                                              \
     unsigned char buffer[BLOCK] = {0};                                                             \
     uint32_t a = 1, b = 2, c = 3, d = 4;                                                           \
     FOR_EACH_BYTE((memcpy(bytes, buffer, BLOCK), pause), buffer[i] ^= MIX(a, b, c, d))             \
     return a ^ b ^ c ^ d ^ bytes[a % BLOCK]
+
+typedef struct mixer {
+    uint32_t a, b, c, d;
+} mixer;
+
+static inline uint32_t mix(mixer *m) {
+    return MIX(m->a, m->b, m->c, m->d);
+}
+
+#define LENT(pause)                                                                                \
+    mixer m = {1, 2, 3, 4};                                                                        \
+    FOR_EACH_BYTE(pause, mix(&m))                                                                  \
+    return m.a ^ m.b ^ m.c ^ m.d
+
+static const mixer seed = {1, 2, 3, 4};
+
+#define COPIED(pause)                                                                              \
+    mixer m;                                                                                       \
+    memcpy(&m, &seed, sizeof m);                                                                   \
+    FOR_EACH_BYTE(pause, MIX(m.a, m.b, m.c, m.d))                                                  \
+    return m.a ^ m.b ^ m.c ^ m.d
 
 static async uint32_t async_few(uint64_t blocks) {
     FEW_SCALARS(await weft_yield());
@@ -72,11 +94,23 @@ static async uint32_t async_many(uint64_t blocks) {
 }
 
 static async uint32_t async_struct(uint64_t blocks) {
-    STRUCT(await weft_yield());
+    STRUCT(32, await weft_yield());
 }
 
 static async uint32_t async_buffer(uint64_t blocks) {
     BUFFER(await weft_yield());
+}
+
+static async uint32_t async_lent(uint64_t blocks) {
+    LENT(await weft_yield());
+}
+
+static async uint32_t async_copied(uint64_t blocks) {
+    COPIED(await weft_yield());
+}
+
+static async uint32_t async_large(uint64_t blocks) {
+    STRUCT(256, await weft_yield());
 }
 
 static uint32_t plain_few(uint64_t blocks) {
@@ -92,11 +126,23 @@ static uint32_t plain_many(uint64_t blocks) {
 }
 
 static uint32_t plain_struct(uint64_t blocks) {
-    STRUCT(weft_cancelled());
+    STRUCT(32, weft_cancelled());
 }
 
 static uint32_t plain_buffer(uint64_t blocks) {
     BUFFER(weft_cancelled());
+}
+
+static uint32_t plain_lent(uint64_t blocks) {
+    LENT(weft_cancelled());
+}
+
+static uint32_t plain_copied(uint64_t blocks) {
+    COPIED(weft_cancelled());
+}
+
+static uint32_t plain_large(uint64_t blocks) {
+    STRUCT(256, weft_cancelled());
 }
 
 typedef struct loops {
@@ -105,12 +151,11 @@ typedef struct loops {
 } loops;
 
 static async double time_loop(const job *job, bool is_async) {
-    static const loops all[] = {{async_few, plain_few},
-                                {async_array, plain_array},
-                                {async_many, plain_many},
-                                {async_struct, plain_struct},
-                                {async_buffer, plain_buffer}};
-    bench_check(job->size <= sizeof all / sizeof *all, "SIZE must be from 1 to 5");
+    static const loops all[] = {{async_few, plain_few},       {async_array, plain_array},
+                                {async_many, plain_many},     {async_struct, plain_struct},
+                                {async_buffer, plain_buffer}, {async_lent, plain_lent},
+                                {async_copied, plain_copied}, {async_large, plain_large}};
+    bench_check(job->size <= sizeof all / sizeof *all, "SIZE must be from 1 to 8");
     const loops *pair = &all[job->size - 1];
     uint64_t blocks = job->count / BLOCK + 1;
     int64_t start = bench_now();
