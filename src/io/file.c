@@ -1,9 +1,15 @@
 #include "io/file.h"
 #include "io/stream_calls.h"
 
+#include "reactor/system.h"
 #include <stdlib.h>
 #include <unistd.h>
 #include <weft/buffered.h>
+
+enum {
+    /* The copy keeps the loop's thread, so larger ones are left to the back end or the pool. */
+    LARGEST_CACHED_READ = 64 * 1024
+};
 
 typedef struct weft__file {
     weft_stream stream;
@@ -14,6 +20,8 @@ typedef struct weft__file {
     /* A `weft_file_close` that waits for the operations. */
     weft__list closers;
     bool position_needs_thread;
+    /* Reads are worth trying on the loop's thread. */
+    bool tries_cache;
     bool shut;
 } weft__file;
 
@@ -21,9 +29,30 @@ static weft__file *file_of(weft_stream *stream) {
     return WEFT__CONTAINER(stream, weft__file, stream);
 }
 
+/* Does as much of a read as the page cache can at once, and leaves the rest in `op`. It never
+ * decides an error, nor the end, which Linux 5.9 and 5.10 may report too early. */
+static int read_cached(weft__file *self, weft__file_op *op) {
+    /* A call on a thread may hold the lock on the position. */
+    bool may_block = op->offset < 0 && self->operations > 0;
+    if (op->kind != WEFT__FILE_READ || !self->tries_cache || op->size > LARGEST_CACHED_READ ||
+        may_block || weft__cancelled() || !weft__current.loop->poller)
+        return 0;
+    int count = weft__system_read_cached(self->fd, op->into, op->size, op->offset);
+    if (count < 0) {
+        self->tries_cache = count == -EAGAIN;
+        return 0;
+    }
+    op->into = (char *)op->into + count;
+    op->size -= (size_t)count;
+    if (op->offset >= 0)
+        op->offset += count;
+    return count;
+}
+
 WEFT_FRAME(int, weft__file_call) {
     weft__file *file;
     weft__file_op *op;
+    int cached;
 };
 
 int weft__file_call(weft_stream *stream, weft__file_op *op) {
@@ -35,9 +64,18 @@ WEFT_BEGIN(weft__file_call, f)
     if (f->file->stream.lifetime.closed)
         WEFT_RETURN(-EBADF);
     weft__call_begin(&f->file->stream.lifetime);
+    f->cached = read_cached(f->file, f->op);
     f->file->operations++;
     f->op->fd = f->file->fd;
-    WEFT_AWAIT_TO(result, weft__file_perform(f->op));
+    if (f->cached > 0 && f->op->size == 0)
+        WEFT_AWAIT_TO(result, weft__finish(0));
+    else
+        WEFT_AWAIT_TO(result, weft__file_perform(f->op));
+    /* Bytes that have moved the position must be delivered. An error will come again. */
+    if (result >= 0)
+        result += f->cached;
+    else if (f->cached > 0 && f->op->offset < 0)
+        result = f->cached;
     if (--f->file->operations == 0)
         weft__wake_all(&f->file->closers, 0);
     /* The system means that the file was not opened for this, not that the stream is gone. */
@@ -154,8 +192,11 @@ weft_stream *weft__file_new(int fd, bool position_needs_thread) {
     weft__file *self = malloc(sizeof *self);
     if (!self)
         return NULL;
-    *self = (weft__file){
-        .stream.kind = &file_kind, .fd = fd, .position_needs_thread = position_needs_thread};
+    /* A read of such a file could block: on others' use of the position, or past the cache. */
+    *self = (weft__file){.stream.kind = &file_kind,
+                         .fd = fd,
+                         .position_needs_thread = position_needs_thread,
+                         .tries_cache = !position_needs_thread};
     return &self->stream;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static int result_of(int returned) {
@@ -95,4 +96,16 @@ int weft__system_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write
     if (error == 0 && nonblocking_write)
         error = weft__system_set_nonblocking(ends[1], true);
     return keep_unless(error, ends);
+}
+
+int weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset) {
+#ifdef RWF_NOWAIT
+    return result_of((int)preadv2(fd, &(struct iovec){buffer, size}, 1, offset, RWF_NOWAIT));
+#else
+    (void)fd;
+    (void)buffer;
+    (void)size;
+    (void)offset;
+    return -ENOTSUP;
+#endif
 }

@@ -5,6 +5,7 @@
 #define WEFT_REACTOR_SYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/socket.h>
 
 /* With these, a send raises no SIGPIPE. On macOS it still waits for room, unless the socket is
@@ -23,6 +24,10 @@ int weft__system_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write
 
 /* Sets or clears O_NONBLOCK, which all duplicates of `fd` share. Returns 0 or an error. */
 int weft__system_set_nonblocking(int fd, bool nonblocking);
+
+/* Reads what the page cache has at `offset`, or at the position if that is -1. Gives the count;
+ * -EAGAIN if the first byte is not there; or another error, as where the system cannot tell. */
+int weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset);
 
 /* The result for a send or a write to a socket that failed with `number` in errno. */
 int weft__system_send_error(int number);

@@ -1,8 +1,9 @@
 # files.c stands between the library and these.
-set(wrapped close malloc open pthread_create weft__io_uring_finish_file weft__io_uring_prepare_file)
+set(wrapped close malloc open pthread_create weft__io_uring_finish_file weft__io_uring_prepare_file
+            weft__system_read_cached)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 
-foreach(topic buffers contents paths pipes standard terminal)
+foreach(topic buffers cache contents paths pipes standard terminal)
   weft_add_test(file_${topic} ${topic}.c files.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 endforeach()
 weft_add_test(file_cancel cancel.c files.c BUILDS asan tsan EACH_BACKEND

@@ -82,6 +82,7 @@ static async void a_folder_open_that_ties_with_a_cancel_leaks_nothing(void) {
 }
 
 static async void writes_and_reads_that_tie_with_a_cancel_lose_no_byte(void) {
+    fake_cache(-EAGAIN);
     const char *bytes = pattern();
     weft_stream *writer = await file_with("", O_WRONLY);
     defer weft_close(writer);
@@ -151,6 +152,7 @@ static async void pipe_reads_that_tie_with_a_cancel_lose_no_byte(void) {
 }
 
 static async void closing_fails_the_calls_under_way(void) {
+    fake_cache(-EAGAIN);
     for (int waits = 0; waits < 2; waits++) {
         weft_stream *file = await file_with("text", O_RDWR);
         int fd = weft_stream_fd(file);

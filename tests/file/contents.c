@@ -38,6 +38,7 @@ static async void a_file_that_grows_can_be_read_past_its_end(void) {
 static async void io_uring_needs_no_thread_of_ours(void) {
     weft_file_status status;
     char byte;
+    fake_cache(-EAGAIN);
     assert_int_equal(await weft_folder_make("folder", 0700), 0);
     weft_stream *file = await file_with("", O_RDWR);
     await write_text(file, "text");

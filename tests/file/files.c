@@ -16,6 +16,7 @@ int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *)
 __attribute__((weak)) int __real_weft__io_uring_finish_file(weft__file_op *op, int result);
 __attribute__((weak)) void __real_weft__io_uring_prepare_file(struct io_uring_sqe *,
                                                               const weft__file_op *);
+int __real_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset);
 
 int __wrap_close(int fd) {
     int result = __real_close(fd);
@@ -62,6 +63,21 @@ int __wrap_weft__io_uring_finish_file(weft__file_op *op, int result) {
         faults.close_error = 0;
     }
     return __real_weft__io_uring_finish_file(op, result);
+}
+
+int __wrap_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset) {
+    faults.cache_reads++;
+    if (!faults.fakes_cache)
+        return __real_weft__system_read_cached(fd, buffer, size, offset);
+    if (faults.cached <= 0)
+        return faults.cached;
+    size = size < (size_t)faults.cached ? size : (size_t)faults.cached;
+    return (int)(offset < 0 ? read(fd, buffer, size) : pread(fd, buffer, size, offset));
+}
+
+void fake_cache(int cached) {
+    faults.fakes_cache = true;
+    faults.cached = cached;
 }
 
 static int remove_below(const char *path, const struct stat *status, int type, struct FTW *place) {

@@ -26,12 +26,19 @@ typedef struct fault_state {
     bool no_threads;
     /* Nothing under /proc can be opened, as where it is not mounted. */
     bool no_proc;
+    /* In place of the page cache is one that has `cached` bytes for each read, or gives that error.
+     */
+    bool fakes_cache;
+    int cached;
+    int cache_reads;
     /* How many file requests have gone to io_uring, and how many threads have been asked for. */
     int requests;
     int threads;
 } fault_state;
 
 extern fault_state faults;
+
+void fake_cache(int cached);
 
 /* These two go round Weft. */
 void put_file(const char *path, const char *text);
