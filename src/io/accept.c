@@ -4,7 +4,9 @@
 #include "core/select.h"
 #include "io/socket.h"
 #include "io/socket_option.h"
+#include "reactor/system.h"
 #include "reactor/watch.h"
+#include <poll.h>
 #include <stdlib.h>
 
 /* The error belongs to one queued connection, which it has used up. */
@@ -82,6 +84,7 @@ static int pause_task(weft_listener *self) {
  * made before the accept, so that lack of memory loses no connection. */
 static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, int result) {
     self->is_short = is_shortage(result);
+    self->may_be_empty = result >= 0;
     if (result < 0) {
         weft_close(peer ? &peer->stream : NULL);
         return is_lost_connection(result) ? -EAGAIN : result;
@@ -90,38 +93,47 @@ static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, in
     /* The listener's socket took the same sizes, and a failure would not be worth a connection. */
     weft__socket_set_buffers(result, self->receive_buffer, self->send_buffer);
     peer->handle.fd = result;
+    peer->handle.short_read_drains = self->is_plain_tcp;
     *out = &peer->stream;
     return 0;
 }
 
+/* Asking is far cheaper than an accept that fails, for which Linux makes and frees a socket. */
+static bool is_found_empty(weft_listener *self) {
+    struct pollfd question = {.fd = self->fd, .events = POLLIN};
+    if (!self->may_be_empty || poll(&question, 1, 0) != 0)
+        return false;
+    self->may_be_empty = false;
+    self->handle.blocked[WEFT__INPUT] = true;
+    return true;
+}
+
+static int accept_now(weft_listener *self) {
+    int result;
+    do
+        result = weft__system_accept(self->fd);
+    while (result == -EINTR);
+    self->handle.blocked[WEFT__INPUT] = result == -EAGAIN;
+    return result;
+}
+
 /* Gives -EAGAIN if there is no connection yet. */
 static int try_accept(weft_listener *self, weft_stream **out) {
+    if (is_found_empty(self))
+        return -EAGAIN;
     weft__socket *peer = weft__socket_new();
-    weft__op op = {.kind = WEFT__ACCEPT, .handle = &self->handle};
-    return settle(self, out, peer, peer ? weft__op_attempt(&op) : -ENOMEM);
+    return settle(self, out, peer, peer ? accept_now(self) : -ENOMEM);
 }
 
 WEFT_FRAME(int, weft_accept) {
     weft_listener *listener;
     weft_stream **out;
     weft_stream *stream;
-    weft__socket *peer;
-    weft__op op;
 };
 
-/* Like `weft__op_run`. */
-static int run_accept(weft_listener *self, weft__socket **peer, weft__op *op) {
-    *peer = weft__socket_new();
-    *op = (weft__op){.kind = WEFT__ACCEPT, .handle = &self->handle};
-    return *peer ? weft__op_run(op) : -ENOMEM;
-}
-
-static int end_call(weft_listener *self, weft_stream **out, int result) {
-    if (self->lifetime.closed) {
-        weft_close(*out);
-        *out = NULL;
+static int end_call(weft_listener *self, int result) {
+    if (self->lifetime.closed)
         result = -EBADF;
-    }
     if (weft__call_end(&self->lifetime))
         free(self);
     return result;
@@ -139,29 +151,22 @@ WEFT_BEGIN(weft_accept, f)
     weft__call_begin(&f->listener->lifetime);
     WEFT_AWAIT_TO(result, weft__turn_take(&f->listener->accepting, &awaiting_turn));
     if (result < 0)
-        WEFT_RETURN(end_call(f->listener, &f->stream, result));
+        WEFT_RETURN(end_call(f->listener, result));
 
     while (result == 0 && !f->stream && !f->listener->lifetime.closed) {
         result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
-        if (result == 0 && f->listener->is_shared) {
-            /* The kernel tells only one of several queued accepts of a connection, and no other if
-             * that one is then cancelled or its thread is busy. It tells every watcher. */
+        if (result == 0)
             result = try_accept(f->listener, &f->stream);
-            if (result == -EAGAIN)
-                WEFT_AWAIT_TO(result, weft__handle_wait(&f->listener->handle, WEFT__INPUT));
-        } else if (result == 0) {
-            WEFT_AWAIT_TO(result, run_accept(f->listener, &f->peer, &f->op));
-            result = settle(f->listener, &f->stream, f->peer, result);
-            if (result == -EAGAIN)
-                WEFT_AWAIT_TO(result, weft__finish(0));
-        }
+        /* An accept that was left with io_uring would take one connection a turn. And of several
+         * on a shared socket only one is told, even if it is then cancelled or its loop is busy. */
+        if (result == -EAGAIN)
+            WEFT_AWAIT_TO(result, weft__handle_wait(&f->listener->handle, WEFT__INPUT));
         if (is_shortage(result) && !f->listener->lifetime.closed)
             WEFT_AWAIT_TO(result, pause_task(f->listener));
     }
     weft__turn_pass(&f->listener->accepting);
-    result = end_call(f->listener, &f->stream, result);
     *f->out = f->stream;
-    WEFT_RETURN(result);
+    WEFT_RETURN(end_call(f->listener, result));
 WEFT_END
 
 /* Only the accept itself can tell, so `enlist` always follows a try. */

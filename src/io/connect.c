@@ -29,6 +29,7 @@ WEFT_BEGIN(connect_once, f)
     int result = weft__socket_open_for(f->address, f->options);
     if (result >= 0) {
         f->socket->handle.fd = result;
+        f->socket->handle.short_read_drains = f->address->any.sa_family != AF_UNIX;
         f->op = (weft__op){.kind = WEFT__CONNECT,
                            .handle = &f->socket->handle,
                            .from = &f->address->any,

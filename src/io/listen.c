@@ -45,7 +45,7 @@ static int open_listener(weft_listener **out, const char *text,
     int fd = weft__socket_open_at(&address, options);
     if (fd < 0)
         return fd;
-    weft_listener model = {.fd = fd};
+    weft_listener model = {.fd = fd, .is_plain_tcp = address.any.sa_family != AF_UNIX};
     if (address.any.sa_family == AF_UNIX) {
         model.receive_buffer = options->receive_buffer;
         model.send_buffer = options->send_buffer;
@@ -84,7 +84,7 @@ int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
     if (fd < 0)
         return -errno;
     weft_listener model = {.fd = fd,
-                           .is_shared = true,
+                           .is_plain_tcp = listener->is_plain_tcp,
                            .receive_buffer = listener->receive_buffer,
                            .send_buffer = listener->send_buffer,
                            .file = weft__socket_file_retain(listener->file)};
@@ -111,7 +111,7 @@ int weft_listener_from_fd(weft_listener **out, int fd) {
     if (error == 0)
         error = check_listening(fd);
     if (error == 0)
-        error = new_listener(out, (weft_listener){.fd = fd, .is_shared = true});
+        error = new_listener(out, (weft_listener){.fd = fd});
     if (error == 0)
         fcntl(fd, F_SETFD, FD_CLOEXEC);
     return error;

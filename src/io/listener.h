@@ -23,8 +23,10 @@ struct weft_listener {
     int64_t pause;
     /* The last try met a shortage. */
     bool is_short;
-    /* Others may be accepting from the same socket. */
-    bool is_shared;
+    /* The last try took a connection, which may have been the only one. */
+    bool may_be_empty;
+    /* Weft made the socket, so its connections are TCP with nothing on top. */
+    bool is_plain_tcp;
     /* As `weft_listener_port`. */
     int port;
     /* To be set on each accepted socket, since a Unix one does not inherit them; or 0. */

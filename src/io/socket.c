@@ -88,6 +88,13 @@ static void free_socket(weft_stream *stream) {
     free(socket_of(stream));
 }
 
+/* Whoever has the descriptor can make reads stop short unannounced, as kernel TLS does. */
+static int expose_descriptor(weft_stream *stream) {
+    weft__handle *handle = &socket_of(stream)->handle;
+    handle->short_read_drains = false;
+    return handle->fd;
+}
+
 weft__socket *weft__socket_new(void) {
     static const weft__stream_kind kind = {
         .try_read = try_read,
@@ -97,6 +104,7 @@ weft__socket *weft__socket_new(void) {
         .shutdown = shut_socket,
         .close = close_socket,
         .free = free_socket,
+        .fd = expose_descriptor,
         .write_pieces = write_pieces,
     };
     weft__socket *self = malloc(sizeof *self);

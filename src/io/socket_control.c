@@ -1,11 +1,18 @@
 /* Asking and changing a stream's socket while it is open. */
 #include "io/address.h"
 #include "io/socket_option.h"
+#include "io/stream.h"
+#include "reactor/reactor.h"
 #include <errno.h>
 #include <netinet/tcp.h>
 
+/* `weft_stream_fd` would take it that the descriptor is now in the user's hands. */
+static int descriptor_of(const weft_stream *stream) {
+    return stream->handle ? stream->handle->fd : weft_stream_fd(stream);
+}
+
 static int ask(int (*question)(weft_address *, int), const weft_stream *stream, weft_address *out) {
-    int fd = weft_stream_fd(stream);
+    int fd = descriptor_of(stream);
     *out = (weft_address){{0}};
     return fd < 0 ? -ENOTSOCK : question(out, fd);
 }
@@ -24,7 +31,7 @@ static int tcp_descriptor(const weft_stream *stream) {
     int result = weft_stream_local_address(stream, &address);
     if (result == 0)
         result = weft_address_port(&address);
-    return result < 0 ? result : weft_stream_fd(stream);
+    return result < 0 ? result : descriptor_of(stream);
 }
 
 int weft_tcp_set_nagle(weft_stream *stream, bool nagle) {

@@ -1,6 +1,7 @@
 /* The system call behind each kind of operation. */
 #include "reactor/op.h"
 
+#include "reactor/backend.h"
 #include "reactor/system.h"
 #include <limits.h>
 
@@ -47,22 +48,28 @@ static int perform(weft__op *op) {
         return result_of(recvmsg(fd, op->message, MSG_DONTWAIT));
     case WEFT__SEND_MESSAGE:
         return result_of_send(sendmsg(fd, op->message, WEFT__SEND_FLAGS));
-    case WEFT__ACCEPT:
-        return weft__system_accept(fd);
     case WEFT__CONNECT:
         return op->in_progress ? check_connect(fd) : start_connect(op);
     }
     return -EINVAL;
 }
 
-/* A short count does not show that the socket is drained: a read also stops at an urgent byte, at
- * a passed descriptor and before the end of the stream, and no further edge would come. */
+/* A read also stops short at an urgent byte, at a passed descriptor and before the end of the
+ * stream, and no further edge would come. So the count is trusted only if the back end tells of
+ * those, or has yet to be asked and so will report whatever is left. */
+static bool has_drained(const weft__op *op, int result) {
+    const weft__handle *handle = op->handle;
+    bool is_short = op->kind == WEFT__RECEIVE && result > 0 && (size_t)result < op->size;
+    return is_short && handle->short_read_drains &&
+           (!handle->armed[WEFT__INPUT] || handle->reactor->backend->reports_read_stops);
+}
+
 int weft__op_attempt(weft__op *op) {
     int result;
     do
         result = perform(op);
     while (result == -EINTR);
     op->handle->blocked[weft__op_direction(op)] =
-        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
+        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN) || has_drained(op, result);
     return result;
 }

@@ -8,6 +8,9 @@
 typedef struct weft__backend {
     /* As WEFT_BACKEND spells it. */
     const char *name;
+    /* It clears a handle's `short_read_drains` when it learns of an urgent byte, an end or an
+     * error, before it reports the handle. */
+    bool reports_read_stops;
     /* Makes a reactor that also watches `bell`, zeroed but for `poller.poll` and `poller.batches`.
      * Returns 0 or the system's error. NULL if the library was built without the back end. */
     int (*open)(weft__reactor **out, const weft__bell *bell);

@@ -1,5 +1,5 @@
-/* The epoll back end. Weft's own descriptors are registered once, edge-triggered, for both
- * directions. */
+/* The epoll back end. Weft's own descriptors stay registered, edge-triggered: for input from
+ * their first wait, and for output from their first wait for that. */
 #include "reactor/backend.h"
 
 #ifdef __linux__
@@ -61,6 +61,9 @@ static void report(epoll_reactor *self, int fd, uint32_t events) {
         weft__port_bell_silence(self->bell);
         return;
     }
+    weft__handle *handle = weft__handle_at(&self->base, fd);
+    if (handle && events & (EPOLLPRI | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
+        handle->short_read_drains = false;
     if (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
         weft__handle_report(&self->base, fd, WEFT__INPUT);
     if (events & (EPOLLOUT | EPOLLHUP | EPOLLERR))
@@ -88,12 +91,14 @@ static bool is_registered(const weft__handle *handle) {
 
 /* Adding and modifying both report what is ready already. After EAGAIN, the next edge will do. */
 static int watch(weft__handle *handle, weft__direction direction) {
-    static const uint32_t wanted[] = {
-        [WEFT__INPUT] = EPOLLIN | EPOLLRDHUP, [WEFT__OUTPUT] = EPOLLOUT};
     if (handle->armed[direction] && handle->blocked[direction])
         return 0;
+    const uint32_t wanted[] = {
+        [WEFT__INPUT] = EPOLLIN | EPOLLRDHUP | (handle->short_read_drains ? EPOLLPRI : 0),
+        [WEFT__OUTPUT] = EPOLLOUT,
+    };
     weft__direction other = direction == WEFT__INPUT ? WEFT__OUTPUT : WEFT__INPUT;
-    uint32_t also = handle->foreign ? handle->armed[other] : wanted[other];
+    uint32_t also = handle->foreign || other == WEFT__OUTPUT ? handle->armed[other] : wanted[other];
     int error = control(handle->reactor, is_registered(handle) ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
                         handle->fd, wanted[direction] | also | EPOLLET);
     if (error < 0)
@@ -134,6 +139,7 @@ static int open_epoll(weft__reactor **out, const weft__bell *bell) {
 
 const weft__backend weft__epoll = {
     .name = "epoll",
+    .reports_read_stops = true,
     .open = open_epoll,
     .free = free_epoll,
     .watch = watch,

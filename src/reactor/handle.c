@@ -18,7 +18,7 @@ static void detach(weft__handle *handle) {
     if (handle->foreign)
         free(handle);
     else
-        *handle = (weft__handle){.fd = handle->fd};
+        *handle = (weft__handle){.fd = handle->fd, .short_read_drains = handle->short_read_drains};
 }
 
 void weft__handle_review(weft__handle *handle) {

@@ -32,9 +32,6 @@ void weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op) {
     case WEFT__SEND_MESSAGE:
         io_uring_prep_sendmsg(request, fd, op->message, SEND_FLAGS);
         break;
-    case WEFT__ACCEPT:
-        io_uring_prep_accept(request, fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        break;
     case WEFT__CONNECT:
         io_uring_prep_connect(request, fd, op->from, (socklen_t)op->size);
         break;

@@ -59,7 +59,6 @@ static int submit(weft__reactor *reactor, weft__op *op) {
         [WEFT__SEND] = {.name = "weft_write", .cancel = cancel_wait},
         [WEFT__RECEIVE_MESSAGE] = {.name = "weft_udp_recv", .cancel = cancel_wait},
         [WEFT__SEND_MESSAGE] = {.name = "a send", .cancel = cancel_wait},
-        [WEFT__ACCEPT] = {.name = "weft_accept", .cancel = cancel_wait},
         [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_wait},
     };
     int error = weft__handle_attach(op->handle, reactor);

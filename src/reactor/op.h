@@ -16,9 +16,8 @@ typedef enum weft__op_kind {
     WEFT__SEND,
     WEFT__RECEIVE_MESSAGE,
     WEFT__SEND_MESSAGE,
-    /* These two need a non-blocking socket. This gives another, closed on exec. */
-    WEFT__ACCEPT,
-    /* The buffer is the socket address. Gives 0; -EAGAIN is a result like any other error. */
+    /* It needs a non-blocking socket, and the buffer is the address. Gives 0; -EAGAIN is a result
+     * like any other error. */
     WEFT__CONNECT,
 } weft__op_kind;
 
@@ -42,8 +41,7 @@ struct weft__op {
 };
 
 static inline weft__direction weft__op_direction(const weft__op *op) {
-    bool takes =
-        op->kind == WEFT__RECEIVE || op->kind == WEFT__RECEIVE_MESSAGE || op->kind == WEFT__ACCEPT;
+    bool takes = op->kind == WEFT__RECEIVE || op->kind == WEFT__RECEIVE_MESSAGE;
     return takes ? WEFT__INPUT : WEFT__OUTPUT;
 }
 

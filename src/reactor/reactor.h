@@ -24,9 +24,12 @@ typedef struct weft__handle {
     int fd;
     /* The back end's own mark of what it has asked the kernel to report, or 0. */
     uint32_t armed[WEFT__DIRECTIONS];
-    /* The last system call said EAGAIN, and no event has come since. It only saves system calls,
-     * so code that makes its own may leave it false. */
+    /* The last system call left nothing to do, and no event has come since. It only saves system
+     * calls, so code that makes its own may leave it false. */
     bool blocked[WEFT__DIRECTIONS];
+    /* A short read leaves nothing behind. The owner may set it for a new TCP socket that nobody
+     * else can reach, and the back end clears it once that stops being true. */
+    bool short_read_drains;
     /* Its watchers count as one of the poller's pending operations. */
     bool watched;
     /* The reactor made it for another's descriptor, and frees it once nobody watches. */

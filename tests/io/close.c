@@ -132,9 +132,10 @@ static async void close_overrides_an_accept_of_the_same_batch(void) {
     assert_int_equal(got.result, -EBADF);
     assert_null(got.stream);
 
-    /* A connection that had not been accepted would have been reset. */
+    /* The connection was still queued, so it went with the listener. */
     char byte;
-    assert_int_equal(read(client, &byte, 1), 0);
+    assert_int_equal(read(client, &byte, 1), -1);
+    assert_int_equal(errno, ECONNRESET);
 }
 
 static async void closed_stream_reports_nothing_through_a_duplicate(void) {

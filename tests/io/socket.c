@@ -344,6 +344,23 @@ static async void accept_rides_out_passing_errors(void) {
     await accept_despite(&host, &spy.malloc, ENOMEM);
 }
 
+static async void queued_connections_take_one_accept_each_and_no_poll(void) {
+    server host;
+    await open_server(&host, LOCAL, NULL);
+    defer weft_listener_close(host.listener);
+    for (int i = 0; i < 5; i++)
+        close(dial(&host));
+    spy = (spy_state){0};
+    weft_stream *stream;
+    for (int i = 0; i < 5; i++) {
+        assert_int_equal(await weft_accept(host.listener, &stream), 0);
+        weft_close(stream);
+    }
+    assert_int_equal(spy.polls, 0);
+    assert_int_equal(await weft_timeout(0, weft_accept(host.listener, &stream)), -ETIMEDOUT);
+    assert_int_equal(spy.accept.count, 5);
+}
+
 static async void accept_reports_a_lasting_error(void) {
     server host;
     await open_server(&host, LOCAL, NULL);
@@ -517,6 +534,7 @@ int main(void) {
         ASYNC_TEST(acceptors_are_served_in_the_order_they_came),
         ASYNC_TEST(accept_idles_at_the_descriptor_limit_and_resumes_unprompted),
         ASYNC_TEST(accept_rides_out_passing_errors),
+        ASYNC_TEST(queued_connections_take_one_accept_each_and_no_poll),
         ASYNC_TEST(accept_reports_a_lasting_error),
         ASYNC_TEST(accept_can_be_cancelled_while_it_pauses),
         ASYNC_TEST(lack_of_memory_is_reported_and_leaks_nothing),

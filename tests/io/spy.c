@@ -84,11 +84,10 @@ void *__wrap_weft__frame_new(const void *site) {
 }
 
 static bool is_replaced(const weft__op *op) {
-    spy_call *calls[] = {
-        [WEFT__RECEIVE] = &spy.recv, [WEFT__SEND] = &spy.send, [WEFT__ACCEPT] = &spy.accept};
+    spy_call *calls[] = {[WEFT__RECEIVE] = &spy.recv, [WEFT__SEND] = &spy.send};
     if (op->kind == WEFT__SEND && spy.trickles)
         replacement = 1;
-    else if (op->kind <= WEFT__ACCEPT && calls[op->kind] && fails(calls[op->kind]))
+    else if (op->kind <= WEFT__SEND && fails(calls[op->kind]))
         replacement = -errno;
     else
         return false;

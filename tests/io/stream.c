@@ -10,16 +10,41 @@
 
 static char received[3 * LARGE + 1];
 
-/* The reader is parked first, so all that the peer then does comes with a single edge. */
-static async void expect_after_one_edge(const char *address, void (*act)(pair *), bool ends) {
+typedef enum reader_state {
+    PARKED,
+    /* It comes later, to a stream for which the loop has had the event. */
+    LATE,
+    /* It comes later, to a stream that the loop has never watched. */
+    FIRST,
+} reader_state;
+
+/* The loop asks its back end only while something waits for I/O. */
+static async void take_events(void) {
+    pair idle;
+    await open_pair(&idle, IPV4);
+    defer close_pair(&idle);
+    assert_int_equal(await weft_timeout(0, weft_read(idle.stream, received, 8)), -ETIMEDOUT);
+}
+
+/* All that the peer does comes with a single edge, or with none. */
+static async void expect_in_state(reader_state state, const char *address, void (*act)(pair *),
+                                  bool ends) {
     pair ours;
     await open_pair(&ours, address);
     defer close_pair(&ours);
     reading first;
     WEFT_GROUP(tasks);
-    weft_spawn(&tasks, read_into(&first, ours.stream, 8));
-    await weft_yield();
+    if (state == PARKED) {
+        weft_spawn(&tasks, read_into(&first, ours.stream, 8));
+        await weft_yield();
+    } else if (state == LATE) {
+        assert_int_equal(await weft_timeout(0, weft_read(ours.stream, received, 8)), -ETIMEDOUT);
+    }
     act(&ours);
+    if (state == LATE)
+        await take_events();
+    if (state != PARKED)
+        await read_into(&first, ours.stream, 8);
     await weft_join(&tasks);
 
     assert_in_range(first.result, 1, 4);
@@ -32,6 +57,11 @@ static async void expect_after_one_edge(const char *address, void (*act)(pair *)
     assert_string_equal(first.bytes, "abcd");
     if (ends)
         assert_int_equal(await weft_read(ours.stream, first.bytes, 8), 0);
+}
+
+static async void expect_after_one_edge(const char *address, void (*act)(pair *), bool ends) {
+    for (reader_state state = PARKED; state <= FIRST; state++)
+        await expect_in_state(state, address, act, ends);
 }
 
 static void send_and_close(pair *ours) {
