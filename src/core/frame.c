@@ -6,14 +6,20 @@
 WEFT__PER_THREAD weft__thread weft__thread_v1 = {.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
 WEFT__PER_THREAD weft__context weft__current;
 
-static inline weft__frame *new_frame(const weft__site *site) {
-    weft__frame *frame = weft__alloc(site->function->frame_size, site->function->frame_alignment);
-    *frame = (weft__frame){.site = site};
+static inline weft__frame *set_up(weft__frame *frame, const weft__site *site) {
+    frame->site = site;
+    frame->parent = NULL;
     return frame;
 }
 
+static __attribute__((noinline)) weft__frame *new_frame(const weft__site *site) {
+    const weft__function *function = site->function;
+    return set_up(weft__alloc_slowly(function->frame_size, function->frame_alignment), site);
+}
+
 void *weft__frame_new(const weft__site *site) {
-    return new_frame(site);
+    weft__frame *frame = weft__alloc_quickly(site->function->frame_size);
+    return frame ? set_up(frame, site) : new_frame(site);
 }
 
 void weft__frame_free(weft__frame *frame) {
@@ -69,11 +75,19 @@ static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     return bounce(start);
 }
 
+static __attribute__((noinline)) void *capture_slowly(const weft__site *start) {
+    return weft__thread_v1.captured = new_frame(start);
+}
+
 void *weft__stop(const weft__site *start) {
     weft__thread *thread = &weft__thread_v1;
-    if (thread->capture_depth == 0 || thread->captured || thread->link)
+    if (WEFT__RARELY(thread->capture_depth == 0) ||
+        WEFT__RARELY((uintptr_t)thread->captured | (uintptr_t)thread->link))
         return bounce_or_fail(start);
-    return thread->captured = new_frame(start);
+    weft__frame *frame = weft__alloc_quickly(start->function->frame_size);
+    if (!frame)
+        return capture_slowly(start);
+    return thread->captured = set_up(frame, start);
 }
 
 void weft__call(weft__frame *call) {

@@ -7,8 +7,7 @@
 
 /* `weft__frame_free`, without the call through the symbol table. */
 static inline void weft__frame_release(weft__frame *frame) {
-    const weft__function *function = frame->site->function;
-    weft__free(frame, function->frame_size, function->frame_alignment);
+    weft__free(frame, frame->site->function->frame_size);
 }
 
 static inline int weft__nearest_int(long value) {
@@ -21,11 +20,15 @@ static inline int weft__nearest_int(long value) {
 void weft__call(weft__frame *call);
 
 /* The `int` or `long` result of the call that has just ended, or 0 for a `void` one. */
-static inline long weft__call_result(void) {
-    size_t size = weft__current.ended->result_size;
+static inline long weft__result_of(const weft__function *ended) {
+    size_t size = ended->result_size;
     if (size == sizeof(int))
         return weft__thread_v1.result.narrow;
     return size == sizeof(long) ? weft__thread_v1.result.wide : 0;
+}
+
+static inline long weft__call_result(void) {
+    return weft__result_of(weft__current.ended);
 }
 
 #endif

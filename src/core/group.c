@@ -6,10 +6,11 @@
 #include "core/wait.h"
 
 typedef struct group {
+    /* First, for `weft__group_tasks`. */
+    weft__group tasks;
     /* The declaring task stands in this scope, which nothing cancels but its parent. That puts the
      * group on the task's stack of scopes, where ending things out of order shows. */
     weft__scope block;
-    weft__group tasks;
     /* It is from `weft_group_new`, and has no block. */
     bool is_owned;
 } group;
@@ -18,13 +19,6 @@ _Static_assert(sizeof(group) <= sizeof(weft_group), "the public type must hold t
 
 static const weft__wait_kind joining = {.name = "weft_join", .cancel = weft__wake_cancelled};
 static const weft__wait_kind draining = {.name = "weft_group_end"};
-
-weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
-    group *self = (group *)handle;
-    if (!self->tasks.scope.parent)
-        weft__port_fatal(caller, "the group has not begun, or has ended", "");
-    return &self->tasks;
-}
 
 void weft_group_begin(weft_group *handle) {
     group *self = (group *)handle;

@@ -5,7 +5,12 @@
 #include <weft/group.h>
 
 /* The tasks of a group. Stops the program, naming `caller`, unless the group is in use. */
-weft__group *weft__group_tasks(weft_group *handle, const char *caller);
+static inline weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
+    weft__group *tasks = (weft__group *)handle;
+    if (!tasks->scope.parent)
+        weft__port_fatal(caller, "the group has not begun, or has ended", "");
+    return tasks;
+}
 
 /* Cancels `tasks`, waits until they and their joiners are gone, and detaches them. It may suspend,
  * cannot be cancelled, and uses up none of the caller's grace. */

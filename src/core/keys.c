@@ -28,7 +28,7 @@ static size_t slot_of(const weft__key_table *table, uint64_t key) {
 
 static void release(weft__key_table *table) {
     if (table->capacity > 0)
-        weft__free(table->slots, table->capacity * sizeof(void *), _Alignof(void *));
+        weft__free(table->slots, table->capacity * sizeof(void *));
     *table = (weft__key_table){0};
 }
 

@@ -1,6 +1,8 @@
 /*
  * Blocks of one size class are cut from a slab, which is aligned to its size so that a block leads
  * to its slab. Each slab counts its own blocks, so an empty one can go back to the system.
+ *
+ * A block is aligned to the highest power of two that divides its size, which suits any type.
  */
 #include "core/pool.h"
 
@@ -55,8 +57,8 @@ static size_t block_size_of(size_t size) {
     return (size + step - 1) & ~(step - 1);
 }
 
-static bool is_pooled(size_t size, size_t alignment) {
-    return size - 1 < weft__thread_memory.pool->largest_pooled && alignment <= WEFT__GRAIN;
+static bool is_pooled(size_t size) {
+    return size <= weft__thread_memory.pool->largest_pooled;
 }
 
 static weft__slab *take_first(weft__list *slabs) {
@@ -73,9 +75,12 @@ static weft__slab *new_slab(weft__pool *self, size_t size) {
         self->spare_count--;
     else
         slab = weft__port_slab_alloc();
-    if (slab)
-        *slab = (weft__slab){.untouched = (char *)(slab + 1),
-                             .block_size = (uint32_t)block_size_of(size)};
+    if (!slab)
+        return NULL;
+    size_t block_size = block_size_of(size);
+    size_t alignment = block_size & -block_size;
+    size_t header = alignment > sizeof *slab ? alignment : sizeof *slab;
+    *slab = (weft__slab){.untouched = (char *)slab + header, .block_size = (uint32_t)block_size};
     return slab;
 }
 
@@ -103,7 +108,7 @@ static weft__slab *slab_with_room(weft__pool *self, size_t size) {
         if (!next && !(next = new_slab(self, size)))
             return NULL;
         if (self->current[size_class] != &no_slab)
-            self->current[size_class]->is_full = true;
+            self->current[size_class]->used *= -1;
         self->current[size_class] = next;
     }
     return self->current[size_class];
@@ -122,11 +127,12 @@ static void open_pool(void) {
 }
 
 void *weft__alloc_slowly(size_t size, size_t alignment) {
+    weft__thread_memory.used += size;
     /* The handler may have freed anything, so each try starts afresh. */
     for (;; out_of_memory(size)) {
         if (weft__thread_memory.pool == &no_pool)
             open_pool();
-        if (!is_pooled(size, alignment))
+        if (!is_pooled(size))
             return alloc_from_port(size, alignment);
         weft__slab *slab = slab_with_room(weft__thread_memory.pool, size);
         if (slab)
@@ -134,8 +140,8 @@ void *weft__alloc_slowly(size_t size, size_t alignment) {
     }
 }
 
-void weft__free_slowly(void *block, size_t size, size_t alignment) {
-    if (is_pooled(size, alignment))
+void weft__free_slowly(void *block, size_t size) {
+    if (is_pooled(size))
         weft__slab_give(block);
     else
         weft__port_free(block);
@@ -144,8 +150,9 @@ void weft__free_slowly(void *block, size_t size, size_t alignment) {
 void weft__slab_review(weft__slab *slab) {
     weft__pool *self = weft__thread_memory.pool;
     size_t size_class = class_of(slab->block_size);
-    if (slab->is_full) {
-        slab->is_full = false;
+    if (slab->used < 0) {
+        /* Giving the block back counted the wrong way. */
+        slab->used = -slab->used - 2;
         weft__list_append(&self->with_room[size_class], &slab->node);
     } else if (slab != self->current[size_class]) {
         weft__list_remove(&slab->node);

@@ -23,9 +23,8 @@ typedef struct weft__slab {
     /* The blocks from here on have never been on the free list, so their pages may be untouched. */
     char *untouched;
     uint32_t block_size;
-    uint32_t used;
-    /* It was set aside with no block left, and is in no list. */
-    bool is_full;
+    /* The blocks in use; negated while the slab is set aside with none left, and is in no list. */
+    int32_t used;
 } weft__slab;
 
 typedef struct weft__pool {
@@ -47,16 +46,16 @@ typedef struct weft__memory {
 
 extern WEFT__PER_THREAD weft__memory weft__thread_memory;
 
-void *weft__alloc_slowly(size_t size, size_t alignment);
-void weft__free_slowly(void *block, size_t size, size_t alignment);
+__attribute__((returns_nonnull)) void *weft__alloc_slowly(size_t size, size_t alignment);
+void weft__free_slowly(void *block, size_t size);
 
 /* Files a slab that has just become empty, or is no longer full. */
 void weft__slab_review(weft__slab *slab);
 
-static inline bool weft__is_fine(size_t size, size_t alignment) {
+static inline bool weft__is_fine(size_t size) {
     if (__builtin_constant_p(size) && size > WEFT__LARGEST_FINE)
         return false;
-    return size - 1 < weft__thread_memory.pool->largest_fine && alignment <= WEFT__GRAIN;
+    return size <= weft__thread_memory.pool->largest_fine;
 }
 
 static inline void *weft__slab_take(weft__slab *slab) {
@@ -71,32 +70,39 @@ static inline void weft__slab_give(void *memory) {
     weft__slab *slab = (void *)((char *)block - (uintptr_t)block % WEFT__SLAB_SIZE);
     block->next = slab->free;
     slab->free = block;
-    if (__builtin_expect(--slab->used == 0 || slab->is_full, 0))
+    if (WEFT__RARELY(--slab->used <= 0))
         weft__slab_review(slab);
 }
 
-/* Never fails: without memory it calls the user's handler. The memory is not cleared. */
-static inline void *weft__alloc(size_t size, size_t alignment) {
+/* The usual path of `weft__alloc`, which makes no call. Returns NULL where that is not enough. */
+static inline void *weft__alloc_quickly(size_t size) {
+    if (WEFT__RARELY(!weft__is_fine(size)))
+        return NULL;
+    weft__slab *slab = weft__thread_memory.pool->current[(size - 1) / WEFT__GRAIN];
+    if (WEFT__RARELY(!slab->free))
+        return NULL;
     weft__thread_memory.used += size;
-    if (__builtin_expect(weft__is_fine(size, alignment), 1)) {
-        weft__slab *slab = weft__thread_memory.pool->current[(size - 1) / WEFT__GRAIN];
-        if (__builtin_expect(slab->free != NULL, 1))
-            return weft__slab_take(slab);
-    }
-    return weft__alloc_slowly(size, alignment);
+    return weft__slab_take(slab);
 }
 
-/* Takes the size and alignment that the block was allocated with. */
-static inline void weft__free(void *block, size_t size, size_t alignment) {
+/* `size` is a multiple of `alignment`, as for any type, and not zero. Never fails: without memory
+ * it calls the user's handler. The memory is not cleared. */
+static inline void *weft__alloc(size_t size, size_t alignment) {
+    void *block = weft__alloc_quickly(size);
+    return block ? block : weft__alloc_slowly(size, alignment);
+}
+
+/* Takes the size that the block was allocated with. */
+static inline void weft__free(void *block, size_t size) {
     weft__thread_memory.used -= size;
-    if (__builtin_expect(weft__is_fine(size, alignment), 1))
-        weft__slab_give(block);
+    if (WEFT__RARELY(!weft__is_fine(size)))
+        weft__free_slowly(block, size);
     else
-        weft__free_slowly(block, size, alignment);
+        weft__slab_give(block);
 }
 
 #define WEFT__NEW(type) ((type *)weft__alloc(sizeof(type), _Alignof(type)))
-#define WEFT__DELETE(type, pointer) weft__free(pointer, sizeof(type), _Alignof(type))
+#define WEFT__DELETE(type, pointer) weft__free(pointer, sizeof(type))
 
 static inline size_t weft__pool_used(void) {
     return weft__thread_memory.used;

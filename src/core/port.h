@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <weft/error.h>
 
+#define WEFT__RARELY(condition) __builtin_expect(!!(condition), 0)
+
 enum {
     /* How much C stack nested async calls may use before they bounce off the trampoline. */
     WEFT__STACK_BUDGET = 32 * 1024,
@@ -43,6 +45,7 @@ void weft__port_bell_silence(const weft__bell *bell);
 void weft__port_idle(const weft__bell *bell, int64_t timeout);
 
 /* Reports misuse of `function` and stops the program. The message is the three parts in a row. */
-_Noreturn void weft__port_fatal(const char *function, const char *problem, const char *detail);
+__attribute__((cold)) _Noreturn void weft__port_fatal(const char *function, const char *problem,
+                                                      const char *detail);
 
 #endif

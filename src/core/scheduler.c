@@ -39,37 +39,41 @@ static int random_budget(weft_loop *loop) {
     return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
 }
 
-static inline void end_task(weft_loop *loop, weft__task *task) {
-    const weft__function *function = weft__current.ended;
+static void fail(weft__group *group, long result) {
+    if (group->result != 0)
+        return;
+    group->result = weft__nearest_int(result);
+    if (group->failfast)
+        weft__scope_cancel(&group->scope);
+}
+
+static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft__task *task,
+                                                           const weft__function *function) {
     if (task->scope->holds_off != weft__is_group)
         weft__port_fatal(function->name, "ended its task with a scope or group still open", "");
     if (task->mutexes_held > 0)
         weft__port_fatal(function->name, "ended its task with a mutex still locked", "");
-    long result = weft__call_result();
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
     weft__list_remove(&task->member);
     WEFT__DELETE(weft__task, task);
     loop->task_count--;
-    if (__builtin_expect(result < 0, 0) && group->result == 0) {
-        group->result = weft__nearest_int(result);
-        if (group->failfast)
-            weft__scope_cancel(&group->scope);
-    }
-    if (--group->running == 0)
+    long result = weft__result_of(function);
+    if (WEFT__RARELY(result < 0))
+        fail(group, result);
+    if (WEFT__RARELY(--group->running == 0))
         weft__wake_all(&group->joiners, 0);
 }
 
 /* A frame goes before its parent runs, which keeps the pool's memory warm and shows a checker any
  * use of it. One that holds a large result takes the place of the last such, in `*kept`. */
-static inline void retire(weft__frame *frame, weft__frame **kept) {
-    const weft__function *function = weft__current.ended = frame->site->function;
-    if (__builtin_expect(function->result_size > sizeof weft__thread_v1.result, 0)) {
+static inline void retire(weft__frame *frame, const weft__function *function, weft__frame **kept) {
+    if (WEFT__RARELY(function->result_size > sizeof weft__thread_v1.result)) {
         weft__frame *earlier = *kept;
         *kept = frame;
         if (earlier)
             weft__frame_free(earlier);
     } else {
-        weft__frame_release(frame);
+        weft__free(frame, function->frame_size);
     }
 }
 
@@ -83,14 +87,16 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
     weft__thread_v1.result.narrow = task->result;
     for (;;) {
         frame->site->function->resume(frame);
-        if (__builtin_expect(!weft__thread_v1.link, 0)) {
+        if (WEFT__RARELY(!weft__thread_v1.link)) {
             weft__thread_v1.gate = UINTPTR_MAX;
             weft__frame *parent = frame->parent;
-            retire(frame, kept);
+            const weft__function *function = frame->site->function;
+            retire(frame, function, kept);
             if (!parent) {
-                end_task(loop, task);
+                end_task(loop, task, function);
                 return false;
             }
+            weft__current.ended = function;
             frame = parent;
             continue;
         }
@@ -107,7 +113,7 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
         frame = task->frame;
     }
     task->result = 0;
-    if (__builtin_expect(task->scope->cancelled, 0)) {
+    if (WEFT__RARELY(task->scope->cancelled)) {
         task->result = -ECANCELED;
     } else if (by_hand) {
         task->waiter.kind = &yielding;

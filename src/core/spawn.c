@@ -4,7 +4,12 @@
 #include <weft/macros.h>
 
 void weft__spawn(weft_group *handle, weft__frame *call) {
-    weft__task_start(weft__group_tasks(handle, "weft_spawn"), call);
+    weft__group *group = weft__group_tasks(handle, "weft_spawn");
+    weft__task *task = weft__alloc_quickly(sizeof *task);
+    if (task)
+        weft__task_start_in(task, group, call);
+    else
+        weft__task_start(group, call);
 }
 
 bool weft__has_room(weft_group *handle) {

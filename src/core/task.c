@@ -14,3 +14,7 @@ void weft__group_attach(weft__group *group, weft__scope *parent) {
     if (!parent->outermost)
         group->scope.outermost = group;
 }
+
+void weft__task_start(weft__group *group, weft__frame *call) {
+    weft__task_start_in(WEFT__NEW(weft__task), group, call);
+}

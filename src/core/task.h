@@ -9,8 +9,10 @@
 void weft__group_attach(weft__group *group, weft__scope *parent);
 
 /* Queues a captured call as a task of `group`. */
-static inline void weft__task_start(weft__group *group, weft__frame *call) {
-    weft__task *task = WEFT__NEW(weft__task);
+void weft__task_start(weft__group *group, weft__frame *call);
+
+/* The same, in memory from the pool. */
+static inline void weft__task_start_in(weft__task *task, weft__group *group, weft__frame *call) {
     task->waiter.kind = NULL;
     task->scope = &group->scope;
     task->frame = call;

@@ -70,7 +70,7 @@ static inline void weft__wake(weft__waiter *waiter, int result) {
     waiter->kind = NULL;
     /* The analyzer cannot see that a woken waiter has left its queue, and wakes it twice. */
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
-    if (__builtin_expect(kind->wake != NULL, 0)) {
+    if (WEFT__RARELY(kind->wake != NULL)) {
         kind->wake(waiter, result);
         return;
     }

@@ -43,12 +43,12 @@ void __wrap_weft__port_slab_free(void *slab) {
 typedef struct block {
     unsigned char *bytes;
     size_t size;
-    size_t alignment;
     unsigned char pattern;
 } block;
 
 static void fill(block *self, size_t size, size_t alignment, unsigned char pattern) {
-    *self = (block){weft__alloc(size, alignment), size, alignment, pattern};
+    size = (size + alignment - 1) / alignment * alignment;
+    *self = (block){weft__alloc(size, alignment), size, pattern};
     assert_int_equal((uintptr_t)self->bytes % alignment, 0);
     memset(self->bytes, pattern, size);
 }
@@ -58,7 +58,7 @@ static void check_and_free(block *self) {
         return;
     assert_int_equal(self->bytes[0], self->pattern);
     assert_true(memcmp(self->bytes, self->bytes + 1, self->size - 1) == 0);
-    weft__free(self->bytes, self->size, self->alignment);
+    weft__free(self->bytes, self->size);
     self->bytes = NULL;
 }
 
@@ -66,7 +66,7 @@ static void blocks_of_every_size_do_not_overlap(void) {
     for (size_t size = 1; size < 10000; size++) {
         block blocks[3];
         for (unsigned char i = 0; i < 3; i++)
-            fill(&blocks[i], size + i, 16, i);
+            fill(&blocks[i], size + i, 1, i);
         for (int i = 0; i < 3; i++)
             check_and_free(&blocks[i]);
     }
