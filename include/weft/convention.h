@@ -72,8 +72,7 @@ typedef struct weft__thread {
     weft__frame **task;
     /* A function from weftc is resumed by calling it again, and finds its frame here. */
     weft__frame *resumed;
-    /* What the frame that is being resumed has awaited: the value if it fits, or else where it is.
-     */
+    /* What the frame that is being resumed has awaited: the value if it fits, or else its place. */
     union {
         int narrow;
         long wide;
@@ -84,6 +83,9 @@ typedef struct weft__thread {
      * in its arguments have ended, so there is never more than one. */
     weft__frame *captured;
     unsigned capture_depth;
+    /* The scheduler's own. They are here so that it needs the address of one thread-local only. */
+    int budget;
+    int pause;
 } weft__thread;
 
 WEFT__API WEFT__PER_THREAD weft__thread weft__thread_v1;

@@ -17,6 +17,8 @@ struct weft_chan {
     char items[];
 };
 
+static const weft__wait_kind receiving = {.name = "weft_chan_recv", .cancel = weft__wake_cancelled};
+
 weft_chan *weft_chan_new(size_t item_size, size_t capacity) {
     size_t size;
     if (__builtin_mul_overflow(item_size, capacity, &size) ||
@@ -88,6 +90,12 @@ static inline int try_recv(weft_chan *chan, void *item, size_t size) {
     return 0;
 }
 
+/* Whether a receive would end without waiting. */
+static inline bool has_answer(const weft_chan *chan, size_t size) {
+    return chan->count > 0 || !weft__list_empty(&chan->senders) || chan->closed ||
+           size != chan->item_size;
+}
+
 int weft__chan_try_send(weft_chan *chan, const void *item, size_t size) {
     return try_send(chan, item, size);
 }
@@ -105,13 +113,25 @@ WEFT_FRAME(int, weft_chan_send) {
 WEFT__HOT_RETRY(weft_chan_send, weft__chan_send(f->chan, f->item, f->size),
                 (weft_chan * chan, const void *item, size_t size), (chan, item, size))
 
-int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
+static __attribute__((noinline)) int send_slowly(weft_chan *chan, const void *item, size_t size) {
     static const weft__wait_kind sending = {.name = "weft_chan_send",
                                             .cancel = weft__wake_cancelled};
-    if (weft__must_stop())
-        return weft_chan_send_stopped(chan, item, size);
     int result = weft__cancelled() ? -ECANCELED : try_send(chan, item, size);
     return weft__finish_or_park(result, &chan->senders, &sending, (void *)item);
+}
+
+/* Giving a word to a task that waits for it makes no call, and so saves no registers. */
+int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
+    if (weft__must_stop())
+        return weft_chan_send_stopped(chan, item, size);
+    weft__waiter *receiver = weft__first_waiter(&chan->receivers);
+    if (WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(chan->item_size != size) ||
+        WEFT__RARELY(!receiver) || WEFT__RARELY(receiver->kind != &receiving) ||
+        WEFT__RARELY(weft__cancelled()))
+        return send_slowly(chan, item, size);
+    __builtin_memmove(receiver->data, item, sizeof(void *));
+    weft__wake_queued_task(receiver, 0);
+    return weft__finish(0);
 }
 
 WEFT_FRAME(int, weft_chan_recv) {
@@ -123,13 +143,16 @@ WEFT_FRAME(int, weft_chan_recv) {
 WEFT__HOT_RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size),
                 (weft_chan * chan, void *item, size_t size), (chan, item, size))
 
+static __attribute__((noinline)) int recv_at_once(weft_chan *chan, void *item, size_t size) {
+    return weft__finish(weft__cancelled() ? -ECANCELED : try_recv(chan, item, size));
+}
+
 int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
-    static const weft__wait_kind receiving = {.name = "weft_chan_recv",
-                                              .cancel = weft__wake_cancelled};
     if (weft__must_stop())
         return weft_chan_recv_stopped(chan, item, size);
-    int result = weft__cancelled() ? -ECANCELED : try_recv(chan, item, size);
-    return weft__finish_or_park(result, &chan->receivers, &receiving, item);
+    if (WEFT__RARELY(has_answer(chan, size)) || WEFT__RARELY(weft__cancelled()))
+        return recv_at_once(chan, item, size);
+    return weft__park(&chan->receivers, &receiving, item);
 }
 
 static bool can_send(const weft__arm *arm) {
@@ -139,9 +162,7 @@ static bool can_send(const weft__arm *arm) {
 }
 
 static bool can_recv(const weft__arm *arm) {
-    const weft_chan *chan = arm->object;
-    return chan->count > 0 || !weft__list_empty(&chan->senders) || chan->closed ||
-           arm->item_size != chan->item_size;
+    return has_answer(arm->object, arm->item_size);
 }
 
 static int perform_send(const weft__arm *arm) {

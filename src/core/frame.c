@@ -54,7 +54,7 @@ void weft__bad_capture(const char *call) {
 static void *bounce(const weft__site *start) {
     weft__task *task = weft__running();
     task->frame = new_frame(start);
-    weft__current.pause = WEFT__BOUNCE;
+    weft__thread_v1.pause = WEFT__BOUNCE;
     weft__suspend(&task->frame->parent);
     return task->frame;
 }

@@ -42,8 +42,11 @@ typedef struct weft__scope {
 typedef struct weft__task {
     /* The innermost frame: the one to resume. The convention has it first. */
     weft__frame *frame;
-    /* A ready task waits for nothing, so the ready queue borrows `waiter.node.next`. */
-    weft__waiter waiter;
+    union {
+        weft__waiter waiter;
+        /* A ready task waits for nothing, so the ready queue borrows the waiter's node. */
+        struct weft__task *next_ready;
+    };
     weft__node member;
     weft__scope *scope;
     /* How long its defers have held the present cancel off. */
@@ -111,8 +114,8 @@ typedef struct weft__key_table {
 } weft__key_table;
 
 struct weft_loop {
-    weft__node *first_ready;
-    weft__node *last_ready;
+    weft__task *first_ready;
+    weft__task *last_ready;
     size_t task_count;
     weft__timers timers;
     weft__poller *poller;
@@ -146,7 +149,8 @@ struct weft_loop {
     char refusal[80];
 };
 
-/* Why the task has suspended, if that is neither to wait nor to yield. */
+/* The thread's `pause`: why the task has suspended, if that is neither to wait nor to yield. Its
+ * `budget` is how many more operations the task may finish before it must let others run. */
 typedef enum weft__pause {
     WEFT__NO_PAUSE,
     /* Only to empty the C stack: it goes on at once. */
@@ -158,9 +162,6 @@ typedef enum weft__pause {
 /* What the library knows about a thread, beyond the convention's `weft__thread`. */
 typedef struct weft__context {
     weft_loop *loop;
-    /* How many more operations the task may finish before it must let others run. */
-    int budget;
-    weft__pause pause;
     /* The function that has just delivered its result. */
     const weft__function *ended;
 } weft__context;
@@ -216,13 +217,12 @@ static inline void weft__make_ready(weft_loop *loop, weft__task *task) {
 #ifndef NDEBUG
     weft__check_thread(loop, "a spawn or a wake");
 #endif
-    weft__node *node = &task->waiter.node;
-    node->next = NULL;
+    task->next_ready = NULL;
     if (loop->first_ready)
-        loop->last_ready->next = node;
+        loop->last_ready->next_ready = task;
     else
-        loop->first_ready = node;
-    loop->last_ready = node;
+        loop->first_ready = task;
+    loop->last_ready = task;
 }
 
 /* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */

@@ -17,19 +17,20 @@ enum {
 
 /* Brings a random one of the ready tasks to the front. */
 static __attribute__((noinline)) void shuffle(weft_loop *loop) {
-    weft__node *before_chosen = NULL;
-    weft__node *before = loop->first_ready;
-    for (uint32_t seen = 2; before->next && seen <= SHUFFLE_WINDOW; seen++, before = before->next) {
+    weft__task *before_chosen = NULL;
+    weft__task *before = loop->first_ready;
+    for (uint32_t seen = 2; before->next_ready && seen <= SHUFFLE_WINDOW; seen++) {
         if (weft__loop_random(loop, seen) == 0)
             before_chosen = before;
+        before = before->next_ready;
     }
     if (!before_chosen)
         return;
-    weft__node *chosen = before_chosen->next;
-    before_chosen->next = chosen->next;
+    weft__task *chosen = before_chosen->next_ready;
+    before_chosen->next_ready = chosen->next_ready;
     if (loop->last_ready == chosen)
         loop->last_ready = before_chosen;
-    chosen->next = loop->first_ready;
+    chosen->next_ready = loop->first_ready;
     loop->first_ready = chosen;
 }
 
@@ -87,7 +88,7 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
     weft__thread_v1.result.narrow = task->result;
     for (;;) {
         frame->site->function->resume(frame);
-        if (WEFT__RARELY(!weft__thread_v1.link)) {
+        if (!weft__thread_v1.link) {
             weft__thread_v1.gate = UINTPTR_MAX;
             weft__frame *parent = frame->parent;
             const weft__function *function = frame->site->function;
@@ -103,10 +104,10 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
         weft__thread_v1.link = NULL;
         if (task->waiter.kind)
             return false;
-        weft__pause pause = weft__current.pause;
-        if (__builtin_expect(pause == WEFT__NO_PAUSE, 1))
+        if (!WEFT__RARELY(weft__thread_v1.pause != WEFT__NO_PAUSE))
             break;
-        weft__current.pause = WEFT__NO_PAUSE;
+        weft__pause pause = weft__thread_v1.pause;
+        weft__thread_v1.pause = WEFT__NO_PAUSE;
         if (pause == WEFT__GIVE_WAY)
             return true;
         /* A bounce keeps the budget, or a task that recurses would never give way. */
@@ -128,7 +129,7 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
     weft__thread_v1.open_gate = (uintptr_t)__builtin_dwarf_cfa() - WEFT__STACK_BUDGET;
     weft__frame *kept = NULL;
     /* The first task to give way. Timers and I/O get a look in before it goes on. */
-    const weft__node *gave_way = NULL;
+    const weft__task *gave_way = NULL;
     for (int left = TURN_BUDGET; left > 0;) {
         int budget = TASK_BUDGET;
         if (shuffles && loop->first_ready) {
@@ -136,17 +137,16 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
             budget = random_budget(loop);
         }
         /* While `gave_way` is set, the queue is not empty. */
-        weft__node *node = loop->first_ready;
-        if (node == gave_way)
+        weft__task *task = loop->first_ready;
+        if (task == gave_way)
             break;
-        weft__task *task = weft__task_of((weft__waiter *)node);
-        loop->first_ready = node->next;
-        weft__current.budget = budget;
+        loop->first_ready = task->next_ready;
+        weft__thread_v1.budget = budget;
         if (run_task(loop, task, &kept, by_hand)) {
             weft__make_ready(loop, task);
-            gave_way = gave_way ? gave_way : node;
+            gave_way = gave_way ? gave_way : task;
         }
-        left -= 1 + budget - weft__current.budget;
+        left -= 1 + budget - weft__thread_v1.budget;
     }
     if (kept)
         weft__frame_free(kept);

@@ -34,10 +34,10 @@ static inline int weft__loop_wait_error(void) {
 
 /* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
 static inline int weft__finish(int result) {
-    if (__builtin_expect(--weft__current.budget > 0, 1))
+    if (__builtin_expect(--weft__thread_v1.budget > 0, 1))
         return result;
     weft__running()->result = result;
-    weft__current.pause = WEFT__GIVE_WAY;
+    weft__thread_v1.pause = WEFT__GIVE_WAY;
     weft__suspend(&weft__running()->frame);
     return 0;
 }
@@ -62,21 +62,32 @@ static inline int weft__finish_or_park(int result, weft__list *queue, const weft
     return result == -EAGAIN ? weft__park(queue, kind, data) : weft__finish(result);
 }
 
+static inline void weft__end_wait(weft__waiter *waiter, int result) {
+    weft__task *task = weft__task_of(waiter);
+    waiter->kind = NULL;
+    task->result = result;
+    weft__make_ready(task->scope->loop, task);
+}
+
+/* `weft__wake`, for a waiter that is known to be a task's own and to be in a queue. */
+static inline void weft__wake_queued_task(weft__waiter *waiter, int result) {
+    weft__list_remove(&waiter->node);
+    weft__end_wait(waiter, result);
+}
+
 /* Decides a wait and queues its task. */
 static inline void weft__wake(weft__waiter *waiter, int result) {
     if (waiter->node.next)
         weft__list_remove(&waiter->node);
     const weft__wait_kind *kind = waiter->kind;
-    waiter->kind = NULL;
     /* The analyzer cannot see that a woken waiter has left its queue, and wakes it twice. */
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
     if (WEFT__RARELY(kind->wake != NULL)) {
+        waiter->kind = NULL;
         kind->wake(waiter, result);
-        return;
+    } else {
+        weft__end_wait(waiter, result);
     }
-    weft__task *task = weft__task_of(waiter);
-    task->result = result;
-    weft__make_ready(task->scope->loop, task);
 }
 
 /* The longest waiter of `queue`, or NULL. */

@@ -70,7 +70,7 @@ WEFT_BEGIN(weft_process_spawn, f)
     if (result == 0) {
         result = spawn(f->out, f->argv, f->options ? f->options : &defaults);
         /* It took as long as a whole budget of other operations. */
-        weft__current.budget = 1;
+        weft__thread_v1.budget = 1;
     }
     WEFT_AWAIT_TO(result, weft__finish(result));
     WEFT_RETURN(result);
