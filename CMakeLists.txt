@@ -29,6 +29,7 @@ elseif(NOT CMAKE_DISABLE_FIND_PACKAGE_LibClang)
   message(WARNING "Without libclang there is no weftc, so only the macro form can be used. "
                   "`make deps` installs it.")
 endif()
+add_subdirectory(addons)
 if(WEFT_EXAMPLES OR WEFT_TESTS)
   add_subdirectory(examples)
 endif()

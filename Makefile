@@ -40,12 +40,12 @@ deps:
 	@scripts/deps
 
 test:
-	@scripts/deps build extra test
+	@scripts/deps build extra addon test
 	$(call build,-DWEFT_TESTS=ON)
 	$(CTEST) --label-exclude '^long$$'
 
 test-long:
-	@scripts/deps build extra test
+	@scripts/deps build extra addon test
 	$(call build,-DWEFT_TESTS=ON)
 	$(CTEST) --label-regex '^long$$'
 
@@ -84,7 +84,7 @@ install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 lint:
-	@scripts/deps build extra test bench lint
+	@scripts/deps build extra addon test bench lint
 	scripts/lint "$(BUILD)/lint"
 
 format:

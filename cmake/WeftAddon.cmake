@@ -1,0 +1,46 @@
+# weft_add_addon(NAME MODULE DESCRIPTION)
+#
+# Builds addons/NAME through weftc into libweft-NAME, as the targets weft_NAME and weft_NAME_shared,
+# if pkg-config finds MODULE, the library that it adapts. The option WEFT_<NAME> switches it off.
+# The global property WEFT_ADDONS lists the names of those that are built.
+
+find_package(PkgConfig)
+
+function(weft_add_addon name module description)
+  string(TOUPPER ${name} part)
+  option(WEFT_${part} "Build weft-${name} if ${module} is found" ON)
+  if(NOT WEFT_${part} OR NOT TARGET weftc OR NOT PkgConfig_FOUND)
+    return()
+  endif()
+  if(WEFT_TESTS)
+    set(required REQUIRED)
+  endif()
+  pkg_check_modules(weft_${name}_module ${required} IMPORTED_TARGET GLOBAL "${module}")
+  if(NOT weft_${name}_module_FOUND)
+    return()
+  endif()
+
+  set(folder "${PROJECT_SOURCE_DIR}/addons/${name}")
+  set(addon weft_${name})
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c")
+  add_library(${addon}_objects OBJECT ${sources})
+  weft_enable(${addon}_objects)
+  target_include_directories(${addon}_objects PRIVATE "${folder}/include")
+  target_compile_definitions(${addon}_objects PRIVATE _GNU_SOURCE)
+  target_link_libraries(${addon}_objects PRIVATE PkgConfig::${addon}_module)
+  set_target_properties(${addon}_objects PROPERTIES
+    C_VISIBILITY_PRESET hidden
+    POSITION_INDEPENDENT_CODE ON)
+
+  add_library(${addon} STATIC $<TARGET_OBJECTS:${addon}_objects>)
+  add_library(${addon}_shared SHARED $<TARGET_OBJECTS:${addon}_objects>)
+  foreach(kind "" _shared)
+    target_include_directories(${addon}${kind} INTERFACE "${folder}/include")
+    target_link_libraries(${addon}${kind} PUBLIC weft${kind} PkgConfig::${addon}_module)
+    set_target_properties(${addon}${kind} PROPERTIES OUTPUT_NAME weft-${name})
+  endforeach()
+  set_target_properties(${addon} PROPERTIES
+    WEFT_MODULE "${module}"
+    WEFT_DESCRIPTION "${description}")
+  set_property(GLOBAL APPEND PROPERTY WEFT_ADDONS ${name})
+endfunction()
