@@ -1,0 +1,220 @@
+/**
+ * @file
+ * PostgreSQL, through libpq: connections, statements, transactions, notifications and a pool.
+ *
+ * Connections and pools belong to the loop that made them, and must be released before it is freed.
+ * The arguments of a call must last until it returns. A connection serves one call at a time.
+ *
+ * A call that runs a statement gives:
+ * - -EIO if the server refused it or it failed there. The connection goes on;
+ * - -ECONNRESET if the connection is lost, for good. The statement may have taken effect;
+ * - -ECANCELED, at once. If the statement was sent, it is cancelled on the server in the
+ *   background, and may still take effect. The next call waits until that is over;
+ * - -ENOTSUP for `COPY` from or to the client, which is abandoned like a cancelled statement;
+ * - -EBUSY if another call is using the connection; -EBADF if it was closed meanwhile;
+ * - -EINVAL if libpq would not send it; -ENOMEM.
+ */
+#ifndef WEFT_POSTGRES_H
+#define WEFT_POSTGRES_H
+
+#include <libpq-fe.h>
+#include <weft/resolve.h>
+
+/** Room for the text of an error, with its terminator. A longer one is cut short. */
+#define WEFT_POSTGRES_ERROR_SIZE 512
+
+typedef struct weft_postgres weft_postgres;
+
+/** Zero means the default for each member. */
+typedef struct weft_postgres_options {
+    /** `WEFT_POSTGRES_ERROR_SIZE` bytes, which are told why connecting failed. Default: none. */
+    char *error;
+    /**
+     * How long the server may take to give up a cancelled statement, after which the connection
+     * counts as lost. A pool also gives it this long to roll back, or to show that it is alive.
+     * Default: 2 s.
+     */
+    int64_t recovery_timeout;
+    /** How a host name is looked up. */
+    const weft_resolve_options *resolve;
+    /** Room for later options. Leave it zero. */
+    int64_t reserved[9];
+} weft_postgres_options;
+
+/**
+ * Connects as `conninfo` says, which is one of libpq's connection strings: `host=db dbname=shop` or
+ * `postgresql://db/shop`. libpq's environment variables and files apply. Each address of each host
+ * is tried in turn, for `connect_timeout` if that is given. `options` may be NULL.
+ *
+ * @return 0. Otherwise `*out` is NULL: -EINVAL for a bad string or option; -ECONNREFUSED if the
+ *         server cannot be reached or turns the client down; -ETIMEDOUT; the errors of a lookup in
+ *         weft/resolve.h; -ENOMEM; -ECANCELED.
+ */
+WEFT__API weft_async int weft_postgres_connect(weft_postgres **out, const char *conninfo,
+                                               const weft_postgres_options *options);
+
+/**
+ * Closes and frees `connection`, which rolls back an open transaction. Another task's call on it
+ * gives -EBADF. If a statement is being cancelled, it waits for that, for `recovery_timeout` at
+ * most. It cannot be cancelled. One from a pool leaves that pool. NULL does nothing.
+ */
+WEFT__API weft_async void weft_postgres_close(weft_postgres *connection);
+
+/**
+ * Runs the one statement `sql`, in which `$1`, `$2` and so on stand for the `count` texts in
+ * `values`. They travel apart from the statement and need no quoting. A NULL text is SQL's NULL.
+ *
+ * `*result` holds the rows after 0 and the server's report after -EIO, and is otherwise NULL, so
+ * `PQclear` is always right. `result` may be NULL.
+ *
+ * @return 0; the errors of a statement; -EINVAL for more than 65,535 values.
+ */
+WEFT__API weft_async int weft_postgres_query(weft_postgres *connection, PGresult **result,
+                                             const char *sql, size_t count,
+                                             const char *const *values);
+
+/**
+ * Runs `sql`, which may be several statements, up to the first that fails. It drops their rows.
+ *
+ * @return 0; the errors of a statement.
+ */
+WEFT__API weft_async int weft_postgres_execute(weft_postgres *connection, const char *sql);
+
+/** Makes one call such as `PQsendPrepare` or `PQsendQueryPrepared`, and returns what that does. */
+typedef int weft_postgres_sender(PGconn *native, void *context);
+
+/**
+ * `weft_postgres_query` for what `send` sends, as for prepared statements and binary values. Of
+ * several results it keeps the last.
+ */
+WEFT__API weft_async int weft_postgres_run(weft_postgres *connection, PGresult **result,
+                                           weft_postgres_sender *send, void *context);
+
+/**
+ * Begins a transaction. After -ECANCELED none is open.
+ *
+ * @return 0; the errors of a statement; -EALREADY if one is open.
+ */
+WEFT__API weft_async int weft_postgres_begin(weft_postgres *connection);
+
+/**
+ * Commits the transaction. After -ECANCELED or -ECONNRESET, it may or may not be committed.
+ *
+ * @return 0; the errors of a statement; -EIO, with the transaction rolled back, also if one of its
+ *         statements had failed; -EINVAL if none is open.
+ */
+WEFT__API weft_async int weft_postgres_commit(weft_postgres *connection);
+
+/**
+ * Rolls the transaction back. With none open it does nothing, so it suits a `defer`.
+ *
+ * @return 0; the errors of a statement.
+ */
+WEFT__API weft_async int weft_postgres_rollback(weft_postgres *connection);
+
+/**
+ * Each starts or stops the notifications of `channel`, a name that is taken as it is. In a
+ * transaction, that happens at the commit.
+ *
+ * @return 0; the errors of a statement; -EINVAL unless the name is valid text of 1 to 63 bytes.
+ */
+WEFT__API weft_async int weft_postgres_listen(weft_postgres *connection, const char *channel);
+WEFT__API weft_async int weft_postgres_unlisten(weft_postgres *connection, const char *channel);
+
+/**
+ * Takes the oldest notification, waiting until there is one. Free it with `PQfreemem`.
+ *
+ * @return 0. Otherwise `*out` is NULL: -ECANCELED, with none taken; -ECONNRESET once the connection
+ *         is lost and none is left; -EBUSY; -EBADF; the errors of `weft_wait_readable`.
+ */
+WEFT__API weft_async int weft_postgres_notification(weft_postgres *connection, PGnotify **out);
+
+/**
+ * @return why the last call on `connection` failed, and the server's five-character code for that,
+ *         such as `23505`. Each is empty if there is none, and lasts until the next call.
+ */
+WEFT__API const char *weft_postgres_error(const weft_postgres *connection);
+WEFT__API const char *weft_postgres_sqlstate(const weft_postgres *connection);
+
+/**
+ * @return libpq's connection, for calls that do no I/O, such as `PQserverVersion`. The server's
+ *         notices are dropped, unless `PQsetNoticeReceiver` asks for them.
+ */
+WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
+
+/** Connections that tasks take in turn. It opens them as needed, and replaces those that die. */
+typedef struct weft_postgres_pool weft_postgres_pool;
+
+/** Prepares a new connection. A negative result counts as a failure to connect. */
+typedef weft_async int weft_postgres_setup(weft_postgres *connection, void *context);
+
+/** Zero means the default for each member. What the pointers lead to must outlive the pool. */
+typedef struct weft_postgres_pool_options {
+    /** The most connections. Default: 10. */
+    size_t size;
+    /** How long opening one may take, with `setup`. Default: 5 s. */
+    int64_t connect_timeout;
+    /** How long one may lie idle before it is closed. Default: 60 s. */
+    int64_t idle_time;
+    /** One that was idle this long is tested with a round trip before use. Default: 1 s. */
+    int64_t check_after;
+    /** Is called with `context` for each new connection. Default: none. */
+    weft_postgres_setup *setup;
+    void *context;
+    /** Statements to run after each release, such as `RESET ALL`. Default: none. */
+    const char *reset;
+    /** For each connection. Its `error` is told of each failure to connect. */
+    weft_postgres_options connection;
+    /** Room for later options. Leave it zero. */
+    int64_t reserved[9];
+} weft_postgres_pool_options;
+
+/**
+ * Makes a pool, without connecting yet. Only a task may call it. `options` may be NULL.
+ *
+ * @return 0. Otherwise `*out` is NULL: -EINVAL for a bad string or option; -ENOMEM.
+ */
+WEFT__API int weft_postgres_pool_open(weft_postgres_pool **out, const char *conninfo,
+                                      const weft_postgres_pool_options *options);
+
+/**
+ * Closes the connections of `pool` and frees it. Tasks that wait for one get -EBADF. It waits for
+ * those in use to be released, and cannot be cancelled. NULL does nothing.
+ */
+WEFT__API weft_async void weft_postgres_pool_close(weft_postgres_pool *pool);
+
+/**
+ * Takes a connection that has no transaction, statement or channel. Tasks are served in the order
+ * in which they came.
+ *
+ * @return 0. Otherwise `*out` is NULL: -ECANCELED; -EBADF if the pool is being closed; the error of
+ *         `weft_postgres_connect` or `setup`, if the pool has no connection left to wait for and an
+ *         attempt that began after this call has failed.
+ */
+WEFT__API weft_async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out);
+
+/**
+ * Gives back a connection from `weft_postgres_acquire`, in any state but in the middle of a call.
+ * The pool cleans or replaces it in the background. NULL does nothing.
+ */
+WEFT__API void weft_postgres_release(weft_postgres *connection);
+
+/** Acquires, runs `weft_postgres_query` and releases. It never sends the statement twice. */
+WEFT__API weft_async int weft_postgres_pool_query(weft_postgres_pool *pool, PGresult **result,
+                                                  const char *sql, size_t count,
+                                                  const char *const *values);
+
+typedef struct weft_postgres_pool_status {
+    /** Connections in any state, also those being opened or cleaned. */
+    size_t connections;
+    size_t idle;
+    size_t in_use;
+    /** Tasks that wait for a connection. */
+    size_t waiting;
+    /** Room for later figures. */
+    size_t reserved[4];
+} weft_postgres_pool_status;
+
+WEFT__API weft_postgres_pool_status weft_postgres_pool_get_status(const weft_postgres_pool *pool);
+
+#endif
