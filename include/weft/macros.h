@@ -118,6 +118,14 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 
 #define WEFT__CLEANUP_STATE UINT32_MAX
 
+/* The library's own frames are marked, so that a backtrace can leave them out. */
+#define WEFT__LIBRARY_FILE "libweft"
+#ifdef WEFT__IS_LIBRARY
+#define WEFT__FILE WEFT__LIBRARY_FILE
+#else
+#define WEFT__FILE __FILE__
+#endif
+
 #define WEFT__IF_VOID(name, yes, no) _Generic((weft__result_##name *)0, void * : yes, default : no)
 
 /* The designator tells gcc, and the pragma clang, that the other members are meant to be zero. */
@@ -139,7 +147,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
         enum {                                                                                     \
             weft__number = (number)                                                                \
         };                                                                                         \
-        static const weft__site weft__here = {&weft__this, __FILE__, __LINE__, weft__number};      \
+        static const weft__site weft__here = {&weft__this, WEFT__FILE, __LINE__, weft__number};    \
         weft__link(&weft__self->header, &weft__here);                                              \
         return (weft__use_WEFT_RETURN){0};                                                         \
     case weft__number:                                                                             \
@@ -186,7 +194,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
     }                                                                                              \
     WEFT__INLINE weft__slot_##name weft__start_##name(                                             \
         const struct weft__locals_##name *weft__arguments) {                                       \
-        static const weft__site weft__entry = {&weft__function_##name, __FILE__, __LINE__, 0};     \
+        static const weft__site weft__entry = {&weft__function_##name, WEFT__FILE, __LINE__, 0};   \
         const int weft__stops = weft__must_stop();                                                 \
         struct weft__frame_##name *weft__self =                                                    \
             weft__stops ? weft__stop(&weft__entry) : weft__frame_new(&weft__entry);                \
