@@ -18,8 +18,10 @@
 #include <weft/buffered.h>
 #include <weft/channel.h>
 #include <weft/coroutine.h>
+#include <weft/counters.h>
 #include <weft/custom_stream.h>
 #include <weft/descriptor.h>
+#include <weft/dump.h>
 #include <weft/error.h>
 #include <weft/event.h>
 #include <weft/file.h>
@@ -38,11 +40,13 @@
 #include <weft/select.h>
 #include <weft/shared_channel.h>
 #include <weft/signal.h>
+#include <weft/slow_task.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/thread.h>
 #include <weft/time.h>
 #include <weft/token.h>
+#include <weft/trace.h>
 #include <weft/udp.h>
 #include <weft/waker.h>
 

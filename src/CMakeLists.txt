@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.c io/*.c port/posix.c reactor/*.c thread/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c inspect/*.c io/*.c port/posix.c reactor/*.c thread/*.c)
 
 # Both libraries are made of these objects.
 add_library(weft_objects OBJECT ${sources})

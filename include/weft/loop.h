@@ -27,8 +27,11 @@ typedef struct weft_loop_options {
     size_t file_threads;
     /** The most threads for its name lookups that go to the system's resolver. Default: 8. */
     size_t lookup_threads;
+    /** Is called when tasks remain that nothing can ever wake, while they still stand where they
+     *  got stuck. It may call `weft_dump`. Default: nothing is called. */
+    void (*on_deadlock)(weft_loop *loop);
     /** Room for later options. Leave it zero. */
-    int64_t reserved[9];
+    int64_t reserved[8];
 } weft_loop_options;
 
 /**

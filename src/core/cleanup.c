@@ -10,6 +10,8 @@ typedef struct cleanup {
     weft__task *task;
 } cleanup;
 
+_Static_assert(offsetof(cleanup, timer) == offsetof(weft__timed_scope, timer), "see is_timed");
+
 static void grace_over(weft__timer *timer) {
     cleanup *self = WEFT__CONTAINER(timer, cleanup, timer);
     self->task->grace_used = self->scope.loop->cleanup_grace;
@@ -31,6 +33,7 @@ void weft__cleanup_begin(void) {
     cleanup *self = WEFT__NEW(cleanup);
     weft__scope_enter(&self->scope, "defer");
     self->scope.holds_off = hold_off;
+    self->scope.is_timed = true;
     self->timer.order = 0;
     self->task = weft__running();
     if (self->scope.cancelled)

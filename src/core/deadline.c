@@ -8,7 +8,6 @@
 
 typedef struct timed_scope {
     weft__scope scope;
-    /* Runs for a deadline, or for a shield once a cancel is being held off. */
     weft__timer timer;
     int64_t grace;
     /* Its own address, which unlike a flag is not to be found in memory that nobody zeroed. */
@@ -18,6 +17,7 @@ typedef struct timed_scope {
 
 _Static_assert(sizeof(timed_scope) <= sizeof(weft_scope),
                "the public type must hold the private one");
+_Static_assert(offsetof(timed_scope, timer) == offsetof(weft__timed_scope, timer), "see is_timed");
 
 static void expire(weft__timer *timer) {
     timed_scope *self = WEFT__CONTAINER(timer, timed_scope, timer);
@@ -33,6 +33,7 @@ static void start_timer(timed_scope *self, int64_t duration) {
 
 static void begin(timed_scope *self, const char *caller) {
     weft__scope_enter(&self->scope, caller);
+    self->scope.is_timed = true;
     self->timer.order = 0;
     self->expired = false;
 }

@@ -94,7 +94,7 @@ static void idle(weft_loop *loop) {
     }
 }
 
-int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller) {
+static int run_while(weft_loop *loop, const size_t *count, const char *caller) {
     outer_state outer = enter(loop, caller);
     for (;;) {
         weft__run_tasks(loop);
@@ -109,8 +109,15 @@ int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *calle
     return *count == 0 ? 0 : -EDEADLK;
 }
 
+int weft__loop_finish(weft_loop *loop, const size_t *count, const char *caller) {
+    int error = run_while(loop, count, caller);
+    if (error < 0 && loop->on_deadlock)
+        loop->on_deadlock(loop);
+    return error;
+}
+
 int weft_loop_run(weft_loop *loop) {
-    return weft__loop_run_while(loop, &loop->task_count, "weft_loop_run");
+    return weft__loop_finish(loop, &loop->task_count, "weft_loop_run");
 }
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller) {
@@ -139,6 +146,7 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
                           [WEFT__LOOKUP_JOBS] = options->lookup_threads},
         .clock = options->virtual_clock ? &loop->virtual_now : NULL,
         .random_state = options->seed,
+        .on_deadlock = options->on_deadlock,
         .shuffles = options->seed != 0,
         .thread = &weft__current,
     };
@@ -158,9 +166,9 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);
     /* The tasks of objects go last, since the cleanup of the others may need them. */
     weft__scope_cancel(&loop->root.scope);
-    weft__loop_run_while(loop, &loop->root.running, caller);
+    run_while(loop, &loop->root.running, caller);
     weft__loop_cancel_owned(loop);
-    if (weft__loop_run_while(loop, &loop->task_count, caller) < 0)
+    if (weft__loop_finish(loop, &loop->task_count, caller) < 0)
         weft__port_fatal(caller, "a cancelled task waits for something that cannot happen", "");
     /* These are groups and generators that their owners have not freed yet. */
     for (weft__node *node; (node = weft__list_first(&loop->owned.children));)

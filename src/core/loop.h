@@ -14,9 +14,12 @@ void weft__loop_cancel_owned(weft_loop *loop);
 /* Cancels the tasks, runs them to their ends and releases what the loop holds. */
 void weft__loop_close(weft_loop *loop, const char *caller);
 
-/* Runs until `*count` is zero. Returns 0, or -EDEADLK if that cannot happen. */
-int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller);
+/* Runs until `*count` is zero. Returns 0, or else calls `on_deadlock` and returns -EDEADLK. */
+int weft__loop_finish(weft_loop *loop, const size_t *count, const char *caller);
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller);
+
+/* `weft__run`, but a deadlock stops the program. */
+int weft__run_main(const weft_loop_options *options, weft__frame *call);
 
 #endif

@@ -27,7 +27,7 @@ static int run_alone(const weft_loop_options *options, weft__frame *call, int *r
     outcome main = {.unfinished = 1};
     weft__loop_open(&loop, options);
     weft_loop_spawn(&loop, WEFT_START(weft_run, call, &main));
-    int error = weft__loop_run_while(&loop, &main.unfinished, "weft_run");
+    int error = weft__loop_finish(&loop, &main.unfinished, "weft_run");
     weft__loop_close(&loop, "weft_run");
     *result = weft__nearest_int(main.result);
     return error;
@@ -39,9 +39,15 @@ int weft__run(const weft_loop_options *options, weft__frame *call) {
     return error < 0 ? error : result;
 }
 
-int weft__main(weft__frame *call) {
+int weft__run_main(const weft_loop_options *options, weft__frame *call) {
     int result;
-    if (run_alone(NULL, call, &result) < 0)
+    if (run_alone(options, call, &result) < 0)
         weft__port_fatal("main", "deadlock: every task waited, and nothing could wake one", "");
     return result;
 }
+
+#ifdef WEFT_FREESTANDING
+int weft__main(weft__frame *call) {
+    return weft__run_main(NULL, call);
+}
+#endif

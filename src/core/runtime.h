@@ -37,7 +37,15 @@ typedef struct weft__scope {
     bool cancelled;
     /* The cancel started here. */
     bool is_origin;
+    /* It is the start of a `weft__timed_scope`. */
+    bool is_timed;
 } weft__scope;
+
+typedef struct weft__timed_scope {
+    weft__scope scope;
+    /* Cancels the scope. It runs for a deadline, or for a shield that is holding a cancel off. */
+    weft__timer timer;
+} weft__timed_scope;
 
 typedef struct weft__task {
     /* The innermost frame: the one to resume. The convention has it first. */
@@ -106,6 +114,16 @@ typedef struct weft__extension {
     void (*free)(struct weft__extension *extension);
 } weft__extension;
 
+/* Is told what the scheduler does. A loop without one runs a copy of it that has no such calls. */
+typedef struct weft__observer {
+    void (*turn_begins)(struct weft__observer *observer);
+    void (*turn_ends)(struct weft__observer *observer);
+    /* The task has left the ready queue. */
+    void (*before)(struct weft__observer *observer, const weft__task *task);
+    /* It waits or is in the ready queue again. NULL if it has ended. */
+    void (*after)(struct weft__observer *observer, const weft__task *task);
+} weft__observer;
+
 /* The tasks in `weft_wait`: for each key, the one that came first. */
 typedef struct weft__key_table {
     weft__waiter **slots;
@@ -138,6 +156,8 @@ struct weft_loop {
     const int64_t *clock;
     int64_t virtual_now;
     uint64_t random_state;
+    weft__observer *observer;
+    void (*on_deadlock)(weft_loop *loop);
     bool shuffles;
     /* It belongs to a coroutine, so it can never idle, and a yield waits for the next step. */
     bool by_hand;

@@ -78,10 +78,15 @@ static inline void retire(weft__frame *frame, const weft__function *function, we
     }
 }
 
-/* Runs `task` until it suspends or ends, and says whether it is ready to go on. The gate is closed
- * before and after. */
-static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft__task *task,
-                                                           weft__frame **kept, bool by_hand) {
+typedef enum outcome {
+    WAITS,
+    IS_READY,
+    HAS_ENDED
+} outcome;
+
+/* Runs `task` until it suspends or ends. The gate is closed before and after. */
+static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, weft__task *task,
+                                                              weft__frame **kept, bool by_hand) {
     static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
     weft__frame *frame = task->frame;
     weft__thread_v1.task = &task->frame;
@@ -95,7 +100,7 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
             retire(frame, function, kept);
             if (!parent) {
                 end_task(loop, task, function);
-                return false;
+                return HAS_ENDED;
             }
             weft__current.ended = function;
             frame = parent;
@@ -103,13 +108,13 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
         }
         weft__thread_v1.link = NULL;
         if (task->waiter.kind)
-            return false;
+            return WAITS;
         if (!WEFT__RARELY(weft__thread_v1.pause != WEFT__NO_PAUSE))
             break;
         weft__pause pause = weft__thread_v1.pause;
         weft__thread_v1.pause = WEFT__NO_PAUSE;
         if (pause == WEFT__GIVE_WAY)
-            return true;
+            return IS_READY;
         /* A bounce keeps the budget, or a task that recurses would never give way. */
         frame = task->frame;
     }
@@ -119,13 +124,14 @@ static inline __attribute__((always_inline)) bool run_task(weft_loop *loop, weft
     } else if (by_hand) {
         task->waiter.kind = &yielding;
         weft__list_append(&loop->yielded, &task->waiter.node);
-        return false;
+        return WAITS;
     }
-    return true;
+    return IS_READY;
 }
 
-static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool shuffles,
-                                                           bool by_hand) {
+static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool is_unusual) {
+    const bool shuffles = is_unusual && loop->shuffles;
+    const bool by_hand = is_unusual && loop->by_hand;
     weft__thread_v1.open_gate = (uintptr_t)__builtin_dwarf_cfa() - WEFT__STACK_BUDGET;
     weft__frame *kept = NULL;
     /* The first task to give way. Timers and I/O get a look in before it goes on. */
@@ -142,11 +148,17 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
             break;
         loop->first_ready = task->next_ready;
         weft__thread_v1.budget = budget;
-        if (run_task(loop, task, &kept, by_hand)) {
+        weft__observer *observer = is_unusual ? loop->observer : NULL;
+        if (observer)
+            observer->before(observer, task);
+        outcome outcome = run_task(loop, task, &kept, by_hand);
+        if (outcome == IS_READY) {
             weft__make_ready(loop, task);
             gave_way = gave_way ? gave_way : task;
         }
         left -= 1 + budget - weft__thread_v1.budget;
+        if (observer)
+            observer->after(observer, outcome == HAS_ENDED ? NULL : task);
     }
     if (kept)
         weft__frame_free(kept);
@@ -155,12 +167,20 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
 }
 
 static __attribute__((noinline)) void run_unusual_turn(weft_loop *loop) {
-    run_turn(loop, loop->shuffles, loop->by_hand);
+    if (loop->observer)
+        loop->observer->turn_begins(loop->observer);
+    run_turn(loop, true);
+    if (loop->observer)
+        loop->observer->turn_ends(loop->observer);
 }
 
 void weft__run_tasks(weft_loop *loop) {
-    if (loop->shuffles || loop->by_hand)
+    if (loop->shuffles || loop->by_hand || loop->observer)
         run_unusual_turn(loop);
     else
-        run_turn(loop, false, false);
+        run_turn(loop, false);
+}
+
+void weft__end_turn(void) {
+    weft__thread_v1.budget = -TURN_BUDGET;
 }

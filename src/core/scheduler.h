@@ -7,4 +7,7 @@
 /* Runs ready tasks of the thread's loop until there is none, or timers and I/O are due a look. */
 void weft__run_tasks(weft_loop *loop);
 
+/* Makes the running task the last of its turn. */
+void weft__end_turn(void);
+
 #endif

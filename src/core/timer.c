@@ -1,7 +1,5 @@
 #include "core/timer.h"
 
-#include <stddef.h>
-
 static bool is_earlier(const weft__timer *a, const weft__timer *b) {
     return a->deadline != b->deadline ? a->deadline < b->deadline : a->order < b->order;
 }
@@ -45,6 +43,7 @@ static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
     *timer =
         (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
     timers->earliest = meld(timers->earliest, timer);
+    timers->running++;
 }
 
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
@@ -61,6 +60,7 @@ void weft__timer_stop(weft__timers *timers, weft__timer *timer) {
     if (!weft__timer_running(timer))
         return;
     timer->order = 0;
+    timers->running--;
     weft__timer *children = meld_siblings(timer->child);
     if (timer == timers->earliest) {
         timers->earliest = children;
@@ -76,6 +76,11 @@ void weft__timer_stop(weft__timers *timers, weft__timer *timer) {
 }
 
 void weft__timers_expire(weft__timers *timers, int64_t now) {
+    if (!timers->earliest || timers->earliest->deadline > now)
+        return;
+    timers->lag = now - timers->earliest->deadline;
+    if (timers->lag > timers->worst_lag)
+        timers->worst_lag = timers->lag;
     while (timers->earliest && timers->earliest->deadline <= now) {
         weft__timer *due = timers->earliest;
         weft__timer_stop(timers, due);

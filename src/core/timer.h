@@ -3,6 +3,7 @@
 #define WEFT_CORE_TIMER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A zeroed timer is stopped. */
@@ -20,6 +21,10 @@ typedef struct weft__timer {
 typedef struct weft__timers {
     weft__timer *earliest;
     uint64_t started;
+    size_t running;
+    /* How late the last timers to fire were, and the most that any have been. */
+    int64_t lag;
+    int64_t worst_lag;
 } weft__timers;
 
 static inline bool weft__timer_running(const weft__timer *timer) {

@@ -1,0 +1,134 @@
+/*
+ * Wakes and spawns only append to the ready queue. So whatever is new there after a task has run is
+ * that task's doing, and a wake needs no hook of its own.
+ */
+#include "inspect/monitor.h"
+
+#include "core/scheduler.h"
+#include "inspect/backtrace.h"
+#include <stdlib.h>
+
+enum {
+    /* Looking further for a task's name would make deep recursion quadratic. */
+    MOST_FRAMES = 256
+};
+
+static weft__monitor *monitor_of(weft__observer *observer) {
+    return WEFT__CONTAINER(observer, weft__monitor, observer);
+}
+
+static void mark_seen(weft__monitor *self) {
+    self->last_seen = self->loop->first_ready ? self->loop->last_ready : NULL;
+}
+
+static void record_queued(weft__monitor *self, weft__trace_event_kind kind, int64_t time,
+                          const weft__task *except) {
+    const weft__task *task =
+        self->last_seen ? self->last_seen->next_ready : self->loop->first_ready;
+    for (; task; task = task->next_ready)
+        if (task != except)
+            weft__trace_add(&self->events, (weft__trace_event){.kind = kind,
+                                                               .result = task->result,
+                                                               .task = (uintptr_t)task,
+                                                               .time = time});
+}
+
+static void turn_begins(weft__observer *observer) {
+    weft__monitor *self = monitor_of(observer);
+    if (self->events.ring)
+        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__port_now(), NULL);
+}
+
+static void turn_ends(weft__observer *observer) {
+    mark_seen(monitor_of(observer));
+}
+
+static void before(weft__observer *observer, const weft__task *task) {
+    weft__monitor *self = monitor_of(observer);
+    mark_seen(self);
+    self->start = weft__task_site(task);
+    self->run = (weft__trace_event){.kind = WEFT__RAN,
+                                    .was_new = weft__task_is_new(task),
+                                    .task = (uintptr_t)task,
+                                    .name = weft__task_name(task, MOST_FRAMES)};
+    self->run.time = weft__port_now();
+}
+
+static weft_place place_of(const weft__site *site) {
+    return site ? (weft_place){site->function->name, site->file, site->line} : (weft_place){0};
+}
+
+static void call_hook(const weft__monitor *self) {
+    weft_slow_task slow = {.name = self->run.name,
+                           .from = place_of(self->start),
+                           .to = place_of(self->run.stop),
+                           .duration = self->run.duration};
+    weft__thread in_turn = weft__thread_v1;
+    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
+    self->hook(&slow, self->argument);
+    weft__thread_v1 = in_turn;
+}
+
+static void after(weft__observer *observer, const weft__task *task) {
+    weft__monitor *self = monitor_of(observer);
+    int64_t now = weft__port_now();
+    self->run.duration = now - self->run.time;
+    if (task) {
+        /* Before its first run, a call such as `weft_timeout` hides the one inside it. */
+        if (self->run.was_new)
+            self->run.name = weft__task_name(task, MOST_FRAMES);
+        self->run.stop = weft__task_site(task);
+        self->run.wait = weft__task_wait(task);
+    }
+    if (self->events.ring) {
+        weft__trace_add(&self->events, self->run);
+        record_queued(self, WEFT__QUEUED_BY_TASK, now, task);
+    }
+    if (self->hook && self->run.duration >= self->threshold)
+        call_hook(self);
+}
+
+static void free_monitor(weft__extension *extension) {
+    weft__monitor *self = (weft__monitor *)extension;
+    self->loop->observer = NULL;
+    free(self->events.ring);
+    free(self);
+}
+
+weft__monitor *weft__monitor_find(const weft_loop *loop, const char *caller) {
+    weft__check_thread(loop, caller);
+    return weft__extension_find(loop, free_monitor);
+}
+
+weft__monitor *weft__monitor_get(weft_loop *loop, const char *caller) {
+    weft__monitor *self = weft__monitor_find(loop, caller);
+    if (self || !(self = calloc(1, sizeof *self)))
+        return self;
+    self->observer = (weft__observer){turn_begins, turn_ends, before, after};
+    self->loop = loop;
+    weft__extension_add(loop, &self->extension, free_monitor);
+    return self;
+}
+
+void weft__monitor_update(weft__monitor *self) {
+    bool is_wanted = self->hook || self->events.ring;
+    if (is_wanted && !self->loop->observer) {
+        self->last_seen = NULL;
+        /* The turn under way may be one that calls no observer. */
+        if (weft__running() && weft__current.loop == self->loop)
+            weft__end_turn();
+    }
+    self->loop->observer = is_wanted ? &self->observer : NULL;
+}
+
+int weft_loop_on_slow_task(weft_loop *loop, int64_t threshold, weft_slow_task_hook *hook,
+                           void *argument) {
+    weft__monitor *self = weft__monitor_get(loop, "weft_loop_on_slow_task");
+    if (!self)
+        return -ENOMEM;
+    self->threshold = threshold;
+    self->hook = hook;
+    self->argument = argument;
+    weft__monitor_update(self);
+    return 0;
+}

@@ -1,0 +1,47 @@
+/* The events of a trace, in a ring that keeps the latest. */
+#ifndef WEFT_INSPECT_TRACE_H
+#define WEFT_INSPECT_TRACE_H
+
+#include "core/runtime.h"
+#include <stdio.h>
+
+typedef enum weft__trace_event_kind {
+    /* A task ran until it had to wait, gave way or ended. */
+    WEFT__RAN,
+    /* A task joined the ready queue, at the hands of the one that ran last or of the loop. */
+    WEFT__QUEUED_BY_TASK,
+    WEFT__QUEUED_BY_LOOP,
+} weft__trace_event_kind;
+
+typedef struct weft__trace_event {
+    weft__trace_event_kind kind;
+    union {
+        /* Of the wait that has ended. */
+        int result;
+        /* For a run: the task had not run before. */
+        bool was_new;
+    };
+    /* Only an identity, which a later task may have again. */
+    uintptr_t task;
+    int64_t time;
+    /* The rest is for a run. `stop` is NULL if the task ended, and `wait` unless it waits. */
+    int64_t duration;
+    const char *name;
+    const weft__site *stop;
+    const char *wait;
+} weft__trace_event;
+
+typedef struct weft__trace {
+    weft__trace_event *ring;
+    size_t capacity;
+    uint64_t recorded;
+} weft__trace;
+
+static inline void weft__trace_add(weft__trace *events, weft__trace_event event) {
+    events->ring[events->recorded++ % events->capacity] = event;
+}
+
+/* Returns 0 or -ENOMEM. */
+int weft__trace_write(const weft__trace *events, FILE *out);
+
+#endif

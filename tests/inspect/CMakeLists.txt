@@ -1,0 +1,10 @@
+weft_add_test(inspect_dump dump.c LIBRARIES test_support)
+weft_add_test(inspect_monitor monitor.c LIBRARIES test_support)
+
+foreach(program stuck traced)
+  add_executable(${program} ${program}.c)
+  weft_enable(${program} LIBRARY weft_asan)
+endforeach()
+weft_add_python_test(inspect_programs test_programs.py EACH_BACKEND ENVIRONMENT
+  "STUCK=$<TARGET_FILE:stuck>"
+  "TRACED=$<TARGET_FILE:traced>")

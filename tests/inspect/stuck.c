@@ -1,0 +1,36 @@
+/* Deadlocks. Given an argument, it also waits for a connection, and dumps its tasks on SIGUSR1. */
+#include <weft.h>
+
+static async int lock(weft_mutex *mutex) {
+    int error = await weft_mutex_lock(mutex);
+    if (error == 0)
+        weft_mutex_unlock(mutex);
+    return error;
+}
+
+static async int listen_for_ever(void) {
+    weft_listener *listener;
+    int error = await weft_listen(&listener, "127.0.0.1:0", NULL);
+    if (error < 0)
+        return error;
+    defer weft_listener_close(listener);
+    puts("listening");
+    fflush(stdout);
+    weft_stream *peer;
+    return await weft_accept(listener, &peer);
+}
+
+async int main(int argc, char **argv) {
+    (void)argv;
+    weft_mutex mutex = {0};
+    if (await weft_mutex_lock(&mutex) < 0)
+        return 1;
+    defer weft_mutex_unlock(&mutex);
+    WEFT_GROUP(group);
+    weft_spawn(&group, lock(&mutex));
+    if (argc > 1) {
+        weft_loop_spawn(weft_loop_current(), weft_dump_on_signal(SIGUSR1, stdout));
+        weft_spawn(&group, listen_for_ever());
+    }
+    return await weft_join(&group);
+}
