@@ -16,7 +16,7 @@ NO_TESTS_YET = $(shell test -e "$(BUILD)/CMakeCache.txt" || echo -DWEFT_TESTS=OF
 
 define compile
 	cmake -S . -B "$(BUILD)" -DCMAKE_TARGET_MESSAGES=OFF $(1) $(CMAKE_FLAGS)
-	MAKEFLAGS= cmake --build "$(BUILD)" --parallel $(JOBS) -- -s
+	MAKEFLAGS= cmake --build "$(BUILD)" --parallel $(JOBS) $(2) -- -s
 endef
 
 define build
@@ -29,7 +29,7 @@ BENCH_BUILD = $(MAKE) -s -C bench -j $(JOBS) OUT="$(BENCH_OUT)"
 BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)")
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
-.PHONY: all deps test test-long test-portable cross demo install lint format clean
+.PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
 .PHONY: bench bench-quick bench-check
 .NOTPARALLEL:
 
@@ -48,6 +48,11 @@ test-long:
 	@scripts/deps build extra addon test
 	$(call build,-DWEFT_TESTS=ON)
 	$(CTEST) --label-regex '^long$$'
+
+test-translator:
+	@scripts/deps build extra addon test
+	$(call compile,-DWEFT_TESTS=ON,--target weft weftc weftc_asan)
+	$(CTEST) --tests-regex '^weftc_' --label-exclude '^long$$'
 
 # The tests that run on macOS and FreeBSD too. They need only a compiler and CMake.
 test-portable: override BUILD := $(BUILD)/portable
