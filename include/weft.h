@@ -13,41 +13,46 @@
 #pragma GCC system_header
 #endif
 
-#include <weft/address.h>
-#include <weft/backend.h>
-#include <weft/buffered.h>
 #include <weft/channel.h>
 #include <weft/coroutine.h>
 #include <weft/counters.h>
-#include <weft/custom_stream.h>
-#include <weft/descriptor.h>
-#include <weft/dump.h>
 #include <weft/error.h>
 #include <weft/event.h>
-#include <weft/file.h>
 #include <weft/generator.h>
 #include <weft/group.h>
 #include <weft/keywords.h>
 #include <weft/lock.h>
 #include <weft/loop.h>
 #include <weft/macros.h>
+#include <weft/race.h>
+#include <weft/scope.h>
+#include <weft/select.h>
+#include <weft/time.h>
+#include <weft/waker.h>
+
+#ifdef WEFT_FREESTANDING
+#include <weft/freestanding.h>
+#else
+#include <weft/address.h>
+#include <weft/backend.h>
+#include <weft/buffered.h>
+#include <weft/custom_stream.h>
+#include <weft/descriptor.h>
+#include <weft/dump.h>
+#include <weft/file.h>
 #include <weft/pipe.h>
 #include <weft/pool.h>
 #include <weft/process.h>
-#include <weft/race.h>
 #include <weft/resolve.h>
-#include <weft/scope.h>
-#include <weft/select.h>
 #include <weft/shared_channel.h>
 #include <weft/signal.h>
 #include <weft/slow_task.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/thread.h>
-#include <weft/time.h>
 #include <weft/token.h>
 #include <weft/trace.h>
 #include <weft/udp.h>
-#include <weft/waker.h>
+#endif
 
 #endif

@@ -5,8 +5,26 @@
 #ifndef WEFT_ERROR_H
 #define WEFT_ERROR_H
 
-#include <errno.h>
 #include <weft/convention.h>
+
+#ifndef WEFT_FREESTANDING
+#include <errno.h>
+#elif __has_include(<errno.h>)
+#include <errno.h>
+#else
+/* With no C library, these are the errors that the core returns. The numbers are newlib's. */
+#define EPERM 1
+#define EAGAIN 11
+#define ENOMEM 12
+#define EBUSY 16
+#define EINVAL 22
+#define EPIPE 32
+#define EDEADLK 45
+#define ETIMEDOUT 116
+#define ENOTSUP 134
+#define EOVERFLOW 139
+#define ECANCELED 140
+#endif
 
 /** Describes a negative result of a Weft call. The text is not to be changed or freed. */
 WEFT__API const char *weft_strerror(int error);

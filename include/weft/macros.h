@@ -87,12 +87,12 @@
 #define WEFT_END                                                                                   \
             break;                                                                                 \
         default:                                                                                   \
-            if (weft__state != WEFT__CLEANUP_STATE)                                                \
+            if (WEFT__CHECKED && weft__state != WEFT__CLEANUP_STATE)                               \
                 weft__await_in_switch(&weft__self->header);                                        \
         }                                                                                          \
         goto weft__leave;                                                                          \
     weft__leave:                                                                                   \
-        if (weft__suspended())                                                                     \
+        if (WEFT__CHECKED && weft__suspended())                                                    \
             weft__unclaimed(weft__self->header.site->function->name);                              \
         if (weft__self->cleaning) {                                                                \
             weft__cleanup_end();                                                                   \
@@ -100,7 +100,8 @@
             weft__state = WEFT__CLEANUP_STATE;                                                     \
             goto weft__dispatch;                                                                   \
         }                                                                                          \
-        weft__check_scopes_ended(&weft__self->header);                                             \
+        if (WEFT__CHECKED)                                                                         \
+            weft__check_scopes_ended(&weft__self->header);                                         \
         return (weft__use_WEFT_RETURN){1};                                                         \
     }                                                                                              \
     _Pragma("GCC diagnostic pop")
@@ -124,6 +125,13 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 #define WEFT__FILE WEFT__LIBRARY_FILE
 #else
 #define WEFT__FILE __FILE__
+#endif
+
+/* Firmware spends no flash on checking how the library's own bodies are written. */
+#if defined(WEFT__IS_LIBRARY) && defined(WEFT_FREESTANDING)
+#define WEFT__CHECKED 0
+#else
+#define WEFT__CHECKED 1
 #endif
 
 #define WEFT__IF_VOID(name, yes, no) _Generic((weft__result_##name *)0, void * : yes, default : no)

@@ -125,9 +125,9 @@ int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
     if (weft__must_stop())
         return weft_chan_send_stopped(chan, item, size);
     weft__waiter *receiver = weft__first_waiter(&chan->receivers);
-    if (WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(chan->item_size != size) ||
-        WEFT__RARELY(!receiver) || WEFT__RARELY(receiver->kind != &receiving) ||
-        WEFT__RARELY(weft__cancelled()))
+    if (!WEFT__HOSTED || WEFT__RARELY(size != sizeof(void *)) ||
+        WEFT__RARELY(chan->item_size != size) || WEFT__RARELY(!receiver) ||
+        WEFT__RARELY(receiver->kind != &receiving) || WEFT__RARELY(weft__cancelled()))
         return send_slowly(chan, item, size);
     __builtin_memmove(receiver->data, item, sizeof(void *));
     weft__wake_queued_task(receiver, 0);

@@ -2,8 +2,7 @@
 #ifndef WEFT_CORE_LIST_H
 #define WEFT_CORE_LIST_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/port.h"
 
 #define WEFT__CONTAINER(pointer, type, member)                                                     \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
@@ -30,7 +29,7 @@ static inline bool weft__list_empty(const weft__list *list) {
     return list->ends.next == NULL;
 }
 
-static inline void weft__list_append(weft__list *list, weft__node *node) {
+WEFT__SHARED void weft__list_append(weft__list *list, weft__node *node) {
     weft__node *last = list->ends.previous ? list->ends.previous : &list->ends;
     node->previous = last;
     node->next = &list->ends;
@@ -38,7 +37,7 @@ static inline void weft__list_append(weft__list *list, weft__node *node) {
     list->ends.previous = node;
 }
 
-static inline void weft__list_remove(weft__node *node) {
+WEFT__SHARED void weft__list_remove(weft__node *node) {
     weft__node *next = node->next;
     weft__node *previous = node->previous;
     bool was_alone = next == previous;

@@ -6,6 +6,8 @@
  */
 #include "core/pool.h"
 
+#ifndef WEFT_FREESTANDING
+
 enum {
     FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
     LARGEST_POOLED = 8192,
@@ -20,24 +22,11 @@ static const weft__pool no_pool;
 static const weft__slab no_slab;
 
 WEFT__PER_THREAD weft__memory weft__thread_memory = {.pool = (weft__pool *)&no_pool};
-static weft_memory_handler *memory_handler;
-
-weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler) {
-    weft_memory_handler *previous = memory_handler;
-    memory_handler = handler;
-    return previous;
-}
-
-static void out_of_memory(size_t size) {
-    if (!memory_handler)
-        weft__port_fatal("weft_set_memory_handler", "no memory for a frame, and no handler", "");
-    memory_handler(size);
-}
 
 static void *alloc_from_port(size_t size, size_t alignment) {
     void *memory;
     while (!(memory = weft__port_alloc(size, alignment)))
-        out_of_memory(size);
+        weft__out_of_memory(size);
     return memory;
 }
 
@@ -129,7 +118,7 @@ static void open_pool(void) {
 void *weft__alloc_slowly(size_t size, size_t alignment) {
     weft__thread_memory.used += size;
     /* The handler may have freed anything, so each try starts afresh. */
-    for (;; out_of_memory(size)) {
+    for (;; weft__out_of_memory(size)) {
         if (weft__thread_memory.pool == &no_pool)
             open_pool();
         if (!is_pooled(size))
@@ -178,3 +167,5 @@ void weft__pool_trim(void) {
     weft__port_free(self);
     weft__thread_memory.pool = (weft__pool *)&no_pool;
 }
+
+#endif

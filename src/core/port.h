@@ -9,21 +9,42 @@
 
 #define WEFT__RARELY(condition) __builtin_expect(!!(condition), 0)
 
-enum {
-    /* How much C stack nested async calls may use before they bounce off the trampoline. */
-    WEFT__STACK_BUDGET = 32 * 1024,
-    /* The unit in which the pool takes memory and gives it back. A power of two. */
-    WEFT__SLAB_SIZE = 64 * 1024,
-};
+#ifdef WEFT_FREESTANDING
+/* Whether there are threads and I/O, and speed counts for more than size. */
+#define WEFT__HOSTED 0
+/* For a function in a header. Firmware links one copy, where each file would have had its own. */
+#define WEFT__SHARED __attribute__((weak))
+#else
+#define WEFT__HOSTED 1
+#define WEFT__SHARED static inline
+#endif
 
-/* Memory. Each allocation returns NULL if there is none. A slab is aligned to its size. */
+/* How much C stack nested async calls may use before they bounce off the trampoline. */
+#ifdef WEFT_FREESTANDING
+size_t weft__port_stack_budget(void);
+#else
+static inline size_t weft__port_stack_budget(void) {
+    return 32 * 1024;
+}
+#endif
+
+/* Memory. Each allocation returns NULL if there is none. */
 void *weft__port_alloc(size_t size, size_t alignment);
 void weft__port_free(void *memory);
+
+#ifndef WEFT_FREESTANDING
+enum {
+    /* The unit in which the pool takes memory and gives it back. A power of two. */
+    WEFT__SLAB_SIZE = 64 * 1024
+};
+
+/* A slab is aligned to its size. */
 void *weft__port_slab_alloc(void);
 void weft__port_slab_free(void *slab);
 
 /* Whether a checker watches `weft__port_alloc`, so that pooling would hide faults from it. */
 bool weft__port_checks_memory(void);
+#endif
 
 /* Monotonic nanoseconds, never negative. */
 int64_t weft__port_now(void);
@@ -47,5 +68,12 @@ void weft__port_idle(const weft__bell *bell, int64_t timeout);
 /* Reports misuse of `function` and stops the program. The message is the three parts in a row. */
 __attribute__((cold)) _Noreturn void weft__port_fatal(const char *function, const char *problem,
                                                       const char *detail);
+
+/* The sentences would be an eighth of the core's flash. */
+#if defined(WEFT_FREESTANDING) && defined(NDEBUG)
+__attribute__((cold)) _Noreturn void weft__port_fatal_briefly(const char *function);
+#define weft__port_fatal(function, problem, detail)                                                \
+    ((void)(problem), (void)(detail), weft__port_fatal_briefly(function))
+#endif
 
 #endif

@@ -194,11 +194,11 @@ static inline weft__task *weft__running(void) {
 }
 
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
-    if (loop->thread != &weft__current)
+    if (WEFT__HOSTED && loop->thread != &weft__current)
         weft__port_fatal(caller, "came from a thread that does not own the loop", "");
 }
 
-static inline int64_t weft__loop_now(const weft_loop *loop) {
+WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
     /* A coroutine keeps the time of whoever drives it. */
     if (loop && loop->by_hand && !loop->clock)
         loop = weft__current.loop;
@@ -233,7 +233,7 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
     return WEFT__CONTAINER(waiter, weft__task, waiter);
 }
 
-static inline void weft__make_ready(weft_loop *loop, weft__task *task) {
+WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
 #ifndef NDEBUG
     weft__check_thread(loop, "a spawn or a wake");
 #endif

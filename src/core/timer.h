@@ -2,6 +2,7 @@
 #ifndef WEFT_CORE_TIMER_H
 #define WEFT_CORE_TIMER_H
 
+#include "core/port.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,7 +33,7 @@ static inline bool weft__timer_running(const weft__timer *timer) {
 }
 
 /* `time` plus `duration`, which counts as zero if it is negative. It saturates. */
-static inline int64_t weft__time_after(int64_t time, int64_t duration) {
+WEFT__SHARED int64_t weft__time_after(int64_t time, int64_t duration) {
     if (duration <= 0)
         return time;
     return duration > INT64_MAX - time ? INT64_MAX : time + duration;

@@ -26,14 +26,14 @@ static inline bool weft__cancelled(void) {
 }
 
 /* Why the task cannot start a wait that only a running loop can end, or 0. */
-static inline int weft__loop_wait_error(void) {
+WEFT__SHARED int weft__loop_wait_error(void) {
     if (weft__cancelled())
         return -ECANCELED;
     return weft__current.loop->by_hand ? -ENOTSUP : 0;
 }
 
 /* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
-static inline int weft__finish(int result) {
+WEFT__SHARED int weft__finish(int result) {
     if (__builtin_expect(--weft__thread_v1.budget > 0, 1))
         return result;
     weft__running()->result = result;
@@ -44,7 +44,7 @@ static inline int weft__finish(int result) {
 
 /* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
  * `weft__cancelled` first: a cancel that came before the park does not reach it. */
-static inline int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
+WEFT__SHARED int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
     weft__task *task = weft__running();
     task->waiter.kind = kind;
     task->waiter.data = data;
@@ -76,7 +76,7 @@ static inline void weft__wake_queued_task(weft__waiter *waiter, int result) {
 }
 
 /* Decides a wait and queues its task. */
-static inline void weft__wake(weft__waiter *waiter, int result) {
+WEFT__SHARED void weft__wake(weft__waiter *waiter, int result) {
     if (waiter->node.next)
         weft__list_remove(&waiter->node);
     const weft__wait_kind *kind = waiter->kind;

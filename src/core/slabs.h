@@ -1,0 +1,99 @@
+/* The pool of a hosted system, which pool.c completes. Include pool.h instead. */
+#ifndef WEFT_CORE_SLABS_H
+#define WEFT_CORE_SLABS_H
+
+#include "core/list.h"
+#include "core/port.h"
+#include <weft/convention.h>
+
+enum {
+    WEFT__GRAIN = 16,
+    /* Classes are a grain apart up to here, and four to each doubling from here on. */
+    WEFT__LARGEST_FINE = 256,
+    WEFT__CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN + 4 * 5,
+};
+
+typedef struct weft__free_block {
+    struct weft__free_block *next;
+} weft__free_block;
+
+typedef struct weft__slab {
+    _Alignas(64) weft__node node;
+    weft__free_block *free;
+    /* The blocks from here on have never been on the free list, so their pages may be untouched. */
+    char *untouched;
+    uint32_t block_size;
+    /* The blocks in use; negated while the slab is set aside with none left, and is in no list. */
+    int32_t used;
+} weft__slab;
+
+typedef struct weft__pool {
+    /* Both are zero while every block comes from the port. */
+    size_t largest_fine;
+    size_t largest_pooled;
+    /* For each class, the slab that blocks come from, and the others that have room. */
+    weft__slab *current[WEFT__CLASSES];
+    weft__list with_room[WEFT__CLASSES];
+    weft__list spares;
+    size_t spare_count;
+} weft__pool;
+
+typedef struct weft__memory {
+    weft__pool *pool;
+    /* The bytes in the blocks that the thread has allocated and not freed. */
+    size_t used;
+} weft__memory;
+
+extern WEFT__PER_THREAD weft__memory weft__thread_memory;
+
+void weft__free_slowly(void *block, size_t size);
+
+/* Files a slab that has just become empty, or is no longer full. */
+void weft__slab_review(weft__slab *slab);
+
+static inline bool weft__is_fine(size_t size) {
+    if (__builtin_constant_p(size) && size > WEFT__LARGEST_FINE)
+        return false;
+    return size <= weft__thread_memory.pool->largest_fine;
+}
+
+static inline void *weft__slab_take(weft__slab *slab) {
+    weft__free_block *block = slab->free;
+    slab->free = block->next;
+    slab->used++;
+    return block;
+}
+
+static inline void weft__slab_give(void *memory) {
+    weft__free_block *block = memory;
+    weft__slab *slab = (void *)((char *)block - (uintptr_t)block % WEFT__SLAB_SIZE);
+    block->next = slab->free;
+    slab->free = block;
+    if (WEFT__RARELY(--slab->used <= 0))
+        weft__slab_review(slab);
+}
+
+/* The usual path of `weft__alloc`, which makes no call. Returns NULL where that is not enough. */
+static inline void *weft__alloc_quickly(size_t size) {
+    if (WEFT__RARELY(!weft__is_fine(size)))
+        return NULL;
+    weft__slab *slab = weft__thread_memory.pool->current[(size - 1) / WEFT__GRAIN];
+    if (WEFT__RARELY(!slab->free))
+        return NULL;
+    weft__thread_memory.used += size;
+    return weft__slab_take(slab);
+}
+
+/* Takes the size that the block was allocated with. */
+static inline void weft__free(void *block, size_t size) {
+    weft__thread_memory.used -= size;
+    if (WEFT__RARELY(!weft__is_fine(size)))
+        weft__free_slowly(block, size);
+    else
+        weft__slab_give(block);
+}
+
+/* If nothing is in use, gives the system all that the pool holds. */
+void weft__pool_trim(void);
+
+#endif
