@@ -16,6 +16,7 @@
 #include <weft/channel.h>
 #include <weft/coroutine.h>
 #include <weft/counters.h>
+#include <weft/embed.h>
 #include <weft/error.h>
 #include <weft/event.h>
 #include <weft/generator.h>

@@ -3,8 +3,9 @@
  * Which of the kernel's interfaces a loop does its I/O with.
  *
  * A loop opens its back end at its first I/O: on Linux io_uring, or epoll if that is refused, and
- * elsewhere kqueue. `WEFT_BACKEND` in the environment forces one. If that one is unknown or not
- * available, every call that needs it gives -ENOTSUP.
+ * elsewhere kqueue; under a host (weft/embed.h), epoll is the first choice. `WEFT_BACKEND` in the
+ * environment forces one. If that one is unknown or not available, every call that needs it gives
+ * -ENOTSUP.
  */
 #ifndef WEFT_BACKEND_H
 #define WEFT_BACKEND_H

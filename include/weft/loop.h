@@ -62,6 +62,12 @@ WEFT__API weft_loop *weft_loop_new(const weft_loop_options *options);
 WEFT__API void weft_loop_free(weft_loop *loop);
 
 /**
+ * Cancels the tasks of `loop`, later ones too, for good, and returns at once: they end as the loop
+ * runs. The order is that of `weft_loop_free`. A task of `loop` may call it too.
+ */
+WEFT__API void weft_loop_cancel(weft_loop *loop);
+
+/**
  * `void weft_loop_spawn(loop, CALL)` evaluates the arguments of CALL now and queues it as a task of
  * `loop`. The task's result is dropped.
  */

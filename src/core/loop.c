@@ -4,98 +4,53 @@
 #include "core/scheduler.h"
 #include "core/scope.h"
 #include "core/task.h"
+#include "core/turn.h"
 #include "core/wait.h"
 #include "core/waker.h"
 #include <weft/time.h>
-
-/* What a loop hides while it runs: the state of a task or a capture that called it. */
-typedef struct outer_state {
-    weft__thread thread;
-    weft__context context;
-} outer_state;
-
-static outer_state enter(weft_loop *loop, const char *caller) {
-    weft__check_thread(loop, caller);
-    if (loop->running)
-        weft__port_fatal(caller, "was called from inside the same loop", "");
-    loop->running = true;
-    outer_state outer = {weft__thread_v1, weft__current};
-    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
-    weft__current = (weft__context){.loop = loop};
-    return outer;
-}
-
-static void leave(weft_loop *loop, const outer_state *outer) {
-    weft__thread_v1 = outer->thread;
-    weft__current = outer->context;
-    loop->running = false;
-}
 
 static bool has_io(const weft_loop *loop) {
     return loop->poller && loop->poller->pending > 0;
 }
 
-static bool owns_clock(const weft_loop *loop) {
-    return loop->clock == &loop->virtual_now;
-}
-
-/* A virtual clock does not jump to the end of time. */
-static bool has_timer(const weft_loop *loop) {
-    const weft__timer *next = loop->timers.earliest;
-    return next && !(owns_clock(loop) && next->deadline == WEFT_FOREVER);
-}
-
-static bool expects_mail(const weft_loop *loop) {
-    return loop->mail && loop->mail->expected > 0;
-}
-
 static bool can_wake(const weft_loop *loop) {
-    return has_timer(loop) || has_io(loop) || expects_mail(loop) ||
+    return weft__has_timer(loop) || has_io(loop) || weft__expects_mail(loop) ||
            !weft__list_empty(&loop->waker_waiters);
-}
-
-/* Takes what the bell rings for, and says whether there was anything. */
-static bool answer_bell(weft_loop *loop) {
-    bool was_set = !weft__list_empty(&loop->waker_waiters) && weft__wakers_collect(loop);
-    bool had_mail = expects_mail(loop) && loop->mail->deliver(loop->mail);
-    return was_set || had_mail;
 }
 
 /* I/O comes before timers, so that an operation which ties with its timeout succeeds. */
 static void collect_wakes(weft_loop *loop, int64_t timeout) {
     /* Closing a handle may poll, so the bell may have been silenced with nobody listening. */
-    if (timeout > 0 && answer_bell(loop))
+    if (timeout > 0 && weft__answer_bell(loop))
         timeout = 0;
     if (has_io(loop))
         loop->poller->poll(loop->poller, timeout);
     else if (timeout > 0)
         weft__port_idle(&loop->bell, timeout);
-    answer_bell(loop);
+    weft__answer_bell(loop);
     if (loop->timers.earliest)
         weft__timers_expire(&loop->timers, weft_now());
 }
 
 static void idle(weft_loop *loop) {
-    if (!has_timer(loop)) {
+    if (!weft__has_timer(loop)) {
         collect_wakes(loop, WEFT_FOREVER);
-    } else if (!owns_clock(loop)) {
+    } else if (!weft__owns_clock(loop)) {
         int64_t left = loop->timers.earliest->deadline - weft_now();
         collect_wakes(loop, left > 0 ? left : 0);
     } else {
         collect_wakes(loop, 0);
         if (loop->first_ready)
             return;
-        if (loop->mail && loop->mail->holding_clock > 0) {
+        if (weft__clock_is_held(loop))
             collect_wakes(loop, WEFT_FOREVER);
-        } else if (has_timer(loop)) {
-            loop->virtual_now = loop->timers.earliest->deadline;
-            weft__timers_expire(&loop->timers, loop->virtual_now);
-        }
+        else if (weft__has_timer(loop))
+            weft__jump_to_timer(loop);
     }
 }
 
 static int run_while(weft_loop *loop, const size_t *count, const char *caller) {
-    outer_state outer = enter(loop, caller);
+    weft__outer_state outer = weft__loop_enter(loop, caller);
     for (;;) {
         weft__run_tasks(loop);
         if (*count == 0 || (!loop->first_ready && !can_wake(loop)))
@@ -105,7 +60,7 @@ static int run_while(weft_loop *loop, const size_t *count, const char *caller) {
         else
             idle(loop);
     }
-    leave(loop, &outer);
+    weft__loop_leave(loop, &outer);
     return *count == 0 ? 0 : -EDEADLK;
 }
 
@@ -121,12 +76,12 @@ int weft_loop_run(weft_loop *loop) {
 }
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller) {
-    outer_state outer = enter(loop, caller);
+    weft__outer_state outer = weft__loop_enter(loop, caller);
     do {
         weft__run_tasks(loop);
         collect_wakes(loop, 0);
     } while (loop->first_ready);
-    leave(loop, &outer);
+    weft__loop_leave(loop, &outer);
 }
 
 void weft_loop_run_ready(weft_loop *loop) {

@@ -83,6 +83,8 @@ typedef struct weft__poller {
      * the loop's bell, which it silences. It may return early. */
     void (*poll)(struct weft__poller *poller, int64_t timeout);
     void (*free)(struct weft__poller *poller);
+    /* Whether it holds requests that only the next poll hands to the kernel. May be NULL. */
+    bool (*has_unsent)(const struct weft__poller *poller);
     /* Operations under way. With none, the poller can wake no task. */
     size_t pending;
     /* It hands operations to the kernel together, which beats attempting each at once. */
@@ -145,7 +147,9 @@ struct weft_loop {
     weft__key_table keys;
     weft__list waker_waiters;
     _Atomic bool waker_was_set;
-    /* Calls of `weft_waker_set` that are still using this loop. */
+    /* A host has asked for its descriptor, and the bell is open. */
+    _Atomic bool has_host;
+    /* Calls of `weft_waker_set` and `weft_loop_wake` that are still using this loop. */
     _Atomic unsigned ringers;
     weft__bell bell;
     int64_t cleanup_grace;
@@ -165,6 +169,8 @@ struct weft_loop {
     bool running;
     /* The context of the thread that made it. */
     const struct weft__context *thread;
+    /* After `weft_loop_cancel`, it waits for the end of the tasks of `root`. */
+    weft__waiter root_joiner;
     /* Why the poller is not the first choice, or empty. */
     char refusal[80];
 };

@@ -11,11 +11,16 @@ typedef struct weft__backend {
     /* It clears a handle's `short_read_drains` when it learns of an urgent byte, an end or an
      * error, before it reports the handle. */
     bool reports_read_stops;
-    /* Makes a reactor that also watches `bell`, zeroed but for `poller.poll` and `poller.batches`.
-     * Returns 0 or the system's error. NULL if the library was built without the back end. */
-    int (*open)(weft__reactor **out, const weft__bell *bell);
+    /* It interrupts the system calls of a host, so a loop that has one takes it only if forced. */
+    bool disturbs_host;
+    /* Makes a reactor that also watches the bell, zeroed but for what `poller` says of the back
+     * end. Returns 0 or the system's error. NULL if the library was built without the back end. */
+    int (*open)(weft__reactor **out, const weft_loop *loop);
     /* No operation is under way by then. */
     void (*free)(weft__reactor *reactor);
+    /* Returns an error, or the descriptor that is readable from now on whenever the bell has rung
+     * or a poll would find something. It may be asked twice. */
+    int (*share)(weft__reactor *reactor);
 
     /* Has a later poll call `weft__handle_report`, at least once, if the handle is ready now or
      * when it becomes so. Returns 0 or an error. */

@@ -113,6 +113,10 @@ static void detach(weft__handle *handle) {
         control(handle->reactor, EPOLL_CTL_DEL, handle->fd, 0);
 }
 
+static int share(weft__reactor *reactor) {
+    return ((epoll_reactor *)reactor)->fd;
+}
+
 static void free_epoll(weft__reactor *reactor) {
     epoll_reactor *self = (epoll_reactor *)reactor;
     if (self->fd >= 0)
@@ -120,15 +124,15 @@ static void free_epoll(weft__reactor *reactor) {
     free(self);
 }
 
-static int open_epoll(weft__reactor **out, const weft__bell *bell) {
+static int open_epoll(weft__reactor **out, const weft_loop *loop) {
     epoll_reactor *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;
     self->base.poller.poll = poll_events;
-    self->bell = bell;
+    self->bell = &loop->bell;
     self->fd = epoll_create1(EPOLL_CLOEXEC);
     int error =
-        self->fd < 0 ? -errno : control(&self->base, EPOLL_CTL_ADD, bell->read_end, EPOLLIN);
+        self->fd < 0 ? -errno : control(&self->base, EPOLL_CTL_ADD, loop->bell.read_end, EPOLLIN);
     if (error < 0) {
         free_epoll(&self->base);
         return error;
@@ -142,6 +146,7 @@ const weft__backend weft__epoll = {
     .reports_read_stops = true,
     .open = open_epoll,
     .free = free_epoll,
+    .share = share,
     .watch = watch,
     .detach = detach,
 };

@@ -11,6 +11,7 @@
 const weft__backend weft__io_uring = {.name = "io_uring"};
 #else
 #include "reactor/io_uring_requests.h"
+#include "reactor/watch.h"
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -45,6 +46,8 @@ typedef struct uring_reactor {
     uint32_t last_ticket;
     /* The submission queue may hold the cancel of a poll. */
     bool cancels_polls;
+    /* The ring does not watch the bell but rings it, for a host to watch. */
+    bool rings_bell;
 } uring_reactor;
 
 /* liburing maps its rings with bare system calls, which ThreadSanitizer does not see. Counting each
@@ -157,7 +160,7 @@ static void complete(uring_reactor *self, uint64_t data, int result, bool goes_o
         weft__file_op_complete(&self->base, op, weft__io_uring_finish_file(op, result));
     } else if ((data & TAG_MASK) == FOR_POLL) {
         end_poll(self, data, result, goes_on);
-    } else if (data == FOR_BELL) {
+    } else if (data == FOR_BELL && !self->rings_bell) {
         weft__port_bell_silence(self->bell);
         request_poll(self, self->bell->read_end, POLLIN, FOR_BELL);
     }
@@ -206,6 +209,43 @@ static void detach(weft__handle *handle) {
     self->cancels_polls = false;
 }
 
+static bool has_unsent(const weft__poller *poller) {
+    return io_uring_sq_ready(&((const uring_reactor *)poller)->ring) > 0;
+}
+
+/* Completions, or deferred work that may lead to some. */
+static bool has_work(const uring_reactor *self) {
+    return weft__is_ready(self->ring.ring_fd, WEFT__INPUT);
+}
+
+/* The kernel rings for each batch that a poll takes, which would cost the host a turn for nothing,
+ * and for deferred work only if it has none yet. So the bell is set by what the ring still has. */
+static void poll_shared_ring(weft__poller *poller, int64_t timeout) {
+    uring_reactor *self = (uring_reactor *)poller;
+    if (timeout > 0 && !has_unsent(poller) && !has_work(self))
+        weft__port_idle(self->bell, timeout);
+    poll_ring(poller, 0);
+    weft__port_bell_silence(self->bell);
+    if (has_work(self))
+        weft__port_bell_ring(self->bell);
+}
+
+/* On some kernels, deferred work wakes nobody who waits for the ring's own descriptor. It always
+ * signals a registered eventfd, which the bell is. */
+static int share(weft__reactor *reactor) {
+    uring_reactor *self = (uring_reactor *)reactor;
+    if (self->rings_bell)
+        return self->bell->read_end;
+    int error = io_uring_register_eventfd(&self->ring, self->bell->write_end);
+    if (error < 0)
+        return error == -ENOMEM ? error : -ENOTSUP;
+    self->rings_bell = true;
+    reactor->poller.poll = poll_shared_ring;
+    request_cancel(self, FOR_BELL);
+    check_entered(io_uring_submit(&self->ring));
+    return self->bell->read_end;
+}
+
 static void free_uring(weft__reactor *reactor) {
     uring_reactor *self = (uring_reactor *)reactor;
     ring_count--;
@@ -214,14 +254,15 @@ static void free_uring(weft__reactor *reactor) {
 }
 
 /* The flags need Linux 6.1, so asking for them also makes sure of every request that is used. With
- * deferred work, the kernel acts only while the loop polls, and never interrupts a task. */
-static int open_uring(weft__reactor **out, const weft__bell *bell) {
+ * deferred work, the kernel acts only while the loop polls, and never interrupts a task. But it
+ * may tell a host of such work only after an RCU grace period, which is many milliseconds. */
+static int open_uring(weft__reactor **out, const weft_loop *loop) {
     uring_reactor *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;
     struct io_uring_params parameters = {
         .flags = IORING_SETUP_CQSIZE | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_SINGLE_ISSUER |
-                 IORING_SETUP_DEFER_TASKRUN,
+                 (loop->has_host ? IORING_SETUP_COOP_TASKRUN : IORING_SETUP_DEFER_TASKRUN),
         .cq_entries = RING_ENTRIES * COMPLETIONS_PER_ENTRY,
     };
     int error = io_uring_queue_init_params(RING_ENTRIES, &self->ring, &parameters);
@@ -231,9 +272,10 @@ static int open_uring(weft__reactor **out, const weft__bell *bell) {
     }
     ring_count++;
     self->base.poller.poll = poll_ring;
+    self->base.poller.has_unsent = has_unsent;
     self->base.poller.batches = true;
-    self->bell = bell;
-    request_poll(self, bell->read_end, POLLIN, FOR_BELL);
+    self->bell = &loop->bell;
+    request_poll(self, loop->bell.read_end, POLLIN, FOR_BELL);
     /* A filter may let the ring be made, and refuse its use. */
     error = io_uring_submit(&self->ring);
     if (error < 0) {
@@ -246,8 +288,10 @@ static int open_uring(weft__reactor **out, const weft__bell *bell) {
 
 const weft__backend weft__io_uring = {
     .name = "io_uring",
+    .disturbs_host = true,
     .open = open_uring,
     .free = free_uring,
+    .share = share,
     .watch = watch,
     .detach = detach,
     .submit = submit,

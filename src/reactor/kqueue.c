@@ -81,6 +81,10 @@ static void detach(weft__handle *handle) {
     disarm(handle, WEFT__OUTPUT);
 }
 
+static int share(weft__reactor *reactor) {
+    return ((kqueue_reactor *)reactor)->fd;
+}
+
 static void free_kqueue(weft__reactor *reactor) {
     kqueue_reactor *self = (kqueue_reactor *)reactor;
     /* A forked child does not inherit the queue, and may have given its number to another file. */
@@ -96,12 +100,12 @@ static int open_queue(kqueue_reactor *self) {
     return change(&self->base, self->bell->read_end, EVFILT_READ, EV_ADD);
 }
 
-static int open_kqueue(weft__reactor **out, const weft__bell *bell) {
+static int open_kqueue(weft__reactor **out, const weft_loop *loop) {
     kqueue_reactor *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;
     self->base.poller.poll = poll_events;
-    self->bell = bell;
+    self->bell = &loop->bell;
     self->owner = getpid();
     int error = open_queue(self);
     if (error < 0) {
@@ -116,6 +120,7 @@ const weft__backend weft__kqueue = {
     .name = "kqueue",
     .open = open_kqueue,
     .free = free_kqueue,
+    .share = share,
     .watch = watch,
     .detach = detach,
 };

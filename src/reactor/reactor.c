@@ -45,7 +45,7 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
     weft__reactor *reactor;
     int error = weft__port_bell_open(&loop->bell);
     if (error == 0)
-        error = backend->open(&reactor, &loop->bell);
+        error = backend->open(&reactor, loop);
     if (error != 0) {
         note_refusal(loop, backend->name, weft_strerror(error));
         return is_shortage(error) ? error : -ENOTSUP;
@@ -57,6 +57,12 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
     return 0;
 }
 
+static bool is_eligible(const weft__backend *backend, const weft_loop *loop, const char *forced) {
+    if (forced && *forced)
+        return strcmp(forced, backend->name) == 0;
+    return !(backend->disturbs_host && loop->has_host);
+}
+
 int weft__reactor_open(weft_loop *loop) {
     if (loop->poller)
         return 0;
@@ -66,7 +72,7 @@ int weft__reactor_open(weft_loop *loop) {
     const char *forced = getenv("WEFT_BACKEND");
     int error = -ENOTSUP;
     for (const weft__backend *const *backend = backends; *backend && error < 0; backend++)
-        if (!forced || !*forced || strcmp(forced, (*backend)->name) == 0)
+        if (is_eligible(*backend, loop, forced))
             error = open_backend(*backend, loop);
     if (error < 0 && forced)
         note_refusal(loop, forced, "WEFT_BACKEND names no back end of this system");

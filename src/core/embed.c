@@ -1,0 +1,89 @@
+/* A loop that a host steps. It is never told when the host's code readies a task, which would cost
+ * every wake a test: the host asks before it waits. */
+#include <weft/embed.h>
+
+#include "core/loop.h"
+#include "core/scheduler.h"
+#include "core/scope.h"
+#include "core/turn.h"
+#include "core/wait.h"
+#include <limits.h>
+#include <stdatomic.h>
+
+static bool has_unsent(const weft_loop *loop) {
+    const weft__poller *poller = loop->poller;
+    return poller && poller->has_unsent && poller->has_unsent(poller);
+}
+
+static bool clock_can_jump(const weft_loop *loop) {
+    return weft__owns_clock(loop) && weft__has_timer(loop) && !weft__clock_is_held(loop);
+}
+
+int64_t weft_loop_timeout(const weft_loop *loop) {
+    weft__check_thread(loop, "weft_loop_timeout");
+    if (loop->first_ready || has_unsent(loop) || clock_can_jump(loop))
+        return 0;
+    const weft__timer *next = loop->timers.earliest;
+    if (!next || next->deadline == WEFT_FOREVER)
+        return WEFT_FOREVER;
+    int64_t left = next->deadline - weft__loop_now(loop);
+    if (left <= 0)
+        return 0;
+    return weft__owns_clock(loop) ? WEFT_FOREVER : left;
+}
+
+int weft_loop_timeout_ms(const weft_loop *loop) {
+    int64_t timeout = weft_loop_timeout(loop);
+    if (timeout == WEFT_FOREVER)
+        return -1;
+    /* Rounding down would spin through the last millisecond. */
+    return timeout > WEFT_MS(INT_MAX) ? INT_MAX : (int)((timeout + WEFT_MS(1) - 1) / WEFT_MS(1));
+}
+
+/* It polls even with no operation under way, or the descriptor would stay readable. */
+static void collect_wakes(weft_loop *loop) {
+    if (loop->poller)
+        loop->poller->poll(loop->poller, 0);
+    weft__answer_bell(loop);
+    if (loop->timers.earliest)
+        weft__timers_expire(&loop->timers, weft_now());
+}
+
+bool weft_loop_step(weft_loop *loop) {
+    weft__outer_state outer = weft__loop_enter(loop, "weft_loop_step");
+    collect_wakes(loop);
+    if (!loop->first_ready && clock_can_jump(loop))
+        weft__jump_to_timer(loop);
+    weft__run_tasks(loop);
+    /* This saves the host a turn that would only hand the requests over. */
+    if (!loop->first_ready && has_unsent(loop))
+        collect_wakes(loop);
+    weft__loop_leave(loop, &outer);
+    return loop->task_count > 0;
+}
+
+void weft_loop_wake(weft_loop *loop) {
+    atomic_fetch_add(&loop->ringers, 1);
+    if (atomic_load(&loop->has_host))
+        weft__port_bell_ring(&loop->bell);
+    atomic_fetch_sub(&loop->ringers, 1);
+}
+
+static void cancel_owned(weft__waiter *joiner, int result) {
+    (void)result;
+    weft__loop_cancel_owned(WEFT__CONTAINER(joiner, weft_loop, root_joiner));
+}
+
+void weft_loop_cancel(weft_loop *loop) {
+    static const weft__wait_kind joining = {.name = "weft_loop_cancel", .wake = cancel_owned};
+    weft__check_thread(loop, "weft_loop_cancel");
+    if (loop->root.scope.cancelled)
+        return;
+    weft__scope_cancel(&loop->root.scope);
+    if (loop->root.running == 0) {
+        weft__loop_cancel_owned(loop);
+        return;
+    }
+    loop->root_joiner.kind = &joining;
+    weft__list_append(&loop->root.joiners, &loop->root_joiner.node);
+}

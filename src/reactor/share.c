@@ -1,0 +1,20 @@
+/* Giving a host the descriptor of a loop's back end. */
+#include <weft/embed.h>
+
+#include "reactor/backend.h"
+#include <stdatomic.h>
+
+int weft_loop_fd(weft_loop *loop) {
+    weft__check_thread(loop, "weft_loop_fd");
+    int error = weft__port_bell_open(&loop->bell);
+    if (error < 0)
+        return error;
+    /* This stands for the calls of `weft_loop_wake` that found no host. */
+    if (!atomic_exchange(&loop->has_host, true))
+        weft__port_bell_ring(&loop->bell);
+    error = weft__reactor_open(loop);
+    if (error < 0)
+        return error;
+    weft__reactor *reactor = weft__reactor_of(loop);
+    return reactor->backend->share(reactor);
+}
