@@ -11,3 +11,9 @@ endforeach()
 
 add_executable(order order/fulfil.c order/main.c)
 weft_enable(order)
+
+if(TARGET weft_tls)
+  add_executable(https_get tls/https_get.c)
+  weft_enable(https_get)
+  target_link_libraries(https_get PRIVATE weft_tls)
+endif()

@@ -1,0 +1,126 @@
+#include "connection.h"
+
+#include "failure.h"
+#include <openssl/err.h>
+#include <stdlib.h>
+#include <weft.h>
+
+/* A peer that is not reading must not hold up a read, or the news of a failure. */
+#define ALERT_PATIENCE WEFT_MS(100)
+
+weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, weft_stream *below) {
+    weft_tls__connection *self = calloc(1, sizeof *self);
+    if (!self) {
+        weft_close(below);
+        return NULL;
+    }
+    weft_tls__settings_hold(settings);
+    self->settings = settings;
+    self->wire.below = below;
+    self->ssl = SSL_new(settings->context);
+    BIO *bio = self->ssl ? BIO_new(settings->wire_method) : NULL;
+    if (!bio) {
+        weft_tls__connection_free(self);
+        return NULL;
+    }
+    BIO_set_data(bio, &self->wire);
+    BIO_set_init(bio, 1);
+    SSL_set_bio(self->ssl, bio, bio);
+    return self;
+}
+
+void weft_tls__connection_free(weft_tls__connection *self) {
+    if (!self)
+        return;
+    SSL_free(self->ssl);
+    weft_tls__settings_release(self->settings);
+    weft_tls__wire_close(&self->wire);
+    free(self->protocol);
+    free(self->server_name);
+    free(self->peer_subject);
+    free(self);
+}
+
+/* Returns what `SSL_get_error` takes, which is 1 for success. */
+static int call_openssl(weft_tls__connection *self, weft_tls__operation operation, void *buffer,
+                        size_t size, size_t *count) {
+    if (operation == WEFT_TLS__READ)
+        return SSL_read_ex(self->ssl, buffer, size, count);
+    if (operation == WEFT_TLS__WRITE) {
+        /* Had the ticket followed the handshake, a client that only writes would leave it unread,
+         * and its close would reset the connection. */
+        if (self->owes_ticket)
+            SSL_new_session_ticket(self->ssl);
+        self->owes_ticket = false;
+        return SSL_write_ex(self->ssl, buffer, size, count);
+    }
+    /* For a shutdown, this completes a message such as a ticket, within which it would fail. */
+    int result = SSL_do_handshake(self->ssl);
+    if (operation == WEFT_TLS__HANDSHAKE || result != 1)
+        return result;
+    return SSL_shutdown(self->ssl) < 0 ? -1 : 1;
+}
+
+static int fail_for_early_end(weft_tls__connection *self) {
+    return weft_tls__fail(&self->failure, -ECONNABORTED, WEFT_TLS_TRANSPORT, "the peer hung up %s",
+                          SSL_is_init_finished(self->ssl) ? "without close_notify"
+                                                          : "during the handshake");
+}
+
+static int explain(weft_tls__connection *self, int verdict) {
+    int error = self->wire.append_error;
+    if (error < 0)
+        return weft_tls__fail(&self->failure, error, WEFT_TLS_TRANSPORT, "cannot send: %s",
+                              weft_strerror(error));
+    if (verdict == SSL_ERROR_ZERO_RETURN)
+        return fail_for_early_end(self);
+    return weft_tls__fail_in_protocol(&self->failure, self->ssl);
+}
+
+/* Gives -EAGAIN if it needs input. The thread's tasks share OpenSSL's queue of errors, so this must
+ * never await, and it both starts and ends with that queue empty. */
+static ssize_t attempt(weft_tls__connection *self, weft_tls__operation operation, void *buffer,
+                       size_t size) {
+    if (self->fatal_error < 0)
+        return self->fatal_error;
+    ERR_clear_error();
+    defer ERR_clear_error();
+    size_t count = 0;
+    int verdict = SSL_get_error(self->ssl, call_openssl(self, operation, buffer, size, &count));
+    if (verdict == SSL_ERROR_NONE)
+        return (ssize_t)count;
+    if (verdict == SSL_ERROR_WANT_READ)
+        return -EAGAIN;
+    if (verdict == SSL_ERROR_ZERO_RETURN && operation == WEFT_TLS__READ)
+        return 0;
+    self->fatal_error = explain(self, verdict);
+    return self->fatal_error;
+}
+
+async ssize_t weft_tls__perform(weft_tls__connection *self, weft_tls__operation operation,
+                                void *buffer, size_t size) {
+    weft_stream *below = self->wire.below;
+    for (;;) {
+        size_t unflushed = weft_unflushed(below);
+        ssize_t result = attempt(self, operation, buffer, size);
+        if (result >= 0)
+            return result;
+        uint64_t seen = self->wire.arrivals;
+
+        if (result == -EAGAIN && operation == WEFT_TLS__HANDSHAKE) {
+            int error = await weft_flush(below);
+            if (error < 0)
+                return error;
+        } else if (weft_unflushed(below) > unflushed) {
+            await weft_timeout(ALERT_PATIENCE, weft_flush(below));
+        }
+        if (result != -EAGAIN)
+            return result;
+
+        int outcome = await weft_tls__wire_receive(&self->wire, seen);
+        if (outcome < 0)
+            return outcome;
+        if (outcome == 0 && self->fatal_error == 0)
+            return fail_for_early_end(self);
+    }
+}

@@ -1,0 +1,316 @@
+/* Turns options into an OpenSSL context. */
+#include "settings.h"
+
+#include "failure.h"
+#include "wire.h"
+#include <dirent.h>
+#include <openssl/err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/error.h>
+
+enum {
+    MOST_PROTOCOLS = 64
+};
+
+/* The options that both roles have. */
+typedef struct common_options {
+    const SSL_METHOD *role;
+    const char *certificate_file;
+    const char *key_file;
+    const char *key_password;
+    const char *const *protocols;
+    bool tls13_only;
+} common_options;
+
+static int refuse(weft_tls_failure *failure, const char *message) {
+    return weft_tls__fail(failure, -EINVAL, WEFT_TLS_SETUP, "%s", message);
+}
+
+static int check_reserved(const int64_t *words, size_t size, weft_tls_failure *failure) {
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        if (words[i] != 0)
+            return refuse(failure, "an option is set that this version does not know");
+    return 0;
+}
+
+/* Returns the size of the list as ALPN writes it, or an error. */
+static int measure_protocols(const char *const *protocols, weft_tls_failure *failure) {
+    int size = 0;
+    for (size_t i = 0; protocols && protocols[i]; i++) {
+        if (i == MOST_PROTOCOLS)
+            return refuse(failure, "there are more than 64 protocols");
+        size_t length = strlen(protocols[i]);
+        if (length == 0 || length > UINT8_MAX)
+            return refuse(failure, "a protocol's name must have 1 to 255 bytes");
+        size += 1 + (int)length;
+    }
+    return size;
+}
+
+static void store_protocols(weft_tls__settings *self, const char *const *protocols) {
+    for (size_t i = 0; protocols && protocols[i]; i++) {
+        size_t length = strlen(protocols[i]);
+        self->protocols[self->protocols_size] = (unsigned char)length;
+        memcpy(self->protocols + self->protocols_size + 1, protocols[i], length);
+        self->protocols_size += 1 + length;
+    }
+}
+
+typedef struct password {
+    const char *text;
+    bool was_needed;
+} password;
+
+/* OpenSSL's own callback would ask at the terminal. */
+static int give_password(char *buffer, int size, int is_writing, void *argument) {
+    (void)is_writing;
+    password *secret = argument;
+    if (!secret)
+        return -1;
+    secret->was_needed = true;
+    if (!secret->text || strlen(secret->text) > (size_t)size)
+        return -1;
+    int length = (int)strlen(secret->text);
+    memcpy(buffer, secret->text, (size_t)length);
+    return length;
+}
+
+static int load_key(SSL_CTX *context, const char *path, const char *key_password,
+                    weft_tls_failure *failure) {
+    password secret = {.text = key_password};
+    SSL_CTX_set_default_passwd_cb_userdata(context, &secret);
+    bool is_loaded = SSL_CTX_use_PrivateKey_file(context, path, SSL_FILETYPE_PEM) == 1;
+    SSL_CTX_set_default_passwd_cb_userdata(context, NULL);
+    if (is_loaded && SSL_CTX_check_private_key(context) == 1)
+        return 0;
+
+    const char *problem;
+    if (is_loaded || ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_X509)
+        problem = "it is the key of another certificate";
+    else if (secret.was_needed)
+        problem = key_password ? "the password is wrong" : "it needs a password";
+    else
+        return weft_tls__fail_to_load(failure, "a private key", path);
+    return weft_tls__fail(failure, -EINVAL, WEFT_TLS_SETUP, "cannot load a private key from %s: %s",
+                          path, problem);
+}
+
+static int load_identity(SSL_CTX *context, const common_options *options,
+                         weft_tls_failure *failure) {
+    const char *path = options->certificate_file;
+    if (!path)
+        return options->key_file ? refuse(failure, "key_file needs a certificate_file") : 0;
+    SSL_CTX_set_default_passwd_cb(context, give_password);
+    if (SSL_CTX_use_certificate_chain_file(context, path) != 1)
+        return weft_tls__fail_to_load(failure, "a certificate", path);
+    return load_key(context, options->key_file ? options->key_file : path, options->key_password,
+                    failure);
+}
+
+static void set_policy(SSL_CTX *context, bool tls13_only) {
+    /* The system's configuration may have asked for more already. */
+    int oldest = tls13_only ? TLS1_3_VERSION : TLS1_2_VERSION;
+    if (SSL_CTX_get_min_proto_version(context) < oldest)
+        SSL_CTX_set_min_proto_version(context, oldest);
+    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
+    SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    /* A trusted certificate then needs no root above it. */
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
+}
+
+/* The caller releases `*out`, also after a failure. */
+static int load_common(weft_tls__settings **out, const common_options *options,
+                       weft_tls_failure *failure) {
+    int protocols_size = measure_protocols(options->protocols, failure);
+    if (protocols_size < 0)
+        return protocols_size;
+    weft_tls__settings *self = calloc(1, sizeof *self + (size_t)protocols_size);
+    if (!self)
+        return weft_tls__fail_for_memory(failure);
+    *out = self;
+    atomic_init(&self->holders, 1);
+    store_protocols(self, options->protocols);
+
+    ERR_clear_error();
+    self->context = SSL_CTX_new(options->role);
+    self->wire_method = weft_tls__wire_method_new();
+    if (!self->context || !self->wire_method)
+        return weft_tls__fail_for_memory(failure);
+    set_policy(self->context, options->tls13_only);
+    return load_identity(self->context, options, failure);
+}
+
+/* Returns `self`, or NULL after an error. */
+static void *end_load(weft_tls__settings *self, int error) {
+    if (error < 0)
+        weft_tls__settings_release(self);
+    ERR_clear_error();
+    return error < 0 ? NULL : self;
+}
+
+static int trust_file(SSL_CTX *context, const char *path, weft_tls_failure *failure) {
+    ERR_clear_error();
+    if (SSL_CTX_load_verify_file(context, path) != 1)
+        return weft_tls__fail_to_load(failure, "trusted certificates", path);
+    return 0;
+}
+
+static int trust_folder(SSL_CTX *context, const char *path, weft_tls_failure *failure) {
+    /* OpenSSL would first look during a handshake, and then blame the peer. */
+    DIR *folder = opendir(path);
+    if (!folder) {
+        int error = -errno;
+        return weft_tls__fail(failure, error, WEFT_TLS_SETUP,
+                              "cannot load trusted certificates from %s: %s", path,
+                              weft_strerror(error));
+    }
+    closedir(folder);
+    return SSL_CTX_load_verify_dir(context, path) == 1 ? 0 : weft_tls__fail_for_memory(failure);
+}
+
+static int set_up_client(weft_tls__settings *self, const weft_tls_client_options *options,
+                         weft_tls_failure *failure) {
+    SSL_CTX *context = self->context;
+    if (self->protocols_size > 0 &&
+        SSL_CTX_set_alpn_protos(context, self->protocols, self->protocols_size) != 0)
+        return weft_tls__fail_for_memory(failure);
+
+    bool has_own_trust = options->trust_file || options->trust_folder;
+    if (options->insecure_trust_anyone)
+        return has_own_trust ? refuse(failure, "insecure_trust_anyone would ignore the trusted "
+                                               "certificates that are given")
+                             : 0;
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    if (!has_own_trust)
+        return SSL_CTX_set_default_verify_paths(context) ? 0 : weft_tls__fail_for_memory(failure);
+    int error = options->trust_file ? trust_file(context, options->trust_file, failure) : 0;
+    if (error == 0 && options->trust_folder)
+        error = trust_folder(context, options->trust_folder, failure);
+    return error;
+}
+
+int weft_tls_client_load(weft_tls_client **out, const weft_tls_client_options *options,
+                         weft_tls_failure *failure) {
+    static const weft_tls_client_options defaults;
+    if (!options)
+        options = &defaults;
+    common_options common = {
+        .role = TLS_client_method(),
+        .certificate_file = options->certificate_file,
+        .key_file = options->key_file,
+        .key_password = options->key_password,
+        .protocols = options->protocols,
+        .tls13_only = options->tls13_only,
+    };
+    weft_tls__clear(failure);
+    weft_tls__settings *self = NULL;
+    int error = check_reserved(options->reserved, sizeof options->reserved, failure);
+    if (error == 0)
+        error = load_common(&self, &common, failure);
+    if (error == 0)
+        error = set_up_client(self, options, failure);
+    *out = end_load(self, error);
+    return error;
+}
+
+static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *chosen_size,
+                           const unsigned char *offered, unsigned offered_size, void *settings) {
+    (void)ssl;
+    const weft_tls__settings *self = settings;
+    int outcome = SSL_select_next_proto((unsigned char **)chosen, chosen_size, self->protocols,
+                                        self->protocols_size, offered, offered_size);
+    return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+/* OpenSSL remembers the name for a resumed TLS 1.2 session only if it was accepted. */
+static int accept_any_name(SSL *ssl, int *alert, void *argument) {
+    (void)ssl, (void)alert, (void)argument;
+    return SSL_TLSEXT_ERR_OK;
+}
+
+static int ask_for_certificates(SSL_CTX *context, const weft_tls_server_options *options,
+                                weft_tls_failure *failure) {
+    const char *path = options->client_trust_file;
+    int error = trust_file(context, path, failure);
+    if (error < 0)
+        return error;
+    /* The names let a client that has several certificates pick one. */
+    SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(path));
+    int strictness = options->client_certificate_optional ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | strictness, NULL);
+    /* Without this, a client that tries to resume is refused. It need not be unique, since each
+     * context has its own key for tickets. */
+    static const unsigned char label[] = "weft";
+    SSL_CTX_set_session_id_context(context, label, sizeof label);
+    return 0;
+}
+
+static int set_up_server(weft_tls__settings *self, const weft_tls_server_options *options,
+                         weft_tls_failure *failure) {
+    if (!options->certificate_file)
+        return refuse(failure, "a server needs a certificate_file");
+    /* The first write sends one instead. */
+    SSL_CTX_set_num_tickets(self->context, 0);
+    SSL_CTX_set_tlsext_servername_callback(self->context, accept_any_name);
+    if (self->protocols_size > 0)
+        SSL_CTX_set_alpn_select_cb(self->context, choose_protocol, self);
+    if (options->client_trust_file)
+        return ask_for_certificates(self->context, options, failure);
+    if (options->client_certificate_optional)
+        return refuse(failure, "client_certificate_optional needs a client_trust_file");
+    return 0;
+}
+
+int weft_tls_server_load(weft_tls_server **out, const weft_tls_server_options *options,
+                         weft_tls_failure *failure) {
+    static const weft_tls_server_options defaults;
+    if (!options)
+        options = &defaults;
+    common_options common = {
+        .role = TLS_server_method(),
+        .certificate_file = options->certificate_file,
+        .key_file = options->key_file,
+        .key_password = options->key_password,
+        .protocols = options->protocols,
+        .tls13_only = options->tls13_only,
+    };
+    weft_tls__clear(failure);
+    weft_tls__settings *self = NULL;
+    int error = check_reserved(options->reserved, sizeof options->reserved, failure);
+    if (error == 0)
+        error = load_common(&self, &common, failure);
+    if (error == 0)
+        error = set_up_server(self, options, failure);
+    *out = end_load(self, error);
+    return error;
+}
+
+void weft_tls__settings_hold(weft_tls__settings *settings) {
+    atomic_fetch_add(&settings->holders, 1);
+}
+
+void weft_tls__settings_release(weft_tls__settings *settings) {
+    if (!settings || atomic_fetch_sub(&settings->holders, 1) > 1)
+        return;
+    SSL_CTX_free(settings->context);
+    BIO_meth_free(settings->wire_method);
+    free(settings);
+}
+
+void weft_tls_client_free(weft_tls_client *client) {
+    weft_tls__settings_release(weft_tls__of_client(client));
+}
+
+void weft_tls_server_free(weft_tls_server *server) {
+    weft_tls__settings_release(weft_tls__of_server(server));
+}
+
+SSL_CTX *weft_tls_client_openssl(const weft_tls_client *client) {
+    return weft_tls__of_client(client)->context;
+}
+
+SSL_CTX *weft_tls_server_openssl(const weft_tls_server *server) {
+    return weft_tls__of_server(server)->context;
+}

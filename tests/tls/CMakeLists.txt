@@ -1,0 +1,27 @@
+add_library(tls_fixture OBJECT certificates.c fixture.c valve.c)
+weft_enable(tls_fixture LIBRARY weft_tls_asan)
+target_link_libraries(tls_fixture PRIVATE PkgConfig::cmocka)
+target_include_directories(tls_fixture PRIVATE ..)
+target_compile_definitions(tls_fixture PRIVATE _GNU_SOURCE)
+set(libraries tls_fixture io_fixture weft_tls_asan)
+
+foreach(topic names settings)
+  weft_add_test(tls_${topic} ${topic}.c LIBRARIES ${libraries})
+endforeach()
+foreach(topic ending handshake transfer)
+  weft_add_test(tls_${topic} ${topic}.c EACH_BACKEND LIBRARIES ${libraries})
+endforeach()
+
+weft_add_sanitized_program(https_get)
+weft_add_test(tls_peers peers.c LIBRARIES ${libraries}
+              ENVIRONMENT "HTTPS_GET=$<TARGET_FILE:https_get_asan>")
+add_dependencies(tls_peers https_get_asan)
+
+get_target_property(sources weft_tls_objects SOURCES)
+add_library(tls_with_fixture_tsan STATIC ${sources} certificates.c fixture.c)
+weft_enable(tls_with_fixture_tsan LIBRARY weft_tsan)
+target_link_libraries(tls_with_fixture_tsan PUBLIC PkgConfig::weft_tls_module PRIVATE PkgConfig::cmocka)
+target_include_directories(tls_with_fixture_tsan PUBLIC "${PROJECT_SOURCE_DIR}/addons/tls/include" ..)
+target_compile_definitions(tls_with_fixture_tsan PRIVATE _GNU_SOURCE)
+set_target_properties(tls_with_fixture_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+weft_add_test(tls_threads threads.c BUILDS tsan LIBRARIES tls_with_fixture_tsan io_fixture)
