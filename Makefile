@@ -2,7 +2,11 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+# A folder that stands for / during `make install`.
+DESTDIR ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu)
+# The groups of scripts/packages.txt that `make deb` installs first. It may be empty.
+DEB_NEEDS ?= build extra addon deb
 # Such as -DLibClang_ROOT=/usr/lib/llvm-14.
 CMAKE_FLAGS ?=
 # For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5. ONLY=targets picks the rows with a target.
@@ -30,7 +34,7 @@ BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
 .PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
-.PHONY: bench bench-quick bench-check
+.PHONY: dist deb bench bench-quick bench-check
 .NOTPARALLEL:
 
 all:
@@ -86,7 +90,18 @@ bench-check:
 	$(BENCH_RUN) --check --markdown "$(BENCH_OUT)/check.md" --chart "$(BENCH_OUT)/check.svg"
 
 install: all
-	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+dist:
+	@scripts/dist "$(BUILD)"
+
+deb: DEB_FOLDER := $(BUILD)
+deb: override BUILD := $(BUILD)/deb
+deb:
+	$(if $(DEB_NEEDS),@scripts/deps $(DEB_NEEDS))
+	$(call compile,-DWEFT_TESTS=OFF -DWEFT_EXAMPLES=OFF -DCMAKE_INSTALL_PREFIX=/usr \
+	    -DCMAKE_SKIP_INSTALL_RPATH=ON)
+	@scripts/deb "$(BUILD)" "$(DEB_FOLDER)"
 
 lint:
 	@scripts/deps build extra addon test bench lint

@@ -9,7 +9,7 @@ find_package(PkgConfig)
 function(weft_add_addon name module description)
   string(TOUPPER ${name} part)
   option(WEFT_${part} "Build weft-${name} if ${module} is found" ON)
-  if(NOT WEFT_${part} OR NOT TARGET weftc OR NOT PkgConfig_FOUND)
+  if(NOT WEFT_${part} OR NOT (TARGET weftc OR WEFTC_EXECUTABLE) OR NOT PkgConfig_FOUND)
     return()
   endif()
   if(WEFT_TESTS)
@@ -32,12 +32,9 @@ function(weft_add_addon name module description)
     C_VISIBILITY_PRESET hidden
     POSITION_INDEPENDENT_CODE ON)
 
-  add_library(${addon} STATIC $<TARGET_OBJECTS:${addon}_objects>)
-  add_library(${addon}_shared SHARED $<TARGET_OBJECTS:${addon}_objects>)
+  weft_add_libraries(${addon} weft-${name} ${name} "${folder}/include")
   foreach(kind "" _shared)
-    target_include_directories(${addon}${kind} INTERFACE "${folder}/include")
     target_link_libraries(${addon}${kind} PUBLIC weft${kind} PkgConfig::${addon}_module)
-    set_target_properties(${addon}${kind} PROPERTIES OUTPUT_NAME weft-${name})
   endforeach()
   set_target_properties(${addon} PROPERTIES
     WEFT_MODULE "${module}"

@@ -1,31 +1,77 @@
 # weft_enable(TARGET [LIBRARY name])
 #
-# Lets TARGET use the keywords: links libweft (the static one, unless LIBRARY names another target,
-# such as weft_shared) and compiles TARGET's C files through weftc. A launcher that TARGET already
-# has, such as ccache, runs behind weftc. Call it after TARGET has all its sources.
+# Lets TARGET use the keywords: links libweft and compiles TARGET's C files through weftc. A shared
+# library or a module gets weft::weft_shared and anything else weft::weft, unless LIBRARY names
+# another target. A launcher that TARGET already has, such as ccache, runs behind weftc. Call it
+# after TARGET has all its sources.
+#
+# WEFTC_EXECUTABLE, if set, is the weftc to run. A cross build needs it.
 function(weft_enable target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" LIBRARY "")
-  if(NOT arg_LIBRARY)
-    set(arg_LIBRARY weft)
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "weft_enable takes TARGET [LIBRARY name], not: ${ARGV}")
   endif()
-  target_link_libraries(${target} PRIVATE ${arg_LIBRARY})
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "weft_enable: there is no target '${target}'")
+  endif()
+  if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
+    message(FATAL_ERROR "weft_enable needs a Makefile or Ninja generator, not ${CMAKE_GENERATOR}")
+  endif()
+
+  _weft_link(${target} "${arg_LIBRARY}")
   # compile_commands.json leaves the launcher out, so editors read the source as plain C.
   target_compile_definitions(${target} PRIVATE WEFT_EDITOR)
-  # Without libclang, everything that needs no weftc should still build.
-  if(NOT TARGET weftc)
+
+  if(WEFTC_EXECUTABLE OR TARGET weft::weftc)
+    _weft_translate(${target})
+  elseif(PROJECT_NAME STREQUAL "weft")
+    # Without libclang, the parts of Weft that need no weftc should still build.
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
-    return()
+  else()
+    message(FATAL_ERROR "weft_enable: this Weft was built without libclang, so it has no weftc. "
+                        "For the macro form, link weft::weft instead.")
+  endif()
+endfunction()
+
+# target_link_libraries would forbid the user whichever of its two signatures it did not use here.
+function(_weft_link target library)
+  get_target_property(type ${target} TYPE)
+  if(NOT library AND type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+    set(library weft::weft_shared)
+  elseif(NOT library)
+    set(library weft::weft)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+  if(type STREQUAL "SHARED_LIBRARY")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
+  elseif(type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<LINK_ONLY:${library}>)
+  endif()
+endfunction()
+
+function(_weft_translate target)
+  if(WEFTC_EXECUTABLE)
+    if(NOT IS_ABSOLUTE "${WEFTC_EXECUTABLE}" OR NOT EXISTS "${WEFTC_EXECUTABLE}")
+      message(FATAL_ERROR "WEFTC_EXECUTABLE is not the full path of a file: ${WEFTC_EXECUTABLE}")
+    endif()
+    set(weftc "${WEFTC_EXECUTABLE}")
+  else()
+    get_target_property(is_installed weft::weftc IMPORTED)
+    if(is_installed)
+      get_target_property(weftc weft::weftc LOCATION)
+    else()
+      # OBJECT_DEPENDS takes no generator expression, so weftc needs a path that is known now. The
+      # $<1:...> keeps multi-configuration generators from adding a folder to it.
+      get_target_property(folder weftc BINARY_DIR)
+      set_target_properties(weftc PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>")
+      set(weftc "${folder}/weftc")
+      add_dependencies(${target} weftc)
+    endif()
   endif()
 
-  # OBJECT_DEPENDS takes no generator expression, so weftc needs a path that is known now. The
-  # $<1:...> keeps multi-configuration generators from adding a folder to it.
-  get_target_property(folder weftc BINARY_DIR)
-  set_target_properties(weftc PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>")
-  set(weftc "${folder}/weftc")
-
   get_property(launcher TARGET ${target} PROPERTY C_COMPILER_LAUNCHER)
+  list(REMOVE_ITEM launcher "${weftc}")
   set_property(TARGET ${target} PROPERTY C_COMPILER_LAUNCHER "${weftc}" ${launcher})
-  add_dependencies(${target} weftc)
 
   get_target_property(sources ${target} SOURCES)
   get_target_property(source_folder ${target} SOURCE_DIR)

@@ -1,13 +1,57 @@
-include(GNUInstallDirs)
+# Installs the libraries, their headers, weftc, and the files by which build systems find them.
 
-install(TARGETS weft weft_shared)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" TYPE INCLUDE)
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/weft")
+set(generated "${PROJECT_BINARY_DIR}/package")
+
+# Installs what weft_add_libraries made, and FILE.pc.
+function(_weft_install_libraries target file include_folder)
+  cmake_parse_arguments(PARSE_ARGV 3 pc "" "DESCRIPTION;REQUIRES;PRIVATE_LIBRARIES" "")
+  install(TARGETS ${target} ${target}_shared EXPORT ${file}-targets
+          INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  install(EXPORT ${file}-targets NAMESPACE weft:: DESTINATION "${package_folder}")
+  install(DIRECTORY "${include_folder}/" TYPE INCLUDE)
+
+  # `cmake --install --prefix` chooses the prefix late, so the .pc file is written then.
+  set(script "${generated}/install-${file}-pc.cmake")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/InstallPkgConfig.cmake.in" "${script}" @ONLY)
+  install(SCRIPT "${script}")
+endfunction()
+
+_weft_install_libraries(weft weft "${PROJECT_SOURCE_DIR}/include"
+  DESCRIPTION "${PROJECT_DESCRIPTION}"
+  PRIVATE_LIBRARIES "-pthread ${WEFT_PRIVATE_LIBRARIES}")
+
 if(TARGET weftc)
   # A libclang outside the loader's folders must still be found after installing.
   set_target_properties(weftc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS weftc)
+  install(TARGETS weftc EXPORT weft-targets)
 endif()
 
-# `cmake --install --prefix` chooses the prefix late, so weft.pc is written then.
-configure_file("${CMAKE_CURRENT_LIST_DIR}/InstallPkgConfig.cmake.in" InstallPkgConfig.cmake @ONLY)
-install(SCRIPT "${PROJECT_BINARY_DIR}/InstallPkgConfig.cmake")
+get_property(addons GLOBAL PROPERTY WEFT_ADDONS)
+set(addon_modules "")
+foreach(name IN LISTS addons)
+  get_target_property(module weft_${name} WEFT_MODULE)
+  get_target_property(description weft_${name} WEFT_DESCRIPTION)
+  string(APPEND addon_modules "set(_weft_module_${name} \"${module}\")\n")
+  # A .pc file needs spaces round a comparison, and CMake does not.
+  string(REGEX REPLACE " *([<>]?=|[<>]) *" " \\1 " module "${module}")
+  list(JOIN module ", " module)
+  _weft_install_libraries(weft_${name} weft-${name} "${PROJECT_SOURCE_DIR}/addons/${name}/include"
+    DESCRIPTION "${description}"
+    REQUIRES "weft = ${PROJECT_VERSION}, ${module}")
+  # A program's run path does not serve its libraries, and each add-on needs libweft.
+  if(NOT APPLE)
+    set_property(TARGET weft_${name}_shared APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  endif()
+endforeach()
+
+configure_file("${CMAKE_CURRENT_LIST_DIR}/weft-config.cmake.in" "${generated}/weft-config.cmake"
+               @ONLY)
+write_basic_package_version_file("${generated}/weft-config-version.cmake"
+                                 COMPATIBILITY SameMajorVersion)
+install(FILES "${generated}/weft-config.cmake" "${generated}/weft-config-version.cmake"
+              "${CMAKE_CURRENT_LIST_DIR}/WeftEnable.cmake"
+        DESTINATION "${package_folder}")

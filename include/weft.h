@@ -29,6 +29,7 @@
 #include <weft/scope.h>
 #include <weft/select.h>
 #include <weft/time.h>
+#include <weft/version.h>
 #include <weft/waker.h>
 
 #ifdef WEFT_FREESTANDING

@@ -43,25 +43,18 @@ target_link_libraries(weft_objects PRIVATE Threads::Threads ${optional_libraries
 list(JOIN WEFT_PRIVATE_LIBRARIES " " flags)
 set(WEFT_PRIVATE_LIBRARIES "${flags}" PARENT_SCOPE)
 
-add_library(weft STATIC $<TARGET_OBJECTS:weft_objects>)
-add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_objects>)
-foreach(library weft weft_shared)
-  target_include_directories(${library} INTERFACE "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(${library} PRIVATE Threads::Threads ${optional_libraries})
+weft_add_libraries(weft weft weft "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(weft_shared PRIVATE Threads::Threads ${optional_libraries})
+target_link_libraries(weft PRIVATE Threads::Threads)
+# The imported targets exist only in this build, so the installed library lists their flags.
+foreach(library IN LISTS optional_libraries)
+  target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:${library}>)
+endforeach()
+foreach(flag IN LISTS WEFT_PRIVATE_LIBRARIES)
+  target_link_libraries(weft INTERFACE "$<INSTALL_INTERFACE:${flag}>")
 endforeach()
 
-# Before 1.0, any minor release may change the ABI.
-set_target_properties(weft_shared PROPERTIES
-  OUTPUT_NAME weft
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-# Mach-O has no symbol versions, and refuses undefined symbols unasked.
-if(NOT APPLE)
-  set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
-  set_target_properties(weft_shared PROPERTIES LINK_DEPENDS "${exports}")
-  target_link_options(weft_shared PRIVATE "LINKER:--version-script,${exports}")
-endif()
-# FreeBSD leaves `environ` for the program to define.
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  target_link_options(weft_shared PRIVATE LINKER:--no-undefined)
-endif()
+# Two copies of the library in a process would each have their own tasks, so CMake refuses the mix.
+set_target_properties(weft PROPERTIES INTERFACE_WEFT_STATIC_OR_SHARED static)
+set_target_properties(weft_shared PROPERTIES INTERFACE_WEFT_STATIC_OR_SHARED shared)
+set_target_properties(weft weft_shared PROPERTIES COMPATIBLE_INTERFACE_STRING WEFT_STATIC_OR_SHARED)

@@ -1,2 +1,10 @@
-weft_add_python_test(package_install test_install.py TIMEOUT 600)
-weft_add_python_test(package_subproject test_subproject.py TIMEOUT 600)
+get_property(addons GLOBAL PROPERTY WEFT_ADDONS)
+list(JOIN addons " " addons)
+
+# Each builds the whole project once.
+foreach(source tarball deb git)
+  weft_add_python_test(package_${source} test_${source}.py TIMEOUT 900 LABELS package ENVIRONMENT
+    "WEFT_ADDONS=${addons}"
+    "WEFT_LIBCLANG=${LibClang_ROOT}"
+    "WEFT_VERSION=${PROJECT_VERSION}")
+endforeach()
