@@ -12,12 +12,18 @@
  *   background, and may still take effect. The next call waits until that is over;
  * - -ENOTSUP for `COPY` from or to the client, which is abandoned like a cancelled statement;
  * - -EBUSY if another call is using the connection; -EBADF if it was closed meanwhile;
- * - -EINVAL if libpq would not send it; -ENOMEM.
+ * - -EINVAL if libpq would not send it;
+ * - the errors of `weft_wait_readable`, after which it is abandoned too.
  */
 #ifndef WEFT_POSTGRES_H
 #define WEFT_POSTGRES_H
 
+/* libpq names a parameter `async`. */
+#pragma push_macro("async")
+#undef async
 #include <libpq-fe.h>
+#pragma pop_macro("async")
+
 #include <weft/resolve.h>
 
 /** Room for the text of an error, with its terminator. A longer one is cut short. */
@@ -46,7 +52,8 @@ typedef struct weft_postgres_options {
  * `postgresql://db/shop`. libpq's environment variables and files apply. Each address of each host
  * is tried in turn, for `connect_timeout` if that is given. `options` may be NULL.
  *
- * @return 0. Otherwise `*out` is NULL: -EINVAL for a bad string or option; -ECONNREFUSED if the
+ * @return 0. Otherwise `*out` is NULL, and the error is the last attempt's:
+ *         -EINVAL for a bad string or option; -ECONNREFUSED if the
  *         server cannot be reached or turns the client down; -ETIMEDOUT; the errors of a lookup in
  *         weft/resolve.h; -ENOMEM; -ECANCELED.
  */
@@ -98,7 +105,8 @@ WEFT__API weft_async int weft_postgres_run(weft_postgres *connection, PGresult *
 WEFT__API weft_async int weft_postgres_begin(weft_postgres *connection);
 
 /**
- * Commits the transaction. After -ECANCELED or -ECONNRESET, it may or may not be committed.
+ * Commits the transaction. After -ECONNRESET it may or may not be committed. After -ECANCELED it
+ * may also still be open.
  *
  * @return 0; the errors of a statement; -EIO, with the transaction rolled back, also if one of its
  *         statements had failed; -EINVAL if none is open.
@@ -145,7 +153,8 @@ WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
 /** Connections that tasks take in turn. It opens them as needed, and replaces those that die. */
 typedef struct weft_postgres_pool weft_postgres_pool;
 
-/** Prepares a new connection. A negative result counts as a failure to connect. */
+/** Prepares a new connection, which it must not close. A negative result is a failure to connect.
+ */
 typedef weft_async int weft_postgres_setup(weft_postgres *connection, void *context);
 
 /** Zero means the default for each member. What the pointers lead to must outlive the pool. */
@@ -156,7 +165,10 @@ typedef struct weft_postgres_pool_options {
     int64_t connect_timeout;
     /** How long one may lie idle before it is closed. Default: 60 s. */
     int64_t idle_time;
-    /** One that was idle this long is tested with a round trip before use. Default: 1 s. */
+    /**
+     * One that has been silent this long is tested with a round trip before it is handed out.
+     * Default: 1 s; negative for always.
+     */
     int64_t check_after;
     /** Is called with `context` for each new connection. Default: none. */
     weft_postgres_setup *setup;
@@ -194,12 +206,16 @@ WEFT__API weft_async void weft_postgres_pool_close(weft_postgres_pool *pool);
 WEFT__API weft_async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out);
 
 /**
- * Gives back a connection from `weft_postgres_acquire`, in any state but in the middle of a call.
- * The pool cleans or replaces it in the background. NULL does nothing.
+ * Gives back a connection from `weft_postgres_acquire`, in any state. The pool cleans or replaces
+ * it in the background. One that is not acquired, or is in the middle of a call, stops the program.
+ * NULL does nothing.
  */
 WEFT__API void weft_postgres_release(weft_postgres *connection);
 
-/** Acquires, runs `weft_postgres_query` and releases. It never sends the statement twice. */
+/**
+ * Acquires a connection, runs `weft_postgres_query` and releases it, with the results of those
+ * calls. It never sends the statement twice.
+ */
 WEFT__API weft_async int weft_postgres_pool_query(weft_postgres_pool *pool, PGresult **result,
                                                   const char *sql, size_t count,
                                                   const char *const *values);

@@ -1,0 +1,19 @@
+/* What makes a connection fit for its next user. */
+#ifndef WEFT_POSTGRES_CLEANING_H
+#define WEFT_POSTGRES_CLEANING_H
+
+#include "connection.h"
+
+/* Whether it is alive as far as is known, and has no statement, transaction or channel. */
+bool weft_postgres__is_clean(const weft_postgres *self);
+
+/* Makes it clean, or else loses it. No recovery runs afterwards. `reset` may be NULL. */
+async void weft_postgres__clean(weft_postgres *self, const char *reset);
+
+/* Drops the last user's error and notifications. */
+void weft_postgres__wipe(weft_postgres *self);
+
+/* Whether the server has sent something unasked. As a rule, that is its farewell. */
+bool weft_postgres__has_input(const weft_postgres *self);
+
+#endif

@@ -1,0 +1,66 @@
+/* A connection, as the parts of the add-on see it. */
+#ifndef WEFT_POSTGRES_CONNECTION_H
+#define WEFT_POSTGRES_CONNECTION_H
+
+#include <sys/queue.h>
+#include <weft.h>
+#include <weft/postgres.h>
+
+struct weft_postgres {
+    PGconn *native;
+    int64_t recovery_timeout;
+    /* Runs its recovery. One from a pool borrows the pool's. */
+    weft_group *tasks;
+
+    /* Spans the call in progress, so that closing can cancel it. */
+    weft_scope call;
+    /* Set unless a call, or the recovery from an abandoned statement, is in progress. */
+    weft_event call_ended;
+    weft_event recovery_ended;
+    bool is_closing;
+
+    bool is_lost;
+    /* Whether the session may be listening on a channel. */
+    bool has_listened;
+    /* When a statement last came to its end. */
+    int64_t heard_at;
+
+    char error[WEFT_POSTGRES_ERROR_SIZE];
+    char sqlstate[6];
+
+    /* Only the pool uses the rest. `lender` is NULL unless the connection is acquired. */
+    weft_postgres_pool *lender;
+    TAILQ_ENTRY(weft_postgres) idle_link;
+    int64_t idle_since;
+};
+
+/* Puts as much of `text` as fits in an error's buffer, which may be NULL. */
+void weft_postgres__describe(char *error, const char *text);
+
+/* Each returns 0, or -EINVAL with the reason in `error`. */
+int weft_postgres__check_reserved(const int64_t *words, size_t size, char *error);
+int weft_postgres__check_options(const weft_postgres_options *options);
+
+/* `weft_postgres_connect`, with options that are checked already. */
+async int weft_postgres__open(weft_postgres **out, const char *conninfo,
+                              const weft_postgres_options *options, weft_group *tasks);
+
+/* Ends any call, and waits until no task uses the connection. It cannot be cancelled. */
+async void weft_postgres__quiesce(weft_postgres *self);
+
+/* Frees a connection that no task uses. */
+void weft_postgres__free(weft_postgres *self);
+
+typedef async int weft_postgres__operation(weft_postgres *self, void *argument);
+
+/* Runs `operation` as the connection's one call, once any recovery is over. */
+async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
+                              void *argument);
+
+/* Records why the call fails, and returns `error`. */
+int weft_postgres__fail(weft_postgres *self, int error, const char *text);
+
+/* Tells `pool` that a connection which it had lent is closed. */
+void weft_postgres__pool_forget(weft_postgres_pool *pool);
+
+#endif

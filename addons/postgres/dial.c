@@ -1,0 +1,164 @@
+/*
+ * libpq looks host names up on the calling thread, and ignores `connect_timeout` unless it blocks.
+ * So the walk over the hosts is made here, and libpq is given one numeric address at a time. It
+ * still gets the name, for certificates and the password file.
+ */
+#include "dial.h"
+
+#include "connection.h"
+#include "settings.h"
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_ADDRESSES = 16
+};
+
+typedef struct dialing {
+    const char *conninfo;
+    const weft_resolve_options *resolve;
+    weft_postgres__settings settings;
+    /* Replaces `target_session_attrs`, unless it is NULL. */
+    const char *role;
+    weft_postgres__server server;
+    PGconn *native;
+    /* A line or two for each attempt that failed. */
+    char failures[WEFT_POSTGRES_ERROR_SIZE];
+} dialing;
+
+static void note(dialing *self, const char *text) {
+    size_t used = strlen(self->failures);
+    size_t size = strnlen(text, sizeof self->failures - used - 1);
+    memcpy(self->failures + used, text, size);
+    self->failures[used + size] = '\0';
+}
+
+static int note_error(dialing *self, const char *action, int error) {
+    char line[WEFT_POSTGRES_ERROR_SIZE];
+    const char *name = self->server.host[0] ? self->server.host : self->server.address;
+    snprintf(line, sizeof line, "could not %s \"%s\": %s\n", action, name,
+             error == -ENXIO ? "there is no such host" : weft_strerror(error));
+    note(self, line);
+    return error;
+}
+
+static void drop_notice(void *context, const PGresult *notice) {
+    (void)context;
+    (void)notice;
+}
+
+static PGconn *start(const dialing *self) {
+    const weft_postgres__server *server = &self->server;
+    char hosts[2 * sizeof server->host];
+    char addresses[2 * sizeof server->address];
+    snprintf(hosts, sizeof hosts, "%s,%s", server->host, server->host);
+    snprintf(addresses, sizeof addresses, "%s,%s", server->address, server->address);
+    /* An empty value would leave the caller's whole list in force, but a list of two does not. */
+    bool fills_gap = (!server->host[0] && self->settings.hosts[0]) ||
+                     (!server->address[0] && self->settings.addresses[0]);
+
+    const char *const keys[] = {"dbname", "host", "hostaddr", "port", "target_session_attrs", NULL};
+    const char *const values[] = {self->conninfo,
+                                  fills_gap ? hosts : server->host,
+                                  fills_gap ? addresses : server->address,
+                                  server->port,
+                                  self->role,
+                                  NULL};
+    return PQconnectStartParams(keys, values, true);
+}
+
+static async int shake_hands(PGconn *native) {
+    PostgresPollingStatusType status =
+        PQstatus(native) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    while (status != PGRES_POLLING_OK) {
+        if (status == PGRES_POLLING_FAILED)
+            return -ECONNREFUSED;
+        int error = status == PGRES_POLLING_READING ? await weft_wait_readable(PQsocket(native))
+                                                    : await weft_wait_writable(PQsocket(native));
+        if (error < 0)
+            return error;
+        status = PQconnectPoll(native);
+    }
+    return PQsetnonblocking(native, true) == 0 ? 0 : -ECONNREFUSED;
+}
+
+static async int try_address(dialing *self) {
+    PGconn *native = weft_cancelled() ? NULL : start(self);
+    if (!native)
+        return note_error(self, "connect to", weft_cancelled() ? -ECANCELED : -ENOMEM);
+    PQsetNoticeReceiver(native, drop_notice, NULL);
+    int error = await weft_timeout(self->settings.timeout, shake_hands(native));
+    if (error == 0) {
+        self->native = native;
+        return 0;
+    }
+    if (error == -ECONNREFUSED)
+        note(self, PQerrorMessage(native));
+    else
+        note_error(self, "connect to", error);
+    PQfinish(native);
+    return error;
+}
+
+static bool is_final(int result) {
+    return result == 0 || result == -ECANCELED;
+}
+
+static bool needs_lookup(const weft_postgres__server *server) {
+    const char *host = server->host;
+    bool is_socket = host[0] == '\0' || host[0] == '/' || host[0] == '@';
+    return !server->address[0] && !is_socket;
+}
+
+static async int try_server(dialing *self) {
+    weft_postgres__server *server = &self->server;
+    if (!needs_lookup(server))
+        return await try_address(self);
+
+    char name[sizeof server->host + sizeof "[]:1"];
+    snprintf(name, sizeof name, strchr(server->host, ':') ? "[%s]:1" : "%s:1", server->host);
+    weft_address found[MOST_ADDRESSES];
+    int count = await weft_resolve(found, MOST_ADDRESSES, name, self->resolve);
+    if (count < 0)
+        return note_error(self, "look up", count);
+
+    int error = -ENXIO;
+    for (int i = 0; i < count && !is_final(error); i++) {
+        size_t size;
+        const struct sockaddr *address = weft_address_sockaddr(&found[i], &size);
+        if (getnameinfo(address, (socklen_t)size, server->address, sizeof server->address, NULL, 0,
+                        NI_NUMERICHOST) == 0)
+            error = await try_address(self);
+    }
+    return error;
+}
+
+static async int try_servers(dialing *self, const char *role) {
+    self->role = role;
+    int error = -ENXIO;
+    for (size_t i = 0; i < self->settings.server_count && !is_final(error); i++) {
+        weft_postgres__get_server(&self->server, &self->settings, i);
+        error = await try_server(self);
+    }
+    return error;
+}
+
+async int weft_postgres__dial(PGconn **out, const char *conninfo,
+                              const weft_postgres_options *options) {
+    dialing self = {.conninfo = conninfo, .resolve = options->resolve};
+    int error = weft_postgres__read_settings(&self.settings, conninfo, options->error);
+    if (error < 0)
+        return error;
+    defer PQconninfoFree(self.settings.all);
+
+    error = await try_servers(&self, self.settings.prefers_standby ? "standby" : NULL);
+    if (self.settings.prefers_standby && !is_final(error)) {
+        self.failures[0] = '\0';
+        error = await try_servers(&self, "any");
+    }
+    if (error < 0)
+        weft_postgres__describe(options->error, self.failures);
+    *out = self.native;
+    return error;
+}

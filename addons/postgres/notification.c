@@ -1,0 +1,60 @@
+/* Channels and their notifications. */
+#include "wire.h"
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    /* The server would cut a longer name short without a word. */
+    LONGEST_CHANNEL = 63
+};
+
+typedef struct subscription {
+    const char *verb;
+    const char *channel;
+} subscription;
+
+static int send_subscription(PGconn *native, void *context) {
+    const subscription *self = context;
+    char *name = PQescapeIdentifier(native, self->channel, strlen(self->channel));
+    if (!name)
+        return 0;
+    char sql[sizeof "UNLISTEN \"\"" + 2 * (size_t)LONGEST_CHANNEL];
+    snprintf(sql, sizeof sql, "%s %s", self->verb, name);
+    PQfreemem(name);
+    return PQsendQuery(native, sql);
+}
+
+static async int refuse_name(weft_postgres *self, void *unused) {
+    (void)unused;
+    return weft_postgres__fail(self, -EINVAL, "a channel's name must have 1 to 63 bytes");
+}
+
+static async int subscribe(weft_postgres *self, const char *verb, const char *channel) {
+    if (!channel || !channel[0] || strlen(channel) > LONGEST_CHANNEL)
+        return await weft_postgres__call(self, refuse_name, NULL);
+    subscription context = {.verb = verb, .channel = channel};
+    return await weft_postgres_run(self, NULL, send_subscription, &context);
+}
+
+async int weft_postgres_listen(weft_postgres *connection, const char *channel) {
+    return await subscribe(connection, "LISTEN", channel);
+}
+
+async int weft_postgres_unlisten(weft_postgres *connection, const char *channel) {
+    return await subscribe(connection, "UNLISTEN", channel);
+}
+
+static async int take_notification(weft_postgres *self, void *argument) {
+    PGnotify **out = argument;
+    while (!(*out = PQnotifies(self->native))) {
+        int error = await weft_postgres__receive(self);
+        if (error < 0)
+            return error;
+    }
+    return 0;
+}
+
+async int weft_postgres_notification(weft_postgres *connection, PGnotify **out) {
+    *out = NULL;
+    return await weft_postgres__call(connection, take_notification, out);
+}

@@ -1,0 +1,123 @@
+#include "settings.h"
+
+#include "connection.h"
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define INVALID_MODE "weft-reads-the-settings"
+
+static int refuse(char *error, int code, const char *reason) {
+    weft_postgres__describe(error, reason ? reason : weft_strerror(code));
+    return code;
+}
+
+static int check_syntax(const char *conninfo, char *error) {
+    if (!conninfo)
+        return refuse(error, -EINVAL, "the connection string is NULL");
+    char *reason = NULL;
+    PQconninfoOption *parsed = PQconninfoParse(conninfo, &reason);
+    int result = parsed ? 0 : refuse(error, reason ? -EINVAL : -ENOMEM, reason);
+    PQconninfoFree(parsed);
+    PQfreemem(reason);
+    return result;
+}
+
+/* libpq merges its sources only when it starts to connect, which looks names up. An invalid mode
+ * stops it in between, and any other complaint is about the caller's settings. */
+static int merge(PQconninfoOption **out, const char *conninfo, char *error) {
+    const char *const keys[] = {"dbname", "gssencmode", NULL};
+    const char *const values[] = {conninfo, INVALID_MODE, NULL};
+    PGconn *probe = PQconnectStartParams(keys, values, true);
+    if (!probe)
+        return refuse(error, -ENOMEM, NULL);
+    defer PQfinish(probe);
+    if (!strstr(PQerrorMessage(probe), INVALID_MODE))
+        return refuse(error, -EINVAL, PQerrorMessage(probe));
+    *out = PQconninfo(probe);
+    return *out ? 0 : refuse(error, -ENOMEM, NULL);
+}
+
+static const PQconninfoOption *find(const PQconninfoOption *option, const char *key) {
+    while (option->keyword && strcmp(option->keyword, key) != 0)
+        option++;
+    return option;
+}
+
+static const char *value_of(const PQconninfoOption *all, const char *key) {
+    const char *value = find(all, key)->val;
+    return value ? value : "";
+}
+
+static size_t count_items(const char *list) {
+    size_t count = 1;
+    for (; *list; list++)
+        count += *list == ',';
+    return count;
+}
+
+/* Past the end of the list it takes the last item, since one port serves all hosts. */
+static bool copy_item(char *out, size_t room, const char *list, size_t index) {
+    for (; index > 0 && strchr(list, ','); index--)
+        list = strchr(list, ',') + 1;
+    size_t size = strcspn(list, ",");
+    if (size >= room)
+        return false;
+    memcpy(out, list, size);
+    out[size] = '\0';
+    return true;
+}
+
+bool weft_postgres__get_server(weft_postgres__server *out, const weft_postgres__settings *settings,
+                               size_t index) {
+    if (!copy_item(out->host, sizeof out->host, settings->hosts, index) ||
+        !copy_item(out->address, sizeof out->address, settings->addresses, index) ||
+        !copy_item(out->port, sizeof out->port, settings->ports, index))
+        return false;
+    return out->port[0] != '\0' ||
+           copy_item(out->port, sizeof out->port, find(settings->all, "port")->compiled, 0);
+}
+
+static bool parse_integer(long *out, const char *text) {
+    char *end;
+    *out = strtol(text, &end, 10);
+    while (isspace((unsigned char)*end))
+        end++;
+    return *end == '\0' && *out >= INT_MIN && *out <= INT_MAX;
+}
+
+static int interpret(weft_postgres__settings *self, char *error) {
+    self->hosts = value_of(self->all, "host");
+    self->addresses = value_of(self->all, "hostaddr");
+    self->ports = value_of(self->all, "port");
+    self->server_count = count_items(self->addresses[0] ? self->addresses : self->hosts);
+    self->prefers_standby =
+        strcmp(value_of(self->all, "target_session_attrs"), "prefer-standby") == 0;
+
+    long number;
+    if (!parse_integer(&number, value_of(self->all, "connect_timeout")))
+        return refuse(error, -EINVAL, "connect_timeout is not a whole number of seconds");
+    self->timeout = number > 0 ? WEFT_SEC(number) : WEFT_FOREVER;
+
+    for (size_t i = 0; i < self->server_count; i++) {
+        weft_postgres__server server;
+        if (!weft_postgres__get_server(&server, self, i))
+            return refuse(error, -EINVAL, "a host, hostaddr or port is too long");
+        if (!parse_integer(&number, server.port) || number < 1 || number > UINT16_MAX)
+            return refuse(error, -EINVAL, "a port is not a number from 1 to 65535");
+    }
+    return 0;
+}
+
+int weft_postgres__read_settings(weft_postgres__settings *out, const char *conninfo, char *error) {
+    int result = check_syntax(conninfo, error);
+    if (result == 0)
+        result = merge(&out->all, conninfo, error);
+    if (result < 0)
+        return result;
+    result = interpret(out, error);
+    if (result < 0)
+        PQconninfoFree(out->all);
+    return result;
+}

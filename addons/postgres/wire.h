@@ -1,0 +1,25 @@
+/*
+ * Moving libpq's bytes. These give -ECONNRESET if the connection is lost, or an error of a wait. In
+ * the second case, another call can go on from where they stopped.
+ */
+#ifndef WEFT_POSTGRES_WIRE_H
+#define WEFT_POSTGRES_WIRE_H
+
+#include "connection.h"
+
+/* Gives the connection up, and returns -ECONNRESET. */
+int weft_postgres__lose(weft_postgres *self);
+
+/* Waits for input, and hands it to libpq. */
+async int weft_postgres__receive(weft_postgres *self);
+
+/* Sends what is queued and takes the next result, which is NULL after the last. */
+async int weft_postgres__next_result(weft_postgres *self, PGresult **out);
+
+bool weft_postgres__is_copy(const PGresult *result);
+bool weft_postgres__is_failure(const PGresult *result);
+
+/* Runs housekeeping statements within `recovery_timeout`. Any failure loses the connection. */
+async int weft_postgres__command(weft_postgres *self, const char *sql);
+
+#endif
