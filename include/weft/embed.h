@@ -8,12 +8,16 @@
  *
  * Between steps, the host's code may make any call that is not async, such as to spawn, set an
  * event, cancel or close. Only `weft_loop_wake` may come from another thread.
+ *
+ * With no operating system, `weft_platform_woken` stands for the descriptor, and an interrupt
+ * handler may call `weft_loop_wake`.
  */
 #ifndef WEFT_EMBED_H
 #define WEFT_EMBED_H
 
 #include <weft/loop.h>
 
+#ifndef WEFT_FREESTANDING
 /**
  * Gives the descriptor that is readable when I/O, a waker or another thread has something for
  * `loop`. It opens the back end, so the descriptor is the same until `weft_loop_free` closes it.
@@ -26,6 +30,7 @@
  * @return the descriptor; -EMFILE, -ENFILE, -ENOMEM or -ENOSPC; -ENOTSUP if there is no back end.
  */
 WEFT__API int weft_loop_fd(weft_loop *loop);
+#endif
 
 /**
  * Says how long the host may wait for the descriptor before the next step. Ask last thing before

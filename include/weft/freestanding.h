@@ -4,7 +4,7 @@
  *
  * These functions exist only in a core that is built with `WEFT_FREESTANDING`. Define that for
  * every file that includes Weft. One thread may use such a core; interrupt handlers and other
- * threads may call only `weft_waker_set`.
+ * threads may call only `weft_waker_set` and `weft_loop_wake`.
  */
 #ifndef WEFT_FREESTANDING_H
 #define WEFT_FREESTANDING_H

@@ -44,6 +44,8 @@ int weft_loop_timeout_ms(const weft_loop *loop) {
 static void collect_wakes(weft_loop *loop) {
     if (loop->poller)
         loop->poller->poll(loop->poller, 0);
+    else if (!WEFT__HOSTED)
+        weft__port_bell_silence(&loop->bell);
     weft__answer_bell(loop);
     if (loop->timers.earliest)
         weft__timers_expire(&loop->timers, weft_now());
@@ -64,7 +66,7 @@ bool weft_loop_step(weft_loop *loop) {
 
 void weft_loop_wake(weft_loop *loop) {
     atomic_fetch_add(&loop->ringers, 1);
-    if (atomic_load(&loop->has_host))
+    if (!WEFT__HOSTED || atomic_load(&loop->has_host))
         weft__port_bell_ring(&loop->bell);
     atomic_fetch_sub(&loop->ringers, 1);
 }

@@ -2,6 +2,7 @@
 #include "host.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -250,8 +251,8 @@ static void loop_can_still_run_by_itself(void **state) {
 static void host_gets_epoll_unless_another_is_forced(void **state) {
     (void)state;
     const char *setting = getenv("WEFT_BACKEND");
-    char *forced = strdup(setting ? setting : "");
-    defer free(forced);
+    char forced[16];
+    snprintf(forced, sizeof forced, "%s", setting ? setting : "");
     host ours = open_host(NULL);
     defer weft_loop_free(ours.loop);
     assert_string_equal(weft_loop_backend(ours.loop), *forced ? forced : "epoll");

@@ -86,8 +86,9 @@ static void waiting_tasks_cost_no_turns(void **state) {
 
     call_after(300, stop_host);
     assert_true(uv_run(&host, UV_RUN_DEFAULT));
-    /* libuv before 1.45 runs a timer in the iteration after the wait. */
-    assert_in_range(turns, 1, 2);
+    /* libuv before 1.45 runs a timer in the iteration after the wait, and its coarse clock may
+     * cost another. */
+    assert_in_range(turns, 1, 3);
     close_tasks();
     run_host();
     assert_int_equal(read.result, -ECANCELED);
