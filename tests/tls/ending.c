@@ -60,13 +60,14 @@ static async void client_that_only_writes_may_just_close(void) {
     await weft_join(&reader);
 }
 
-static async void finish_loses_nothing_to_unread_tickets(void) {
+static async void finish_loses_nothing_to_unread_tickets_and_data(void) {
     session link = {.server_settings = SERVER_WITH(0)};
     defer close_session(&link);
     SSL_CTX_set_num_tickets(weft_tls_server_openssl(link.server_settings), 2);
     await open_session(&link);
     block_until(socket_of(&link.client), POLLIN);
-    await send_text(link.server.stream, "unwanted");
+    /* More than one read takes. */
+    assert_int_equal(await weft_write(link.server.stream, pattern(), 40000), 0);
     WEFT_GROUP(reader);
     weft_spawn(&reader, read_slowly_and_end(link.server.stream));
     assert_int_equal(await weft_write(link.client.stream, pattern(), LARGE), 0);
@@ -165,7 +166,7 @@ int main(void) {
         ASYNC_TEST(shutdown_ends_one_direction),
         ASYNC_TEST(end_without_close_notify_is_an_error),
         ASYNC_TEST(client_that_only_writes_may_just_close),
-        ASYNC_TEST(finish_loses_nothing_to_unread_tickets),
+        ASYNC_TEST(finish_loses_nothing_to_unread_tickets_and_data),
         ASYNC_TEST(finish_gives_up_on_a_peer_that_stays),
         ASYNC_TEST(finish_accepts_a_peer_that_just_hangs_up),
         ASYNC_TEST(cancelled_shutdown_can_be_repeated),
