@@ -34,7 +34,7 @@ BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
 .PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
-.PHONY: dist deb bench bench-quick bench-check
+.PHONY: abi docs dist deb bench bench-quick bench-check
 .NOTPARALLEL:
 
 all:
@@ -102,6 +102,12 @@ deb:
 	$(call compile,-DWEFT_TESTS=OFF -DWEFT_EXAMPLES=OFF -DCMAKE_INSTALL_PREFIX=/usr \
 	    -DCMAKE_SKIP_INSTALL_RPATH=ON)
 	@scripts/deb "$(BUILD)" "$(DEB_FOLDER)"
+
+docs:
+	scripts/reference docs/reference
+
+abi: all
+	scripts/abi record "$(BUILD)"
 
 lint:
 	@scripts/deps build extra addon test bench lint

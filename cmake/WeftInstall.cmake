@@ -28,6 +28,7 @@ if(TARGET weftc)
   # A libclang outside the loader's folders must still be found after installing.
   set_target_properties(weftc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS weftc EXPORT weft-targets)
+  install(FILES "${PROJECT_SOURCE_DIR}/docs/weftc.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 endif()
 
 get_property(addons GLOBAL PROPERTY WEFT_ADDONS)

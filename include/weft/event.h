@@ -29,6 +29,7 @@ WEFT__API void weft_event_set(weft_event *event);
 /** Makes later waits wait again. Waiters that were already woken stay woken. */
 WEFT__API void weft_event_clear(weft_event *event);
 
+/** @return whether a wait would end at once. */
 WEFT__API bool weft_event_is_set(const weft_event *event);
 
 /**

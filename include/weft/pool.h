@@ -54,7 +54,7 @@ typedef struct weft_pool_options {
  */
 WEFT__API weft_pool *weft_pool_new(const weft_pool_options *options);
 
-/** `weft_blocking` on `pool`, with the same results. */
+/** `weft_blocking` on `pool`, with the same results and the same answer to a cancel. */
 WEFT__API weft_async long weft_pool_run(weft_pool *pool, weft_blocking_function *function,
                                         void *argument);
 

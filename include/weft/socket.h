@@ -171,7 +171,7 @@ WEFT__API weft_async int weft_connect(weft_stream **out, const char *address,
 /**
  * `weft_connect` to one address that is known already.
  *
- * @return as `weft_connect`; -EAFNOSUPPORT if `address` is empty.
+ * @return as `weft_connect`: -ECANCELED leaves no connection. -EAFNOSUPPORT if `address` is empty.
  */
 WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_address *address,
                                               const weft_connect_options *options);
@@ -188,7 +188,7 @@ WEFT__API int weft_socket_pair(weft_stream **one, weft_stream **other);
 
 /**
  * `weft_write_some` for a Unix socket, with `count` descriptors attached to the first byte. The
- * peer gets duplicates, so they stay the caller's. If the call fails, none was sent.
+ * peer gets duplicates, so they stay the caller's. If the call fails or is cancelled, none was sent.
  *
  * @return as `weft_write_some`; -EINVAL if `size` is 0, `count` is over `WEFT_FDS_MAX` or a
  *         descriptor is not open; -ENOTSOCK unless `stream` is itself a socket; -EAFNOSUPPORT
@@ -203,6 +203,7 @@ WEFT__API weft_async ssize_t weft_write_fds(weft_stream *stream, const void *buf
  * come from a single write and are closed on exec, and the caller closes them.
  *
  * Every other read drops the descriptors that it comes across, and the buffered ones read ahead.
+ * A cancel takes neither bytes nor descriptors.
  *
  * @return as `weft_read`; -ENOTSOCK or -EAFNOSUPPORT as `weft_write_fds`; -EBADMSG if more came
  *         than `room` or than the process may have open, with them and their bytes dropped.

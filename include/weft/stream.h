@@ -55,6 +55,7 @@ WEFT__API weft_async int weft_write(weft_stream *stream, const void *buffer, siz
 /**
  * Is `weft_write` for the bytes of `count` pieces, one after another. There may be any number of
  * them, and any may be empty. The array is not changed, and must last until the call returns.
+ * A cancel leaves the stream as it does for `weft_write`.
  */
 WEFT__API weft_async int weft_writev(weft_stream *stream, const struct iovec *pieces, size_t count);
 
@@ -81,8 +82,8 @@ WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *bu
 WEFT__API weft_async ssize_t weft_copy(weft_stream *to, weft_stream *from);
 
 /**
- * The same, but it stops after `limit` bytes, and leaves the rest to be read from `from`. Unless
- * `copied` is NULL, it holds the count so far, during the call and also after a failure.
+ * `weft_copy`, but it stops after `limit` bytes, and leaves the rest to be read from `from`. Unless
+ * `copied` is NULL, it holds the count so far, during the call and after a failure or a cancel.
  */
 WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit,
                                              size_t *copied);

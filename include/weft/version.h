@@ -7,6 +7,7 @@
 
 #include <weft/convention.h>
 
+/** The release of these headers, as numbers. */
 #define WEFT_VERSION_MAJOR 0
 #define WEFT_VERSION_MINOR 1
 #define WEFT_VERSION_PATCH 0

@@ -231,6 +231,7 @@ typedef struct weft_postgres_pool_status {
     size_t reserved[4];
 } weft_postgres_pool_status;
 
+/** @return the figures of `pool` at this moment. */
 WEFT__API weft_postgres_pool_status weft_postgres_pool_get_status(const weft_postgres_pool *pool);
 
 #endif

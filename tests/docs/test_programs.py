@@ -1,0 +1,145 @@
+"""Compiles and runs every whole C program in the manual.
+
+One that needs arguments, a peer or a signal has a method here, named for its page and its number
+there. Any other must end by itself with status 0, and print the `output` block that follows it.
+"""
+
+import http.server
+import os
+import re
+import signal
+import socket
+import subprocess
+import threading
+import time
+import unittest
+from pathlib import Path
+
+from pages import PAGES, SOURCE
+from support.commands import attempt, run, temporary_folder
+
+BUILD = Path(os.environ["WEFT_BUILD_DIR"])
+BLOCK = re.compile(r"^```c\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+ADDONS = {"curl": "libcurl", "postgres": "libpq", "tls": "openssl", "uv": "libuv"}
+# tests/firmware runs these, on a Cortex-M.
+ELSEWHERE = {"firmware"}
+PATIENCE = 60
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        return placeholder.getsockname()[1]
+
+
+def flags(code):
+    found = ["-I", SOURCE / "include"]
+    for name, module in ADDONS.items():
+        if f"<weft/{name}.h>" in code:
+            found += ["-I", SOURCE / f"addons/{name}/include", BUILD / f"addons/libweft-{name}.a",
+                      *run("pkg-config", "--cflags", "--libs", module).split()]
+    return [*found, os.environ["WEFT_LIBRARY"], *os.environ["WEFT_DEPENDENCIES"].split()]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError("the program did not get ready")
+        time.sleep(0.01)
+    return result
+
+
+class Programs(unittest.TestCase):
+    def build(self, code):
+        self.folder = temporary_folder(self.addCleanup)
+        self.port = free_port()
+        (self.folder / "program.c").write_text(code.replace(":7000", f":{self.port}"))
+        run(os.environ["WEFTC"], "cc", "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined",
+            "-fno-sanitize-recover=all", "program.c", *flags(code), "-o", "program", cwd=self.folder)
+
+    def finish(self, *arguments):
+        return run("./program", *arguments, cwd=self.folder, timeout=PATIENCE, env={"no_proxy": "*"})
+
+    def start(self, *arguments):
+        process = self.enterContext(subprocess.Popen(
+            ["./program", *arguments], cwd=self.folder, stdout=subprocess.PIPE, text=True))
+        self.addCleanup(process.kill)
+        return process
+
+    def converse(self, question, answer):
+        def dial():
+            try:
+                return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+            except ConnectionRefusedError:
+                return None
+        connection = self.enterContext(wait_until(dial))
+        lines = self.enterContext(connection.makefile())
+        connection.sendall(question.encode())
+        self.assertEqual(lines.readline(), answer)
+        return lines
+
+    def readme_1(self):
+        self.start()
+        self.converse("hello\n", "hello\n")
+
+    def tutorial_4(self):
+        self.start()
+        self.converse("hello\n", "you said: hello\n")
+
+    def tutorial_5(self):
+        server = self.start()
+        lines = self.converse("hello\n", "you said: hello\n")
+        server.terminate()
+        self.assertEqual(lines.read(), "goodbye\n")
+        self.assertEqual(server.wait(PATIENCE), 0)
+
+    def threads_1(self):
+        self.start(f"127.0.0.1:{self.port}")
+        self.converse("hello\n", "hello\n")
+
+    def processes_1(self):
+        process = self.start()
+
+        def catches_sigterm():
+            mask = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+            return int(mask, 16) >> (signal.SIGTERM - 1) & 1
+        wait_until(catches_sigterm)
+        process.send_signal(signal.SIGHUP)
+        process.terminate()
+        self.assertEqual((process.stdout.read(), process.wait()), ("reloading\n", 0))
+
+    def diagnostics_2(self):
+        self.assertRegex(self.finish(), r"^main held the loop for \d+ ms after program.c:12\n$")
+
+    def curl_1(self):
+        class Site(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nhello")
+        site = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Site))
+        threading.Thread(target=site.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{site.server_port}/"
+        self.assertEqual(self.finish(url), f"{url}: 5 bytes\n")
+
+    def postgres_1(self):
+        folder = temporary_folder(self.addCleanup)
+        self.addCleanup(attempt, SOURCE / "scripts/postgres", "stop", folder)
+        address = run(SOURCE / "scripts/postgres", "start", folder).strip()
+        self.assertEqual(self.finish(address), "hello, world\n")
+
+
+def add_test(name, code, output):
+    def test(self):
+        self.build(code)
+        if hasattr(self, name):
+            getattr(self, name)()
+        else:
+            printed = self.finish()
+            self.assertEqual(re.sub(r"in 29\.\d+ s", "in 30.000 s", printed), output or printed)
+    setattr(Programs, f"test_{name}", test)
+
+
+for page in PAGES:
+    if page.stem not in ELSEWHERE and page.parent.name != "reference":
+        programs = [block for block in BLOCK.findall(page.read_text()) if " main(" in block[0]]
+        for number, (code, output) in enumerate(programs, 1):
+            add_test(f"{page.stem.lower().replace('-', '_')}_{number}", code, output)
