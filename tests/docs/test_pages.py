@@ -7,6 +7,9 @@ import unittest
 from pages import PAGES, SOURCE
 from support.commands import run, temporary_folder
 
+LINK = re.compile(r"\]\((?!https:)([^)#]*)#?([^)]*)\)")
+NAME = re.compile(r"`(?:await )?(weft_[a-z]\w*)[`(]")
+
 
 def without_code(page):
     return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
@@ -25,7 +28,7 @@ class Pages(unittest.TestCase):
     def test_links_lead_somewhere(self):
         broken = []
         for page in PAGES:
-            for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", without_code(page)):
+            for path, anchor in LINK.findall(without_code(page)):
                 target = page.parent / path if path else page
                 if not target.exists() or (anchor and anchor not in anchors(target)):
                     broken.append(f"{page.name}: {path}#{anchor}")
@@ -41,7 +44,7 @@ class Pages(unittest.TestCase):
                  *SOURCE.glob("cmake/*")]
         known = set(re.findall(r"weft_\w+", "".join(file.read_text() for file in files)))
         self.assertEqual([f"{page.name}: {name}" for page in PAGES
-                          for name in re.findall(r"`(?:await )?(weft_[a-z]\w*)[`(]", page.read_text())
+                          for name in NAME.findall(page.read_text())
                           if name not in known], [])
 
     def test_reference_is_what_the_headers_give(self):

@@ -54,11 +54,13 @@ class Programs(unittest.TestCase):
         self.folder = temporary_folder(self.addCleanup)
         self.port = free_port()
         (self.folder / "program.c").write_text(code.replace(":7000", f":{self.port}"))
-        run(os.environ["WEFTC"], "cc", "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined",
-            "-fno-sanitize-recover=all", "program.c", *flags(code), "-o", "program", cwd=self.folder)
+        run(os.environ["WEFTC"], "cc", "-Wall", "-Wextra", "-Werror",
+            "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+            "program.c", *flags(code), "-o", "program", cwd=self.folder)
 
     def finish(self, *arguments):
-        return run("./program", *arguments, cwd=self.folder, timeout=PATIENCE, env={"no_proxy": "*"})
+        return run("./program", *arguments, cwd=self.folder, timeout=PATIENCE,
+                   env={"no_proxy": "*"})
 
     def start(self, *arguments):
         process = self.enterContext(subprocess.Popen(
@@ -134,7 +136,8 @@ def add_test(name, code, output):
             getattr(self, name)()
         else:
             printed = self.finish()
-            self.assertEqual(re.sub(r"in 29\.\d+ s", "in 30.000 s", printed), output or printed)
+            if output:
+                self.assertEqual(printed, output)
     setattr(Programs, f"test_{name}", test)
 
 
