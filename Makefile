@@ -89,7 +89,9 @@ bench-check:
 	$(BENCH_BUILD) all
 	$(BENCH_RUN) --check --markdown "$(BENCH_OUT)/check.md" --chart "$(BENCH_OUT)/check.svg"
 
-install: all
+# Some folders depend on the prefix, such as Debian's /usr/lib/ARCHITECTURE, so configuring needs it.
+install:
+	$(call build,$(NO_TESTS_YET) -DCMAKE_INSTALL_PREFIX="$(PREFIX)")
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 dist:

@@ -42,7 +42,7 @@ class Deb(UserTest):
         return {entry.split()[0] for entry in self.field(field).split(",")}
 
     def test_targets_work(self):
-        build = build_with_find_package(self.folder, self.root / "usr")
+        build = build_with_find_package(self.folder, self.root / "usr", "Unix Makefiles")
         # This stands in for the loader's own folders.
         with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(self.libraries)):
             self.assert_targets_work(build)

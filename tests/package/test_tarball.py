@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from package.user import (
-    ADDONS, MAJOR, STRICT, VERSION, UserTest, addon_functions, build_with_find_package,
+    ADDONS, CHECKOUT, MAJOR, STRICT, VERSION, UserTest, addon_functions, build_with_find_package,
     cmake_flags, cmake_project, commit_a_copy, dynamic_entries, make, needed_from_weft,
     new_project, spaced_folder)
 from support.commands import attempt, run
@@ -108,6 +108,12 @@ class Libraries(InstalledTest):
         for module in "weft", *(f"weft-{name}" for name in ADDONS):
             self.assertEqual(self.shell(f"pkg-config --modversion {module}"), f"{VERSION}\n")
 
+    def test_headers_are_those_of_the_parts_that_were_built(self):
+        own = files_under(CHECKOUT / "include")
+        of_addons = (files_under(CHECKOUT / f"addons/{name}/include") for name in ADDONS)
+        self.assertEqual(files_under(self.prefix / "include"), own.union(*of_addons))
+        self.assertEqual(files_under(self.installs.without_libclang / "include"), own)
+
     def assert_exports(self, library, expected):
         path = self.prefix / f"lib/{library}.so"
         self.assertEqual(dynamic_entries(path, "SONAME"), [f"{library}.so.{MAJOR}"])
@@ -193,7 +199,8 @@ class FindPackage(InstalledTest):
     ECHO = FIND + "add_executable(echo echo.c)\nweft_enable(echo)\n"
 
     def test_targets_work(self):
-        self.assert_targets_work(build_with_find_package(self.installs.folder, self.prefix))
+        build = build_with_find_package(self.installs.folder, self.prefix, "Ninja")
+        self.assert_targets_work(build)
 
     def test_library_passes_weft_on_to_its_program(self):
         self.assert_configures(self.FIND + """

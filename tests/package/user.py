@@ -108,19 +108,19 @@ def new_project(parent):
     return project
 
 
-def cmake_project(parent, body):
+def cmake_project(parent, body, generator="Ninja"):
     """Returns the command that configures a new project, and its build folder."""
     project = new_project(parent)
     (project / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.21)\nproject(user C)\n{body}\n")
-    return ("cmake", "-G", "Ninja", "-S", project, "-B", project / "build"), project / "build"
+    return ("cmake", "-G", generator, "-S", project, "-B", project / "build"), project / "build"
 
 
-def build_with_find_package(parent, prefix):
+def build_with_find_package(parent, prefix, generator):
     configure, build = cmake_project(
-        parent, f"find_package(weft {VERSION} REQUIRED {' '.join(ADDONS)})\n{TARGETS}")
+        parent, f"find_package(weft {VERSION} REQUIRED {' '.join(ADDONS)})\n{TARGETS}", generator)
     run(*configure, f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", build)
+    run("cmake", "--build", build, env={"MAKEFLAGS": ""})
     return build
 
 
