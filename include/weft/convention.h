@@ -122,8 +122,9 @@ WEFT__INLINE void *weft__reenter(const weft__function *function) {
 WEFT__INLINE void weft__deliver(const void *result, size_t size) {
     if (size > sizeof weft__thread_v1.result)
         weft__thread_v1.result.elsewhere = result;
-    else
-        __builtin_memcpy(&weft__thread_v1.result, result, size);
+    else /* Without the second test, gcc at -O0 warns of a copy that is never made. */
+        __builtin_memcpy(&weft__thread_v1.result, result,
+                         size > sizeof weft__thread_v1.result ? 0 : size);
 }
 
 /* Where a resumed function finds the result of its await, until it makes another call. */
@@ -203,10 +204,40 @@ template <class Size> constexpr Size weft__choose_for(long *, Size, Size wide) {
 #endif
 
 /* A pointer and the size of what it points to. A compound literal may bring commas with it. */
+#ifdef __cplusplus
+template <class Reference> struct weft__item;
+template <class Item> struct weft__item<Item &> {
+    static_assert(__is_trivially_copyable(Item), "Weft copies items as bytes: pass a pointer");
+    static constexpr size_t size = sizeof(Item);
+};
+#define WEFT__SIZED(...) (__VA_ARGS__), weft__item<decltype(*(__VA_ARGS__))>::size
+#else
 #define WEFT__SIZED(...) (__VA_ARGS__), sizeof *(__VA_ARGS__)
+#endif
+
+#ifdef __cplusplus
+/* Ends a capture whose arguments have thrown. After any other, the depth is lower already. */
+struct weft__capture_guard {
+    unsigned depth = ~0u;
+    void begin() {
+        weft__capture_begin();
+        depth = weft__thread_v1.capture_depth;
+    }
+    ~weft__capture_guard() {
+        if (weft__thread_v1.capture_depth < depth)
+            return;
+        weft__thread_v1.capture_depth = depth - 1;
+        if (depth == 1 && !weft__suspended())
+            weft__thread_v1.gate = weft__thread_v1.open_gate;
+    }
+};
+#define WEFT__CAPTURE_BEGIN() weft__capture_guard().begin()
+#else
+#define WEFT__CAPTURE_BEGIN() weft__capture_begin()
+#endif
 
 /* Evaluates the arguments of `call` and gives its unstarted frame. */
-#define WEFT__CAPTURE_ANY(call, text) (weft__capture_begin(), (void)(call), weft__capture_end(text))
+#define WEFT__CAPTURE_ANY(call, text) (WEFT__CAPTURE_BEGIN(), (void)(call), weft__capture_end(text))
 #define WEFT__CAPTURE(call, text) ((void)WEFT__BY_RESULT(call, 0, 0), WEFT__CAPTURE_ANY(call, text))
 
 #endif

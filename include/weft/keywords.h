@@ -3,7 +3,7 @@
  * The words `async`, `await` and `defer`. docs/language.md is their reference.
  *
  * Define `WEFT_NO_KEYWORDS` to hide the short words; `weft_async`, `weft_await` and `weft_defer`
- * always exist. C++ gets only the long ones.
+ * always exist. C++ gets only `weft_async`, for prototypes; weft.hpp has the rest.
  *
  * Define `WEFT_EDITOR` for tools that read the source without weftc, such as clangd and clang-tidy.
  */
@@ -35,6 +35,12 @@ typedef char weft__standard[__STDC_VERSION__ / 100];
 #ifdef __STRICT_ANSI__
 #pragma weftc strict
 #endif
+
+#elif defined(__cplusplus)
+/* This comes before WEFT_EDITOR, which a target with both languages defines for all its files. */
+#define weft_async
+#define weft_await _Pragma("GCC error \"'await' is for C: use co_await, with weft.hpp\"")
+#define weft_defer _Pragma("GCC error \"'defer' is for C: use the classes of weft.hpp\"")
 
 #elif WEFT__STAGE == 1 || defined(WEFT_EDITOR)
 /* The source is read as plain C, for diagnostics only. */
