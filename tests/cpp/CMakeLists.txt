@@ -1,0 +1,22 @@
+# The sanitisers of the two languages must come from one compiler.
+if(CMAKE_C_COMPILER_ID MATCHES Clang AND NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  cmake_path(GET CMAKE_C_COMPILER FILENAME name)
+  string(REPLACE clang clang++ name ${name})
+  find_program(CMAKE_CXX_COMPILER NAMES ${name} clang++ REQUIRED)
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+endif()
+
+set(sources main.cpp calls.cpp cancellation.cpp depth.cpp exceptions.cpp groups.cpp misuse.cpp)
+# clang 14 cannot compile a coroutine with UBSan's check of function types.
+set_source_files_properties(${sources} PROPERTIES
+  COMPILE_OPTIONS "-pedantic;$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
+
+# One target with both languages, as a user's would be. test_compilers.py builds it in other ways.
+weft_add_test(cpp ${sources} peer.c OPTIONS -O0 LIBRARIES test_support)
+
+weft_add_python_test(cpp_compilers test_compilers.py TIMEOUT 600)
