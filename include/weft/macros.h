@@ -62,8 +62,9 @@
 /** Awaits `call` and drops its result. It cannot stand inside a `switch` of the body's own. */
 #define WEFT_AWAIT(call)                                                                           \
     do {                                                                                           \
+        WEFT__SITE(__COUNTER__ + 1);                                                               \
         (void)WEFT__MACRO_AWAIT(call);                                                             \
-        WEFT__SUSPEND(__COUNTER__ + 1, (void)0)                                                    \
+        WEFT__SUSPEND((void)0)                                                                     \
     } while (0)
 
 /** Awaits `call`, then assigns its result to `target`. */
@@ -150,12 +151,15 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
     WEFT__IF_VOID(name, weft__start_void_##name, weft__start_##name)                               \
     (__extension__ WEFT__PARTIAL((struct weft__locals_##name[]){[0] = {__VA_ARGS__}}))
 
-#define WEFT__SUSPEND(number, take)                                                                \
+/* In a block of its own, it would give a breakpoint on the await's line a second place to stop. */
+#define WEFT__SITE(number)                                                                         \
+    enum {                                                                                         \
+        weft__number = (number)                                                                    \
+    };                                                                                             \
+    static const weft__site weft__here = {&weft__this, WEFT__FILE, __LINE__, weft__number}
+
+#define WEFT__SUSPEND(take)                                                                        \
     if (weft__suspended()) {                                                                       \
-        enum {                                                                                     \
-            weft__number = (number)                                                                \
-        };                                                                                         \
-        static const weft__site weft__here = {&weft__this, WEFT__FILE, __LINE__, weft__number};    \
         weft__link(&weft__self->header, &weft__here);                                              \
         return (weft__use_WEFT_RETURN){0};                                                         \
     case weft__number:                                                                             \
@@ -164,9 +168,10 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 
 #define WEFT__AWAIT_TO(target, call, number)                                                       \
     do {                                                                                           \
+        WEFT__SITE(number);                                                                        \
         __typeof__(call) weft__got = WEFT__MACRO_AWAIT(call);                                      \
-        WEFT__SUSPEND(number, __builtin_memcpy(&weft__got, weft__awaited(sizeof(weft__got)),       \
-                                               sizeof(weft__got)))                                 \
+        WEFT__SUSPEND(                                                                             \
+            __builtin_memcpy(&weft__got, weft__awaited(sizeof(weft__got)), sizeof(weft__got)))     \
         (target) = weft__got;                                                                      \
     } while (0)
 
