@@ -17,7 +17,7 @@ typedef struct job {
     translation result;
 } job;
 
-static void process(function *fn) {
+static void process(function *fn, bool for_debugging) {
     check_rules(fn);
     if (fn->is_partial || fn->body->kind != NODE_BLOCK)
         return;
@@ -34,7 +34,7 @@ static void process(function *fn) {
     if (fn->is_lowered)
         lower(fn);
     if (fn->is_lowered && fn->is_async)
-        assign_storage(fn);
+        assign_storage(fn, for_debugging);
 }
 
 static void *run_stages(void *argument) {
@@ -46,7 +46,7 @@ static void *run_stages(void *argument) {
     functions all = parse(j->source, j->parsing);
     bool has_work = false;
     FOR_EACH (fn, all) {
-        process(fn);
+        process(fn, j->emitting.for_debugging);
         has_work |= fn->is_lowered;
         if (fn->is_lowered && fn->is_async)
             PUSH(j->result.async_functions, fn);

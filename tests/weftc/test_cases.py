@@ -23,9 +23,10 @@ class Cases(Scratch):
         sources = sorted(CASES.glob("*.c"))
         self.assertGreater(len(sources), 5)
         sanitized = ["gcc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        for_debugging = ["gcc", "-g"]
         for source in sources:
             with self.subTest(source.name):
-                self.check(source, BUILDS + [sanitized])
+                self.check(source, BUILDS + [sanitized, for_debugging])
 
     def test_async_functions_in_system_headers_are_translated(self):
         self.write("defers.c", (CASES / "defers.c").read_text())

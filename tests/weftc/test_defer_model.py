@@ -146,7 +146,7 @@ def program_for(seed):
 class DeferModel(Scratch):
     def check(self, seed):
         source, expected = program_for(seed)
-        build = [["gcc", "-O0"], ["clang", "-O1"]][seed % 2]
+        build = [["gcc", "-O0"], ["clang", "-O1"], ["clang", "-g"]][seed % 3]
         name = self.write(f"{seed}.c", source)
         self.must(*build, "-w", f"-I{CASES}", name, LIBRARY, "-o", f"{seed}")
         self.assertEqual(self.output_of(f"{seed}").splitlines(), expected, f"seed {seed}")

@@ -159,6 +159,19 @@ bool has_flag(const command *c, const char *flag) {
     return false;
 }
 
+bool is_for_debugging(const command *c) {
+    bool has_variables = false;
+    FOR_EACH (a, c->arguments) {
+        if (one_of(a.word, "-g -g2 -g3 -ggdb -ggdb2 -ggdb3 -gdwarf") ||
+            starts_with(a.word, "-gdwarf-"))
+            has_variables = true;
+        else if (one_of(a.word, "-g0 -g1 -ggdb0 -ggdb1 -gline-tables-only"))
+            has_variables = false;
+    }
+    const argument *level = find_flag(c, "-O");
+    return has_variables && (!level || one_of(level->word, "-O0 -Og"));
+}
+
 void push_argument(strings *words, const argument *a) {
     PUSH(*words, a->word);
     if (a->value)

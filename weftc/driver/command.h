@@ -49,6 +49,9 @@ command read_command(strings words);
 const argument *find_flag(const command *c, const char *prefix);
 bool has_flag(const command *c, const char *flag);
 
+/* Whether it asks for debug information, and for no optimisation beyond `-Og`. */
+bool is_for_debugging(const command *c);
+
 void push_argument(strings *words, const argument *a);
 
 /* The file that the command makes from `source`, or NULL if it makes none. */

@@ -45,7 +45,8 @@ static int prepare_unit(job *j, unit *u) {
     j->knows_target = true;
     j->by_clang = u->source->by_clang;
     bool prints = j->options->emit || c->goal == GOAL_EXPANSION;
-    emit_options emitting = {.without_line_markers = prints && has_flag(c, "-P")};
+    emit_options emitting = {.without_line_markers = prints && has_flag(c, "-P"),
+                             .for_debugging = is_for_debugging(c)};
     u->translation = translate(u->source, &j->parsing, emitting);
 
     message_filter filter = {.hide_warnings = has_flag(c, "-w")};

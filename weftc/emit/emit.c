@@ -135,6 +135,14 @@ static const char *placeholder(const printer *p, entity *parameter) {
                   form == SHAPE_POINTER ? "(void *)weft__header" : value);
 }
 
+/* A breakpoint on the function's name should show the true arguments of a call that starts. */
+static const char *resume_argument(const printer *p, entity *parameter) {
+    if (!p->options.for_debugging || !parameter->member)
+        return placeholder(p, parameter);
+    return format("weft__header->site->state ? %s : ((%s *)(void *)weft__header)->%s",
+                  placeholder(p, parameter), frame_type(p->function), parameter->member);
+}
+
 static void print_resume(printer *p) {
     const function *fn = p->function;
     entity *result = fn->result_variable;
@@ -151,7 +159,7 @@ static void print_resume(printer *p) {
         put(p, format("%s weft__new =", type_of(p, result)));
     put(p, format("(%s)(", fn->name->word->text));
     FOR_EACH (e, fn->parameters)
-        put(p, format("%s%s", e_at > 0 ? ", " : "", placeholder(p, e)));
+        put(p, format("%s%s", e_at > 0 ? ", " : "", resume_argument(p, e)));
     put(p, ");");
     if (result) {
         put_line(p, "if (weft__suspended()) return;");

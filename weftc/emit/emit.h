@@ -6,6 +6,8 @@
 
 typedef struct emit_options {
     bool without_line_markers;
+    /* The code is for a debugger and will not be optimised, so it may do more to help one. */
+    bool for_debugging;
 } emit_options;
 
 /* Reports what it cannot write. */

@@ -68,6 +68,11 @@ void print_alignment(printer *p, const entity *e);
 void print_copy(printer *p, const char *to, const char *from);
 void print_return_zero(printer *p);
 
+/* debug.c */
+
+/* A member of the frame that takes no room, and whose type describes the function's variables. */
+void print_debug_member(printer *p);
+
 /* types.c */
 
 /* Gives a file-scope name to the type of each hoisted entity, and of all that those depend on. */

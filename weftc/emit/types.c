@@ -222,6 +222,8 @@ void print_frame(printer *p) {
     /* The result is stored once the function has returned, when its variables are dead. */
     put_line(p, format("%s weft__result;",
                        fn->result_variable ? type_of(p, fn->result_variable) : "char"));
+    if (!p->options.without_line_markers)
+        print_debug_member(p);
     if (prune(&fn->frame)) {
         put_line(p, "struct {");
         print_members(p, &fn->frame, false);

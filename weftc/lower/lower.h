@@ -26,7 +26,8 @@ void survey_loops(function *fn);
 /* Rewrites the body. */
 void lower(function *fn);
 
-/* Decides what goes into the frame, and what each await saves. */
-void assign_storage(function *fn);
+/* Decides what goes into the frame, and what each await saves. For debugging, the awaits also save
+ * the variables that are in scope but no longer needed. */
+void assign_storage(function *fn, bool for_debugging);
 
 #endif

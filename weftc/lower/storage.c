@@ -14,6 +14,7 @@ enum {
     /* These keep the generated code linear when many variables live across many awaits. */
     MOST_SPILLS = 16,
     MOST_SPILLS_FOR_LOOP = 64,
+    LARGEST_SPILL_FOR_DEBUGGING = 4096,
 };
 
 typedef struct analysis {
@@ -107,6 +108,39 @@ static void choose_all(analysis *a) {
         e->storage = choose(a, e);
 }
 
+/* Saving it must not turn a sound program into one that `place` refuses. */
+static bool can_keep(const entity *e) {
+    return e->name && e->kind == ENTITY_VARIABLE && e->storage != STORAGE_PINNED &&
+           !e->type.variably_modified && !e->type.is_va_list && !e->has_asm_name &&
+           !e->reads_itself && !is_rigid(&e->type) && e->type.size <= LARGEST_SPILL_FOR_DEBUGGING;
+}
+
+static bool saves(const node *await, const entity *e) {
+    FOR_EACH (saved, await->spills) {
+        if (saved == e)
+            return true;
+    }
+    return false;
+}
+
+/* Every await in its scope saves it or none does, so that none saves what another has lost. */
+static void keep_for_debugging(analysis *a, entity *e) {
+    a->crossed.count = 0;
+    for (size_t at = a->next_await[e->flow->point]; at <= e->flow->scope->last;
+         at = a->next_await[at + 1]) {
+        node *await = a->graph.points.items[at].await;
+        if (saves(await, e))
+            continue;
+        if (await->spills.count >= MOST_SPILLS_FOR_LOOP)
+            return;
+        PUSH(a->crossed, await);
+    }
+    FOR_EACH (await, a->crossed) {
+        PUSH(await->spills, e);
+        e->storage = STORAGE_SPILLED;
+    }
+}
+
 static void add_member(function *fn, frame_scope *scope, entity *e) {
     if (!e->name)
         e->member = format("weft__t%u", e->number);
@@ -157,7 +191,7 @@ static void place(analysis *a, entity *e) {
     add_member(a->function, e->flow->scope, e);
 }
 
-void assign_storage(function *fn) {
+void assign_storage(function *fn, bool for_debugging) {
     analysis a = {.function = fn, .graph = build_flow_graph(fn)};
     size_t count = a.graph.points.count;
     a.needed_after = allocate(count * sizeof(entity *));
@@ -174,6 +208,9 @@ void assign_storage(function *fn) {
         }
     }
     choose_all(&a);
-    FOR_EACH (e, a.graph.declared)
+    FOR_EACH (e, a.graph.declared) {
+        if (for_debugging && can_keep(e))
+            keep_for_debugging(&a, e);
         place(&a, e);
+    }
 }
