@@ -4,7 +4,6 @@
 #include "core/wait.h"
 
 WEFT__PER_THREAD weft__thread weft__thread_v1 = {.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
-WEFT__PER_THREAD weft__context weft__current;
 
 static inline weft__frame *set_up(weft__frame *frame, const weft__site *site) {
     frame->site = site;

@@ -23,8 +23,9 @@
 #ifdef WEFT_FREESTANDING
 size_t weft__port_stack_budget(void);
 #else
+#define WEFT__STACK_BUDGET ((size_t)32 * 1024)
 static inline size_t weft__port_stack_budget(void) {
-    return 32 * 1024;
+    return WEFT__STACK_BUDGET;
 }
 #endif
 

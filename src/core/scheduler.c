@@ -103,7 +103,8 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
                 return HAS_ENDED;
             }
             weft__current.ended = function;
-            frame = parent;
+            /* A debugger finds the callers of a running task from here. */
+            task->frame = frame = parent;
             continue;
         }
         weft__thread_v1.link = NULL;

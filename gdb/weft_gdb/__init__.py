@@ -1,0 +1,1 @@
+"""The `weft` commands for gdb. docs/gdb.md is their manual."""

@@ -1,0 +1,51 @@
+/* What the gdb commands look up by name. Both are exported, so a stripped library will do. */
+#include "core/wait.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Every program uses this, so a static link takes the table along with it. */
+EXPORTED WEFT__PER_THREAD weft__context weft__current;
+
+#ifndef WEFT_FREESTANDING
+
+/* Nothing refers to the table. gcc may know `retain` and yet warn that the linker does not. */
+#if defined(__linux__) && __has_attribute(retain)
+#pragma GCC diagnostic ignored "-Wattributes"
+#define KEPT __attribute__((used, retain))
+#else
+#define KEPT __attribute__((used))
+#endif
+
+/* The order is that of `Layout` in gdb/weft_gdb/memory.py. A change to it needs a new name. */
+EXPORTED KEPT const uint32_t weft__layout_v1[] = {
+    sizeof(void *),
+    WEFT__STACK_BUDGET,
+    offsetof(weft__thread, open_gate),
+    offsetof(weft__thread, link),
+    offsetof(weft__thread, task),
+    offsetof(weft__thread, resumed),
+    offsetof(weft__thread, capture_depth),
+    offsetof(weft__context, loop),
+    offsetof(weft_loop, root.scope),
+    offsetof(weft_loop, owned),
+    offsetof(weft__scope, parent),
+    offsetof(weft__scope, sibling),
+    offsetof(weft__scope, children),
+    offsetof(weft__scope, tasks),
+    offsetof(weft__scope, holds_off),
+    offsetof(weft__scope, cancelled),
+    offsetof(weft__task, waiter.kind),
+    offsetof(weft__task, member),
+    offsetof(weft__task, scope),
+    offsetof(weft__wait_kind, name),
+};
+
+/* Has gdb load the commands for any program that holds this file, if it trusts their folder. */
+#if defined(WEFT_GDB_SCRIPT) && defined(__ELF__)
+__asm__(".pushsection .debug_gdb_scripts, \"MS\", %progbits, 1\n"
+        ".byte 1\n"
+        ".asciz \"" WEFT_GDB_SCRIPT "\"\n"
+        ".popsection");
+#endif
+
+#endif
