@@ -15,14 +15,14 @@ LIBRARY = os.environ["WEFT_LIBRARY"]
 DEPENDENCIES = [*os.environ["WEFT_DEPENDENCIES"].split(), "-pthread"]
 LOAD = f"source {SOURCE}/gdb/weft-gdb.py"
 COMPILERS = ("gcc", "clang")
-FORMS = ("keywords", "macros")
+FORMS = ("keyword_form", "macro_form")
 FOLDER = temporary_folder(unittest.addModuleCleanup)
 
 
 @functools.cache
 def compile_program(name, compiler, *flags):
     output = FOLDER / ("".join((name, compiler, *flags)) + ".o")
-    launcher = [] if name == "macros" else [os.environ["WEFTC"]]
+    launcher = [] if name == "macro_form" else [os.environ["WEFTC"]]
     run(*launcher, compiler, *flags, INCLUDE, "-c", f"{name}.c", "-o", output, cwd=PROGRAMS)
     return output
 

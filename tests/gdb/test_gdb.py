@@ -371,7 +371,7 @@ class Corners(Session):
 
 class Builds(Session):
     def test_optimised_code_says_what_it_has_not_saved(self):
-        self.check("keywords", [build("keywords", level="-O2")], ALL_WAIT + """
+        self.check("keyword_form", [build("keyword_form", level="-O2")], ALL_WAIT + """
             (gdb) weft locals 9
                 key = <not saved>
                 doubled = 14
@@ -391,28 +391,28 @@ class Builds(Session):
         for compiler in COMPILERS:
             # With -P, weftc leaves out all that it writes for the debugger.
             (FOLDER / "plain").mkdir(exist_ok=True)
-            plain = FOLDER / "plain" / "keywords.i"
-            run(os.environ["WEFTC"], compiler, "-O2", "-E", "-P", INCLUDE, "keywords.c",
+            plain = FOLDER / "plain" / "keyword_form.i"
+            run(os.environ["WEFTC"], compiler, "-O2", "-E", "-P", INCLUDE, "keyword_form.c",
                 "-o", plain, cwd=PROGRAMS)
             self.assertNotIn("weft__debug", plain.read_text())
             run(compiler, "-O2", "-w", "-c", plain, "-o", plain.with_suffix(".o"))
-            self.assertEqual(code(compile_program("keywords", compiler, "-O2", "-g")),
+            self.assertEqual(code(compile_program("keyword_form", compiler, "-O2", "-g")),
                              code(plain.with_suffix(".o")))
 
     def test_a_program_without_debug_information_still_shows_its_tasks(self):
         program = FOLDER / "bare"
-        run("gcc", compile_program("macros", "gcc", "-O0", "-g"), LIBRARY, *DEPENDENCIES,
+        run("gcc", compile_program("macro_form", "gcc", "-O0", "-g"), LIBRARY, *DEPENDENCIES,
             "-Wl,--gc-sections,--strip-debug", "-o", program)
-        self.check("macros", [program], ALL_WAIT + """
+        self.check("macro_form", [program], ALL_WAIT + """
             (gdb) weft backtrace 9
-                #0 fetch at macros.c:@fetch_waits
-                #1 worker at macros.c:@fetches
+                #0 fetch at macro_form.c:@fetch_waits
+                #1 worker at macro_form.c:@fetches
             (gdb) weft locals 9
                 There is no debug information for fetch: compile with -g.
         """)
 
     def test_a_program_without_weft_is_told_so(self):
-        self.check("macros", [shutil.which("true")], """
+        self.check("macro_form", [shutil.which("true")], """
             (gdb) starti
             (gdb) weft tasks
                 There is no symbol weft__layout_v1: the program has not loaded libweft...
@@ -429,12 +429,12 @@ class Builds(Session):
             shutil.copy(each, library.parent, follow_symlinks=False)
         run("strip", library)
 
-        compiled = compile_program("keywords", "gcc", "-O0", "-g")
+        compiled = compile_program("keyword_form", "gcc", "-O0", "-g")
         run("gcc", compiled, library, f"-Wl,-rpath,{library.parent}", "-o", FOLDER / "shared")
         # gdb has these two settings from the start for the prefix /usr.
         trust = [f"add-auto-load-scripts-directory {scripts}", f"add-auto-load-safe-path {scripts}"]
-        look = LOOK_ROUND.replace("FORM", "keywords")
-        self.check("keywords", ["shared"], ALL_WAIT + look + """
+        look = LOOK_ROUND.replace("FORM", "keyword_form")
+        self.check("keyword_form", ["shared"], ALL_WAIT + look + """
             (gdb) gcore core
             (gdb) weft frame 0
             (gdb) weft next 4
@@ -442,8 +442,8 @@ class Builds(Session):
             (gdb) weft print id
                 ... = 3
         """, setup=trust)
-        self.check("keywords", ["shared", "core"], look, setup=trust)
+        self.check("keyword_form", ["shared", "core"], look, setup=trust)
 
         run("gcc", compiled, INCLUDE, f"-I{SOURCE}/src", f'-DWEFT_GDB_SCRIPT="{script}"',
             SOURCE / "src/core/layout.c", LIBRARY, *DEPENDENCIES, "-o", FOLDER / "static")
-        self.check("keywords", ["static"], ALL_WAIT + look, setup=trust)
+        self.check("keyword_form", ["static"], ALL_WAIT + look, setup=trust)

@@ -47,6 +47,12 @@ class Deb(UserTest):
         with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(self.libraries)):
             self.assert_targets_work(build)
 
+    def test_gdb_finds_its_script_for_either_library(self):
+        library = (self.libraries / "libweft.so").resolve().relative_to(self.root.resolve())
+        script = f"usr/share/gdb/auto-load/{library}-gdb.py"
+        self.assertTrue((self.root / script).is_file())
+        self.assertIn(f"\x01/{script}\0".encode(), (self.libraries / "libweft.a").read_bytes())
+
     def test_depends_names_exactly_what_running_and_linking_need(self):
         needed = {"gcc", "libc6-dev"}
         for binary in self.binaries:

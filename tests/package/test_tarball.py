@@ -90,8 +90,10 @@ class Tarball(InstalledTest):
     def test_destdir_gets_every_file_and_is_named_in_none(self):
         stage, prefix = self.installs.stage, self.installs.staged_prefix
         self.assertFalse(prefix.exists())
-        self.assertEqual(files_under(stage),
-                         {prefix.relative_to("/") / path for path in files_under(self.prefix)})
+        # gdb's script for the shared library lies under the library's whole path.
+        expected = {str(path).replace(str(self.prefix), str(prefix))
+                    for path in files_under(self.prefix)}
+        self.assertEqual(files_under(stage), {prefix.relative_to("/") / path for path in expected})
         self.assertEqual(attempt("grep", "-rl", "a.* stage", "--include=*.pc", "--include=*.cmake",
                                  stage).stdout, "")
         (stage / prefix.relative_to("/")).rename(prefix)
@@ -122,7 +124,8 @@ class Libraries(InstalledTest):
             self.assertRegex(symbol, r"^weft_\w+@@WEFT_[\d.]+$")
         exported = {symbol.partition("@")[0] for symbol in symbols}
         headers = "".join(path.read_text() for path in (self.prefix / "include").rglob("*.h"))
-        self.assertEqual(exported - set(re.findall(r"\bweft_\w+", headers)), set())
+        for_gdb = {"weft__current", "weft__layout_v1"}
+        self.assertEqual(exported - for_gdb - set(re.findall(r"\bweft_\w+", headers)), set())
         self.assertEqual(expected - exported, set())
 
     def test_shared_libraries_export_only_what_the_headers_declare(self):

@@ -1,4 +1,4 @@
-/* keywords.c in the macro form. */
+/* keyword_form.c in the macro form. */
 #include <stdio.h>
 #include <weft.h>
 

@@ -1,4 +1,4 @@
-/* Twenty tasks run one function. macros.c does the same, and has the same marks on its lines. */
+/* Twenty tasks run one function. macro_form.c does the same, with the same marks on its lines. */
 #include <stdio.h>
 #include <weft.h>
 
