@@ -34,7 +34,11 @@ BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
 .PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
+<<<<<<< HEAD
 .PHONY: abi docs dist deb bench bench-quick bench-check
+=======
+.PHONY: demo-gateway dist deb bench bench-quick bench-check
+>>>>>>> c4280c7 (wip gateway)
 .NOTPARALLEL:
 
 all:
@@ -72,6 +76,11 @@ demo:
 	@scripts/deps build extra
 	$(call build,$(NO_TESTS_YET))
 	scripts/demo "$(BUILD)"
+
+demo-gateway:
+	@scripts/deps build extra addon gateway
+	$(call build,$(NO_TESTS_YET))
+	scripts/demo-gateway "$(BUILD)"
 
 # Only a whole run replaces the README's chart.
 bench:

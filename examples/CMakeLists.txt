@@ -12,6 +12,8 @@ endforeach()
 add_executable(order order/fulfil.c order/main.c)
 weft_enable(order)
 
+add_subdirectory(gateway)
+
 if(TARGET weft_tls)
   add_executable(https_get tls/https_get.c)
   weft_enable(https_get)

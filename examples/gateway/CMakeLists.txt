@@ -1,0 +1,17 @@
+find_path(HTTP_PARSER_INCLUDE_DIR http_parser.h)
+find_library(HTTP_PARSER_LIBRARY http_parser)
+if(NOT TARGET weft_curl OR NOT TARGET weft_postgres
+   OR NOT HTTP_PARSER_INCLUDE_DIR OR NOT HTTP_PARSER_LIBRARY)
+  message(STATUS "The gateway example is left out: it needs weft-curl, weft-postgres and http-parser")
+  return()
+endif()
+
+add_executable(gateway handler.c http.c main.c request.c services.c)
+add_executable(shipping http.c request.c shipping.c)
+target_link_libraries(gateway PRIVATE weft_curl weft_postgres)
+foreach(program gateway shipping)
+  weft_enable(${program})
+  target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
+  target_include_directories(${program} PRIVATE "${HTTP_PARSER_INCLUDE_DIR}")
+  target_link_libraries(${program} PRIVATE "${HTTP_PARSER_LIBRARY}")
+endforeach()

@@ -1,0 +1,35 @@
+/*
+ * The gateway's libraries with callbacks in place of awaits, and as kind as such interfaces get:
+ * they still pool, reconnect and cancel on the server, starting cannot fail, and no callback runs
+ * before the call that starts it has returned.
+ */
+#ifndef WEFT_TESTS_GATEWAY_CALLBACKS_H
+#define WEFT_TESTS_GATEWAY_CALLBACKS_H
+
+#include "gateway.h"
+
+/* It is gone once its callback runs. */
+typedef struct operation operation;
+
+typedef void row_callback(void *data, int error, PGresult *rows);
+typedef void body_callback(void *data, ssize_t size, char *body);
+typedef void plain_callback(void *data);
+
+operation *start_query(weft_postgres_pool *pool, const char *sql, size_t count,
+                       const char *const *values, row_callback *callback, void *data);
+operation *start_fetch(weft_curl *client, CURL *easy, size_t limit, body_callback *callback,
+                       void *data);
+operation *start_timer(int64_t duration, plain_callback *callback, void *data);
+
+/* A query or a fetch still calls back, with -ECANCELED unless it has ended. A timer does not. */
+void cancel(operation *self);
+
+void on_hang_up(http_exchange *exchange, plain_callback *callback, void *data);
+
+/* Ends the exchange, and with it the calls of `on_hang_up`. */
+void send_answer(http_exchange *exchange, int status);
+
+/* The handler. */
+void start_get_product(http_exchange *exchange, const services *uses);
+
+#endif
