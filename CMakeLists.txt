@@ -7,7 +7,7 @@ list(TRANSFORM version REPLACE "^.* " "")
 list(JOIN version . version)
 project(weft VERSION ${version} DESCRIPTION "Async/await for C" LANGUAGES C)
 
-option(WEFT_TESTS "Build the tests, which need cmocka and libclang" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_TESTS "Build the tests, which need cmocka and libclang" OFF)
 option(WEFT_PORTABLE_TESTS "Without WEFT_TESTS, build the tests that need only a compiler" OFF)
 option(WEFT_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Install Weft, and so build all of it" ${PROJECT_IS_TOP_LEVEL})

@@ -15,9 +15,6 @@ ROUNDS ?=
 
 CTEST = ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
-# Only the tests need cmocka, so a new build folder leaves them out until they are asked for.
-NO_TESTS_YET = $(shell test -e "$(BUILD)/CMakeCache.txt" || echo -DWEFT_TESTS=OFF)
-
 define compile
 	cmake -S . -B "$(BUILD)" -DCMAKE_TARGET_MESSAGES=OFF $(1) $(CMAKE_FLAGS)
 	MAKEFLAGS= cmake --build "$(BUILD)" --parallel $(JOBS) $(2) -- -s
@@ -42,7 +39,7 @@ BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 .NOTPARALLEL:
 
 all:
-	$(call build,$(NO_TESTS_YET))
+	$(call build)
 
 deps:
 	@scripts/deps
@@ -74,12 +71,12 @@ cross:
 
 demo:
 	@scripts/deps build extra
-	$(call build,$(NO_TESTS_YET))
+	$(call build)
 	scripts/demo "$(BUILD)"
 
 demo-gateway:
 	@scripts/deps build extra addon gateway
-	$(call build,$(NO_TESTS_YET))
+	$(call build)
 	scripts/demo-gateway "$(BUILD)"
 
 # Only a whole run replaces the README's chart.
@@ -100,7 +97,7 @@ bench-check:
 
 # Some folders depend on the prefix, such as Debian's /usr/lib/ARCHITECTURE, so configuring needs it.
 install:
-	$(call build,$(NO_TESTS_YET) -DCMAKE_INSTALL_PREFIX="$(PREFIX)")
+	$(call build,-DCMAKE_INSTALL_PREFIX="$(PREFIX)")
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 dist:
