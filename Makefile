@@ -31,11 +31,7 @@ BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
 .PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
-<<<<<<< HEAD
-.PHONY: abi docs dist deb bench bench-quick bench-check
-=======
-.PHONY: demo-gateway dist deb bench bench-quick bench-check
->>>>>>> c4280c7 (wip gateway)
+.PHONY: demo-gateway abi docs dist deb bench bench-quick bench-check
 .NOTPARALLEL:
 
 all:
