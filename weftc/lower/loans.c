@@ -67,8 +67,8 @@ static void visit(node *n, bool is_exposed) {
     bool follows_pointer = n->kind == NODE_DEREFERENCE || n->kind == NODE_SUBSCRIPT;
     if (follows_pointer && !is_exposed && unwrap(operand(n, 0))->kind == NODE_NAME)
         lend_pointer(operand(n, 0));
-    is_exposed |= n->kind == NODE_ADDRESS || n->kind == NODE_UNKNOWN || n->kind == NODE_ASM ||
-                  n->kind == NODE_STATEMENT_EXPRESSION;
+    is_exposed |=
+        takes_addresses(n) || n->kind == NODE_UNKNOWN || n->kind == NODE_STATEMENT_EXPRESSION;
     FOR_EACH (part, n->parts)
         visit(part, is_exposed || (part->decays && n->kind != NODE_SUBSCRIPT));
 }

@@ -10,6 +10,9 @@
 /* Marks what holds an await, and so must be split. */
 void mark_awaits(node *n);
 
+/* Whether `n` gets the addresses of its operands, and not only their values. */
+bool takes_addresses(const node *n);
+
 /* Marks the addresses that are only lent. It needs the awaits marked, and learns from the functions
  * that it has been given before. */
 void find_loans(function *fn);

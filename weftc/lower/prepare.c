@@ -29,6 +29,11 @@ static void take_address(node *place) {
     }
 }
 
+bool takes_addresses(const node *n) {
+    return n->kind == NODE_ADDRESS || n->kind == NODE_ASM ||
+           (n->kind == NODE_CALL && one_of(callee_name(n), "__builtin_addressof"));
+}
+
 void mark_awaits(node *n) {
     if (!is_operand(n) || n->first->unevaluated)
         return;
@@ -52,7 +57,7 @@ static void mark_addresses(node *n) {
         mark_addresses(part);
         bool is_indexed = n->kind == NODE_SUBSCRIPT;
         if (is_operand(part) && !part->first->unevaluated &&
-            ((part->decays && !is_indexed) || n->kind == NODE_ADDRESS || n->kind == NODE_ASM))
+            ((part->decays && !is_indexed) || takes_addresses(n)))
             take_address(part);
     }
     if (n->kind == NODE_DECLARATOR && n->entity->cleanup)

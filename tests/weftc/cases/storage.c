@@ -25,6 +25,9 @@ static int *hold(int *pointer) { return held = pointer; }
 
 typedef union __attribute__((transparent_union)) { int *number; long *other; } either;
 static void hold_either(either pointer) { held = pointer.number; }
+#ifdef __clang__
+static void keeps_by_builtin(int *p) { held = __builtin_addressof(*p); }
+#endif
 
 static async void held_addresses_stay(int yes) {
     STAYS(int a[2], held = a, a[0])
@@ -59,6 +62,12 @@ static async void held_addresses_stay(int yes) {
     STAYS(struct box a[2], held = &a->first, a[0].first)
     STAYS(struct box a[2], held = &a[1].first, a[1].first)
     STAYS(struct box a[2], held = a[1].list + 1, a[1].list[1])
+#ifdef __clang__
+    STAYS(int a, held = __builtin_addressof(a), a)
+    STAYS(int a[2], held = __builtin_addressof(*a), a[0])
+    STAYS(int a[2], held = __builtin_addressof(a[await later(1)]), a[1])
+    STAYS(int a, keeps_by_builtin(&a), a)
+#endif
 }
 
 /* Each of these keeps what it is given. */
