@@ -14,7 +14,6 @@ static task<> echo(connection peer, size_t size) {
     auto buffer = std::make_unique_for_overwrite<char[]>(size);
     asio::error_code error;
     auto token = asio::redirect_error(use_task, error);
-    peer.set_option(tcp::no_delay(true), error);
     while (!error) {
         size_t count = co_await peer.async_read_some(asio::buffer(buffer.get(), size), token);
         if (!error)
@@ -24,6 +23,8 @@ static task<> echo(connection peer, size_t size) {
 
 task<double> serve(job job) {
     acceptor listener(job.loop, tcp::v4());
+    // Connections inherit it, which saves each a system call.
+    listener.set_option(tcp::no_delay(true));
     listener.bind({asio::ip::address_v4::loopback(), 0});
     // The kernel lowers the backlog to its own limit.
     listener.listen(INT_MAX);

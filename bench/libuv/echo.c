@@ -58,7 +58,6 @@ static void on_connection(uv_stream_t *listener, int status) {
     check_result(uv_tcp_init(listener->loop, &self->socket));
     self->socket.data = self;
     check_result(uv_accept(listener, (uv_stream_t *)&self->socket));
-    check_result(uv_tcp_nodelay(&self->socket, 1));
     check_result(uv_read_start((uv_stream_t *)&self->socket, lend_buffer, on_read));
 }
 
@@ -74,6 +73,8 @@ void serve(size_t buffer_size) {
     check_result(uv_tcp_init(uv_default_loop(), &listener));
     check_result(uv_ip4_addr("127.0.0.1", 0, &address));
     check_result(uv_tcp_bind(&listener, (struct sockaddr *)&address, 0));
+    /* Connections inherit it, which saves each a system call. */
+    check_result(uv_tcp_nodelay(&listener, 1));
     /* The kernel lowers the backlog to its own limit. */
     check_result(uv_listen((uv_stream_t *)&listener, INT_MAX, on_connection));
     check_result(uv_tcp_getsockname(&listener, (struct sockaddr *)&address, &length));

@@ -3,6 +3,7 @@
 use crate::runtime::{join_all, run_as_task, Driver};
 use crate::support::{check, time_each, Job, OrFail};
 use std::net::{Ipv4Addr, SocketAddr};
+use std::os::unix::io::AsRawFd;
 use std::thread;
 use std::time::Instant;
 use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
@@ -13,15 +14,35 @@ const CLIENTS: u64 = 100;
 const MESSAGE: usize = 64;
 const SMALL_BUFFER: usize = 512;
 
+/// Connections inherit it from their listener, which saves each a system call. `TcpSocket` has no
+/// method for it in this version.
+fn set_nodelay(socket: &TcpSocket) -> io::Result<()> {
+    let on: libc::c_int = 1;
+    // SAFETY: the call only reads `on`, which outlives it.
+    let result = unsafe {
+        libc::setsockopt(
+            socket.as_raw_fd(),
+            libc::IPPROTO_TCP,
+            libc::TCP_NODELAY,
+            std::ptr::addr_of!(on).cast(),
+            std::mem::size_of_val(&on) as libc::socklen_t,
+        )
+    };
+    match result {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
 fn listen() -> io::Result<TcpListener> {
     let socket = TcpSocket::new_v4()?;
+    set_nodelay(&socket)?;
     socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
     // The kernel lowers the backlog to its own limit.
     socket.listen(i32::MAX as u32)
 }
 
 async fn echo(mut peer: TcpStream, size: usize) -> io::Result<()> {
-    peer.set_nodelay(true)?;
     let mut buffer = vec![0; size];
     loop {
         match peer.read(&mut buffer).await? {
