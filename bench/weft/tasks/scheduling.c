@@ -3,6 +3,7 @@
 
 typedef struct yielders {
     uint64_t rounds;
+    uint64_t tasks;
     uint64_t running;
     uint64_t yields;
     int64_t end;
@@ -12,6 +13,7 @@ static async void keep_yielding(yielders *all) {
     await weft_yield();
     for (uint64_t left = all->rounds; left > 0; left--)
         all->yields += await weft_yield() == 0;
+    bench_check(all->yields > (all->rounds - 1) * all->tasks, "the tasks did not take turns");
     /* Ending is not part of the figure, so it waits until every task has done its yields. */
     if (--all->running == 0)
         all->end = bench_now();
@@ -19,7 +21,7 @@ static async void keep_yielding(yielders *all) {
 }
 
 async double time_yield(const job *job) {
-    yielders all = {.rounds = rounds_of(job), .running = job->size};
+    yielders all = {.rounds = rounds_of(job), .tasks = job->size, .running = job->size};
     WEFT_GROUP(tasks);
     for (uint64_t i = 0; i < job->size; i++)
         weft_spawn(&tasks, keep_yielding(&all));
@@ -49,7 +51,10 @@ async double time_spawn(const job *job) {
     return figure;
 }
 
+static uint64_t parked;
+
 static async void park(weft_event *event, uint64_t *woken) {
+    parked++;
     *woken += await weft_event_wait(event) == 0;
 }
 
@@ -62,6 +67,7 @@ async double weigh_parked(const job *job) {
         weft_spawn(&tasks, park(&event, &woken));
     await weft_yield();
     double after = bench_resident_bytes();
+    bench_check(parked == job->count, "a task had not started");
     bench_check(woken == 0, "a task did not wait");
     weft_event_set(&event);
     await weft_join(&tasks);

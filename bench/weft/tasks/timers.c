@@ -39,9 +39,11 @@ async double time_timers(const job *job) {
     WEFT_GROUP(tasks);
     for (uint64_t i = 0; i < job->size; i++)
         weft_spawn(&tasks, keep_sleeping(&all));
+    int64_t earliest_end = bench_now() + WEFT_MS(all.rounds);
     int64_t start = bench_cpu_time();
     await weft_join(&tasks);
     int64_t spent = bench_cpu_time() - start;
     bench_check(all.sleeps == all.rounds * job->size, "a sleep is missing");
+    bench_check(bench_now() >= earliest_end, "a sleep ended early");
     return (double)spent / (double)all.sleeps;
 }
