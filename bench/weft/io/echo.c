@@ -55,7 +55,7 @@ static async void converse(const char *address, uint64_t rounds) {
 }
 
 static uint64_t rounds_for(const job *job) {
-    return job->count / CLIENTS + 1;
+    return job->count > CLIENTS ? job->count / CLIENTS : 1;
 }
 
 static async int run_share(size_t index, void *argument) {

@@ -23,11 +23,11 @@ async double time_files(const job *job) {
     check_result(await weft_file_stat(file, &status));
     bench_check(status.size >= BLOCK, "the file has no whole block");
 
+    uint64_t rounds = rounds_of(job);
     WEFT_GROUP(readers);
     int64_t start = bench_now();
     for (uint64_t reader = 1; reader <= job->size; reader++)
-        weft_spawn(&readers,
-                   read_blocks(file, (uint64_t)status.size / BLOCK, reader, rounds_of(job)));
+        weft_spawn(&readers, read_blocks(file, (uint64_t)status.size / BLOCK, reader, rounds));
     check_result(await weft_join(&readers));
-    return time_each(start, rounds_of(job) * job->size);
+    return time_each(start, rounds * job->size);
 }
