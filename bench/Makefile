@@ -14,7 +14,8 @@ WEFT_FLAGS = $$(PKG_CONFIG_PATH="$(WEFT_PREFIX)/lib/pkgconfig" pkg-config --cfla
 URING_FLAGS = -DLIBURING_VERSION=\"$$(pkg-config --modversion liburing)\" \
     $$(pkg-config --cflags --libs liburing)
 OWN_FLAGS = -O2 -g -D_GNU_SOURCE $(WARNINGS)
-OWN_INPUTS = Makefile $(wildcard support/*.h)
+SUPPORT = $(wildcard support/*.h)
+OWN_INPUTS = Makefile $(SUPPORT)
 
 .PHONY: all weft floors installed-weft
 

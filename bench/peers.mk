@@ -29,7 +29,7 @@ $(OUT)/tokio: tokio/Cargo.toml $(TOKIO_SOURCES) peers.mk
 	    --config 'source.installed.directory="$(CRATES)"'
 	cp "$@-build/target/release/tokio-bench" "$@"
 
-$(OUT)/asio-build/%.o: asio/%.cpp asio/workloads.hpp support/bench.h peers.mk
+$(OUT)/asio-build/%.o: asio/%.cpp asio/workloads.hpp $(SUPPORT) peers.mk
 	mkdir -p "$(@D)"
 	$(CXX) $(ASIO_FLAGS) -c $< -o "$@"
 
@@ -40,7 +40,7 @@ $(OUT)/go: go/go.mod $(wildcard go/*.go) peers.mk
 	$(GO_COMMAND) build -o "$@" .
 	touch "$@"
 
-$(OUT)/libuv: $(LIBUV_SOURCES) libuv/workloads.h support/bench.h peers.mk
+$(OUT)/libuv: $(LIBUV_SOURCES) libuv/workloads.h $(SUPPORT) peers.mk
 	mkdir -p "$(@D)"
 	$(CC) $(LIBUV_FLAGS) $(LIBUV_SOURCES) $$(pkg-config --libs libuv) -o "$@"
 

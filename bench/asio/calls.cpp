@@ -7,7 +7,7 @@ task<double> time_call(job job) {
     for (uint64_t i = 0; i < job.count; i++)
         sum = co_await step(sum, i);
     double figure = time_each(start, job.count);
-    bench_check(sum == sum_below(job.count), "the sum is wrong");
+    bench_check(sum == bench_sum_below(job.count), "the sum is wrong");
     co_return figure;
 }
 

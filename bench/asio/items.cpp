@@ -50,6 +50,6 @@ task<double> time_generator(job job) {
     int64_t start = bench_now();
     uint64_t sum = co_await consumer.async_resume(use_task);
     double figure = time_each(start, job.count);
-    bench_check(sum == sum_below(job.count), "the sum is wrong");
+    bench_check(sum == bench_sum_below(job.count), "the sum is wrong");
     co_return figure;
 }

@@ -1,4 +1,5 @@
 // The workloads on Asio, with C++20 coroutines.
+#include "../support/program.h"
 #include "workloads.hpp"
 #include <asio/version.hpp>
 #include <string_view>
@@ -33,8 +34,8 @@ static void run(const workload &chosen, uint64_t count, uint64_t size) {
 int main(int argc, char **argv) try {
     std::string_view name = argc > 1 ? argv[1] : "";
     if (name == "version") {
-        printf("Asio %d.%d.%d, C++ compiler %s\n", ASIO_VERSION / 100000, ASIO_VERSION / 100 % 1000,
-               ASIO_VERSION % 100, __VERSION__);
+        printf("Asio %d.%d.%d, %s\n", ASIO_VERSION / 100000, ASIO_VERSION / 100 % 1000,
+               ASIO_VERSION % 100, BENCH_COMPILER);
         return 0;
     }
     for (const workload &each : workloads) {

@@ -72,11 +72,6 @@ inline double time_each(int64_t start, uint64_t count) {
     return static_cast<double>(bench_now() - start) / static_cast<double>(count);
 }
 
-// The sum of the numbers below `count`, modulo 2^64.
-inline uint64_t sum_below(uint64_t count) {
-    return count % 2 == 0 ? count / 2 * (count - 1) : (count - 1) / 2 * count;
-}
-
 task<uint64_t> step(uint64_t sum, uint64_t addend);
 
 // Each gives the figure to print.

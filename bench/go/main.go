@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 )
 
 // Each returns the figure to print.
@@ -30,7 +31,7 @@ func main() {
 	}
 	switch {
 	case name == "version":
-		fmt.Printf("Go %s, compiler %s\n", runtime.Version(), runtime.Compiler)
+		fmt.Printf("Go %s, compiler %s\n", strings.TrimPrefix(runtime.Version(), "go"), runtime.Compiler)
 	case name == "serve":
 		serve(parseJob(os.Args[2:]))
 	case workloads[name] != nil:

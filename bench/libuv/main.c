@@ -1,10 +1,11 @@
 /* The workloads that callbacks can express, on libuv. */
+#include "../support/program.h"
 #include "workloads.h"
 
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     if (strcmp(name, "version") == 0) {
-        printf("libuv %s, C compiler %s\n", uv_version_string(), __VERSION__);
+        printf("libuv %s, %s\n", uv_version_string(), BENCH_COMPILER);
     } else if (strcmp(name, "serve") == 0) {
         serve(bench_number(argv[2]));
     } else if (strcmp(name, "timers") == 0) {

@@ -1,4 +1,4 @@
-/* What every benchmark program shares. Valid C11 and C++20; C needs POSIX, as with _GNU_SOURCE. */
+/* How a workload measures and checks. Valid C11 and C++20; C needs POSIX, as with _GNU_SOURCE. */
 #ifndef BENCH_H
 #define BENCH_H
 
@@ -19,6 +19,22 @@ __attribute__((noreturn, cold)) static inline void bench_fail(const char *proble
 static inline void bench_check(bool ok, const char *problem) {
     if (!ok)
         bench_fail(problem);
+}
+
+/** Fails with the text of errno if `result` is negative, and otherwise returns it. */
+static inline int bench_require(int result, const char *call) {
+    if (result < 0) {
+        fprintf(stderr, "bench: %s: %s\n", call, strerror(errno));
+        exit(1);
+    }
+    return result;
+}
+
+/** The same for calls that return -errno, as liburing's do. */
+static inline int bench_require_code(int result, const char *call) {
+    if (result < 0)
+        errno = -result;
+    return bench_require(result, call);
 }
 
 /** Reads `clock`, in nanoseconds. */
@@ -60,22 +76,9 @@ static inline uint64_t bench_random(uint64_t *state) {
     return mixed ^ (mixed >> 31);
 }
 
-/** Parses a positive decimal number, or fails. `argument` may be the NULL that ends argv. */
-static inline uint64_t bench_number(const char *argument) {
-    bench_check(argument != NULL, "a number is missing from the arguments");
-    char *end;
-    errno = 0;
-    uint64_t number = strtoull(argument, &end, 10);
-    if (*argument < '0' || *argument > '9' || *end != '\0' || errno != 0 || number == 0) {
-        fprintf(stderr, "bench: expected a positive whole number, not '%s'\n", argument);
-        exit(1);
-    }
-    return number;
-}
-
-/** Prints a workload's one figure. */
-static inline void bench_report(double figure) {
-    bench_check(printf("%.4f\n", figure) > 0 && fflush(stdout) == 0, "cannot print the figure");
+/** The sum of the numbers below `count`, wrapping as a running 64-bit sum does. */
+static inline uint64_t bench_sum_below(uint64_t count) {
+    return count % 2 == 0 ? count / 2 * (count - 1) : (count - 1) / 2 * count;
 }
 
 #endif

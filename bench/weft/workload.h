@@ -2,7 +2,7 @@
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 
-#include "../support/bench.h"
+#include "../support/program.h"
 #include <stdio.h>
 #include <string.h>
 #include <weft.h>
@@ -32,7 +32,7 @@ static inline uint64_t rounds_of(const job *job) {
 /* `workloads` ends with one that has no name. Returns the exit status. */
 static inline async int run_workload(const workload *workloads, int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "version") == 0) {
-        puts("Weft from this tree, C compiler " __VERSION__);
+        printf("Weft %s, %s\n", weft_version(), BENCH_COMPILER);
         return 0;
     }
     for (const workload *each = workloads; argc >= 3 && each->name; each++) {

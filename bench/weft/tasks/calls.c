@@ -8,7 +8,7 @@ async double time_call(const job *job) {
     for (uint64_t i = 0; i < count; i++)
         sum = await step(sum, i);
     double figure = time_each(start, count);
-    bench_check(sum == (uint64_t)((unsigned __int128)count * (count - 1) / 2), "the sum is wrong");
+    bench_check(sum == bench_sum_below(count), "the sum is wrong");
     return figure;
 }
 

@@ -45,7 +45,6 @@ async double time_generator(const job *job) {
     while (await weft_generator_next(numbers, &number) == 0)
         sum += number;
     double figure = time_each(start, job->count);
-    bench_check(sum == (uint64_t)((unsigned __int128)job->count * (job->count - 1) / 2),
-                "the sum is wrong");
+    bench_check(sum == bench_sum_below(job->count), "the sum is wrong");
     return figure;
 }
