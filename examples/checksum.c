@@ -53,9 +53,9 @@ static async int list(tree *all, const char *path) {
     int result = await weft_folder_open(&folder, path);
     defer weft_folder_close(folder);
     weft_folder_entry entry;
-    while (result == 0 && (result = await weft_folder_next(folder, &entry)) > 0)
+    while (result == 0 && (result = await weft_folder_next(folder, &entry)) == 0)
         result = add(all, path, entry.name, entry.type == WEFT_FILE_FOLDER);
-    return result;
+    return folder && result == -EPIPE ? 0 : result;
 }
 
 typedef struct block {

@@ -192,7 +192,8 @@ WEFT__API weft_async int weft_folder_open(weft_folder **out, const char *path);
  * Takes the next entry, in no particular order and never `.` or `..`. One that is added or removed
  * during the listing may or may not come.
  *
- * @return 1; 0 after the last; -ECANCELED, with no entry lost; an error of `readdir`.
+ * @return 0; -EPIPE after the last, and for no other reason; -ECANCELED, with no entry lost; an
+ *         error of `readdir`.
  */
 WEFT__API weft_async int weft_folder_next(weft_folder *folder, weft_folder_entry *entry);
 

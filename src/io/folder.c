@@ -19,7 +19,7 @@ struct weft_folder {
     weft__lifetime lifetime;
     weft__turn turn;
     DIR *listing;
-    /* READING, or the result that follows the batch: 0 or an error. */
+    /* READING, or the result that follows the batch: -EPIPE for the end, or an error. */
     int outcome;
     size_t taken;
     size_t filled;
@@ -36,6 +36,13 @@ static weft_file_type type_of(DIR *listing, const struct dirent *entry) {
     return weft__file_type(status.st_mode);
 }
 
+/* A file system's own EPIPE must not pass for the end. */
+static int end_of_listing(int error) {
+    if (error == 0)
+        return -EPIPE;
+    return error == EPIPE ? -EIO : -error;
+}
+
 static long read_batch(void *argument) {
     weft_folder *self = argument;
     self->taken = self->filled = 0;
@@ -43,7 +50,7 @@ static long read_batch(void *argument) {
         errno = 0;
         const struct dirent *entry = readdir(self->listing);
         if (!entry) {
-            self->outcome = -errno;
+            self->outcome = end_of_listing(errno);
             break;
         }
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
@@ -62,7 +69,7 @@ static int take_entry(weft_folder *self, weft_folder_entry *entry) {
     const char *record = self->batch + self->taken;
     *entry = (weft_folder_entry){.name = record + 1, .type = (weft_file_type)record[0]};
     self->taken += 1 + strlen(entry->name) + 1;
-    return 1;
+    return 0;
 }
 
 static void free_folder(weft_folder *self) {

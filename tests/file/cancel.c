@@ -22,7 +22,7 @@ static async void every_call_fails_in_a_cancelled_scope_and_does_nothing(void) {
     defer weft_folder_close(folder);
     put_file("second", "");
     weft_folder_entry entry;
-    assert_int_equal(await weft_folder_next(folder, &entry), 1);
+    assert_int_equal(await weft_folder_next(folder, &entry), 0);
 
     WEFT_SCOPE(scope);
     weft_scope_cancel(&scope);

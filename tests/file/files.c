@@ -1,6 +1,7 @@
 #include "files.h"
 
 #include "reactor/file.h"
+#include <dirent.h>
 #include <ftw.h>
 #include <pthread.h>
 
@@ -13,6 +14,7 @@ int __real_close(int fd);
 void *__real_malloc(size_t size);
 int __real_open(const char *path, int flags, ...);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+struct dirent *__real_readdir(DIR *listing);
 __attribute__((weak)) int __real_weft__io_uring_finish_file(weft__file_op *op, int result);
 __attribute__((weak)) void __real_weft__io_uring_prepare_file(struct io_uring_sqe *,
                                                               const weft__file_op *);
@@ -37,6 +39,14 @@ int __wrap_open(const char *path, int flags, mode_t mode) {
         return __real_open(path, flags, mode);
     errno = ENOENT;
     return -1;
+}
+
+struct dirent *__wrap_readdir(DIR *listing) {
+    if (faults.readdir_error == 0)
+        return __real_readdir(listing);
+    errno = faults.readdir_error;
+    faults.readdir_error = 0;
+    return NULL;
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),

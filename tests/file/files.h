@@ -21,6 +21,8 @@ typedef struct fault_state {
     int failing_malloc;
     /* The next close does its work, and then reports this errno value. */
     _Atomic int close_error;
+    /* The next readdir fails with this errno value. */
+    _Atomic int readdir_error;
     /* The next request to io_uring does nothing, and completes with this result. */
     int request_result;
     bool no_threads;

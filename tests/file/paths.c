@@ -95,11 +95,23 @@ static async void a_listing_gives_each_entry_with_its_type(void) {
     defer weft_folder_close(folder);
     weft_folder_entry entry;
     for (int i = 0; i < 5; i++) {
-        assert_int_equal(await weft_folder_next(folder, &entry), 1);
+        assert_int_equal(await weft_folder_next(folder, &entry), 0);
         assert_int_equal(entry.type, entry.name[0] - '0');
     }
-    assert_int_equal(await weft_folder_next(folder, &entry), 0);
-    assert_int_equal(await weft_folder_next(folder, &entry), 0);
+    assert_int_equal(await weft_folder_next(folder, &entry), -EPIPE);
+    assert_int_equal(await weft_folder_next(folder, &entry), -EPIPE);
+}
+
+static async void a_failed_listing_does_not_pass_for_a_whole_one(void) {
+    static const int errors[][2] = {{ESTALE, -ESTALE}, {EPIPE, -EIO}};
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {
+        weft_folder *folder;
+        assert_int_equal(await weft_folder_open(&folder, "."), 0);
+        defer weft_folder_close(folder);
+        weft_folder_entry entry;
+        faults.readdir_error = errors[i][0];
+        assert_int_equal(await weft_folder_next(folder, &entry), errors[i][1]);
+    }
 }
 
 static async void only_a_folder_can_be_listed(void) {
@@ -114,9 +126,9 @@ static async void only_a_folder_can_be_listed(void) {
 static async int count_entries(weft_folder *folder, int *seen) {
     weft_folder_entry entry;
     int result;
-    while ((result = await weft_folder_next(folder, &entry)) > 0)
+    while ((result = await weft_folder_next(folder, &entry)) == 0)
         seen[strtol(entry.name, NULL, 10)]++;
-    return result;
+    return result == -EPIPE ? 0 : result;
 }
 
 static async void tasks_that_share_a_long_listing_and_are_cancelled_lose_no_entry(void) {
@@ -155,6 +167,7 @@ int main(void) {
         FILE_TEST(a_rename_replaces_its_target),
         FILE_TEST(removing_takes_files_links_and_empty_folders),
         FILE_TEST(a_listing_gives_each_entry_with_its_type),
+        FILE_TEST(a_failed_listing_does_not_pass_for_a_whole_one),
         FILE_TEST(only_a_folder_can_be_listed),
         FILE_TEST(tasks_that_share_a_long_listing_and_are_cancelled_lose_no_entry),
     };

@@ -48,10 +48,10 @@ WEFT_BEGIN(folder_is_listed_and_removed_once_it_is_empty, f)
     EXPECT(0, weft_folder_make("outer", 0700));
     EXPECT(0, weft_folder_make("outer/inner", 0700));
     EXPECT(0, weft_folder_open(&f->folder, "outer"));
-    EXPECT(1, weft_folder_next(f->folder, &f->entry));
+    EXPECT(0, weft_folder_next(f->folder, &f->entry));
     assert_string_equal(f->entry.name, "inner");
     assert_int_equal(f->entry.type, WEFT_FILE_FOLDER);
-    EXPECT(0, weft_folder_next(f->folder, &f->entry));
+    EXPECT(-EPIPE, weft_folder_next(f->folder, &f->entry));
     weft_folder_close(f->folder);
 
     EXPECT(-ENOTEMPTY, weft_path_remove("outer"));
