@@ -9,17 +9,23 @@ struct box { int first, list[2]; };
 static int *held;
 static int *hold(int *pointer) { return held = pointer; }
 
-/* A copy that was saved and restored would lose the write, and would have another address. */
+/* It runs while the owner is suspended. The owner itself would be fooled by a copy that comes back
+ * to the same place on the stack. */
+static async void change_held(int line) {
+    await later(0);
+    expect(*held, 2, "*held", line);
+    *held = 7;
+    await later(0);
+}
+
+/* A copy that was saved and restored would lose the write. */
 #define STAYS(declaration, taking, place)                                                          \
     {                                                                                              \
         declaration;                                                                               \
         for (int i = 0; i < 3; i++)                                                                \
             place = i;                                                                             \
         taking;                                                                                    \
-        await later(0);                                                                            \
-        EXPECT(*held, 2);                                                                          \
-        *held = 7;                                                                                 \
-        await later(0);                                                                            \
+        await change_held(__LINE__);                                                               \
         EXPECT(place, 7);                                                                          \
     }
 
