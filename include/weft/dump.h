@@ -27,10 +27,11 @@ WEFT__API int weft_dump(const weft_loop *loop, FILE *out);
  *
  *     weft_loop_spawn(weft_loop_current(), weft_dump_on_signal(SIGUSR1, stderr));
  *
+ * The signal is caught from the spawn on, also before the task has first run.
  * A loop that waits for a signal is never deadlocked: it idles, and the signal shows why.
  *
- * @return -ECANCELED; an error of `weft_signals_open` or `weft_signals_next`. A dump that fails
- *         does not end it.
+ * @return -ECANCELED; an error of `weft_signals_open` or `weft_signals_next`.
+ *         It also prints such an error to `out`. A dump that fails does not end it.
  */
 WEFT__API weft_async int weft_dump_on_signal(int number, FILE *out);
 

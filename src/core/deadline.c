@@ -128,12 +128,12 @@ static long end_timeout(timed_scope *self) {
 /* The two differ in the width of the result, which a parent reads as its own type. */
 #define DEFINE_TIMEOUT(type)                                                                       \
     WEFT_FRAME(type, weft_timeout_##type) {                                                        \
-        int64_t duration;                                                                          \
         weft__frame *call;                                                                         \
+        int64_t duration;                                                                          \
         timed_scope limit;                                                                         \
     };                                                                                             \
     type weft__timeout_##type(int64_t duration, weft__frame *call) {                               \
-        return WEFT_START(weft_timeout_##type, duration, call);                                    \
+        return WEFT_START(weft_timeout_##type, call, duration);                                    \
     }                                                                                              \
     WEFT_BEGIN(weft_timeout_##type, f)                                                             \
         begin(&f->limit, "weft_timeout");                                                          \

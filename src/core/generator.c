@@ -34,8 +34,8 @@ long weft_generator_result(const weft_generator *self) {
 }
 
 WEFT_FRAME(void, weft_generator) {
-    weft_generator *self;
     weft__frame *call;
+    weft_generator *self;
 };
 
 WEFT_BEGIN(weft_generator, f)
@@ -51,7 +51,7 @@ void weft__generator_start(weft_generator *self, weft_loop *loop) {
     weft__group_attach(&self->tasks, &loop->owned);
     self->tasks.stop = stop;
     weft__task_start(&self->tasks,
-                     WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self, self->call), ""));
+                     WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self->call, self), ""));
     self->call = NULL;
 }
 

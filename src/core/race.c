@@ -13,9 +13,9 @@ typedef struct race {
 } race;
 
 WEFT_FRAME(void, weft_race_call) {
+    weft__frame *call;
     race *race;
     size_t index;
-    weft__frame *call;
 };
 
 WEFT_BEGIN(weft_race_call, f)
@@ -45,7 +45,7 @@ WEFT_BEGIN(weft_race, f)
     const size_t most = sizeof f->calls.each / sizeof f->calls.each[0];
     weft_group_begin(&f->race.group);
     for (size_t i = 0; i < most && f->calls.each[i]; i++) {
-        weft_spawn(&f->race.group, WEFT_START(weft_race_call, &f->race, i, f->calls.each[i]));
+        weft_spawn(&f->race.group, WEFT_START(weft_race_call, f->calls.each[i], &f->race, i));
         f->race.count++;
     }
     f->race.winner = f->race.count;

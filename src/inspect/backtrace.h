@@ -7,6 +7,9 @@
 /* The first frame from `frame` outwards that is the program's and not libweft's, or NULL. */
 const weft__frame *weft__program_frame(const weft__frame *frame);
 
+/* The task's innermost such frame, or NULL. */
+const weft__frame *weft__task_program_frame(const weft__task *task);
+
 /* The program's innermost site, or failing that the library's. */
 const weft__site *weft__task_site(const weft__task *task);
 

@@ -80,6 +80,8 @@ static uintptr_t traits(const weft__census_task *entry) {
 }
 
 static int compare_waits(const weft__task *a, const weft__task *b) {
+    if (weft__task_is_new(a) != weft__task_is_new(b))
+        return weft__task_is_new(a) ? 1 : -1;
     const char *first = weft__task_wait(a);
     const char *second = weft__task_wait(b);
     return strcmp(first ? first : "", second ? second : "");
@@ -90,8 +92,8 @@ static int compare_looks(const weft__census_task *a, const weft__census_task *b)
     int order = compare(traits(a), traits(b));
     if (order != 0 || a->task == b->task)
         return order;
-    const weft__frame *first = weft__program_frame(a->task->frame);
-    const weft__frame *second = weft__program_frame(b->task->frame);
+    const weft__frame *first = weft__task_program_frame(a->task);
+    const weft__frame *second = weft__task_program_frame(b->task);
     if (!first && !second)
         order = strcmp(weft__task_name(a->task, SIZE_MAX), weft__task_name(b->task, SIZE_MAX));
     while (first && second && first->site == second->site) {

@@ -55,7 +55,7 @@ static void print_state(const dump *self, const weft__task *task) {
 }
 
 static void print_backtrace(const dump *self, const weft__task *task, int indent) {
-    const weft__frame *frame = weft__program_frame(task->frame);
+    const weft__frame *frame = weft__task_program_frame(task);
     for (int lines = 0; frame && lines < MOST_LINES; lines++) {
         const weft__site *site = frame->site;
         size_t repeats = 0;

@@ -74,9 +74,6 @@ static void after(weft__observer *observer, const weft__task *task) {
     int64_t now = weft__port_now();
     self->run.duration = now - self->run.time;
     if (task) {
-        /* Before its first run, a call such as `weft_timeout` hides the one inside it. */
-        if (self->run.was_new)
-            self->run.name = weft__task_name(task, MOST_FRAMES);
         self->run.stop = weft__task_site(task);
         self->run.wait = weft__task_wait(task);
     }
@@ -84,8 +81,12 @@ static void after(weft__observer *observer, const weft__task *task) {
         weft__trace_add(&self->events, self->run);
         record_queued(self, WEFT__QUEUED_BY_TASK, now, task);
     }
-    if (self->hook && self->run.duration >= self->threshold)
-        call_hook(self);
+    if (!self->hook || self->run.duration < self->threshold)
+        return;
+    mark_seen(self);
+    call_hook(self);
+    if (self->events.ring)
+        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__port_now(), NULL);
 }
 
 static void free_monitor(weft__extension *extension) {

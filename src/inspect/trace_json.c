@@ -46,12 +46,33 @@ static history *history_of(const writer *self, uint32_t number) {
     return &self->table[slot];
 }
 
+/* The length of the UTF-8 character at `text`, or 0 if it is malformed. */
+static size_t character_length(const unsigned char *text) {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    if (*text < 0x80)
+        return 1;
+    if (*text < 0xc0 || *text >= 0xf8)
+        return 0;
+    size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = *text & 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+/* JSON must be UTF-8, and a file's name need not be. Its stray bytes are taken as Latin-1. */
 static void write_escaped(const writer *self, const char *text) {
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
-            fprintf(self->out, "\\u%04x", (unsigned)*text);
+    for (const unsigned char *next = (const unsigned char *)text; *next;) {
+        size_t length = character_length(next);
+        if (length == 0 || *next == '"' || *next == '\\' || *next < ' ')
+            fprintf(self->out, "\\u%04x", (unsigned)*next++);
         else
-            fputc(*text, self->out);
+            while (length-- > 0)
+                fputc(*next++, self->out);
     }
 }
 

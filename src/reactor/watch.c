@@ -58,10 +58,13 @@ static void cancel_wait(weft__waiter *waiter) {
 }
 
 /* The task's waiter is in its queue already. */
-static int park(int fd) {
-    static const weft__wait_kind watching = {.name = "a descriptor", .cancel = cancel_wait};
+static int park(int fd, weft__direction direction) {
+    static const weft__wait_kind watching[] = {
+        [WEFT__INPUT] = {.name = "input", .cancel = cancel_wait},
+        [WEFT__OUTPUT] = {.name = "room to write", .cancel = cancel_wait},
+    };
     weft__task *task = weft__running();
-    task->waiter.kind = &watching;
+    task->waiter.kind = &watching[direction];
     task->waiter.key = (uint64_t)fd;
     weft__suspend(&task->frame);
     return 0;
@@ -71,12 +74,12 @@ int weft__handle_wait(weft__handle *handle, weft__direction direction) {
     if (weft__cancelled())
         return -ECANCELED;
     int error = weft__handle_watch(weft__current.loop, handle, direction, &weft__running()->waiter);
-    return error < 0 ? error : park(handle->fd);
+    return error < 0 ? error : park(handle->fd, direction);
 }
 
 int weft__descriptor_wait(int fd, weft__direction direction) {
     if (weft__cancelled())
         return -ECANCELED;
     int error = weft__descriptor_watch(weft__current.loop, fd, direction, &weft__running()->waiter);
-    return error < 0 ? error : park(fd);
+    return error < 0 ? error : park(fd, direction);
 }

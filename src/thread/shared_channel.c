@@ -57,7 +57,7 @@ static int attempt(weft__party *party) {
     return result == -EAGAIN && error < 0 ? error : result;
 }
 
-WEFT_FRAME(int, weft_shared_chan) {
+WEFT_FRAME(int, shared_transfer) {
     waiting_party self;
 };
 
@@ -66,15 +66,15 @@ static const weft__wait_kind waiting[] = {
     [WEFT__RECEIVING] = {.name = "weft_shared_chan_recv", .cancel = end_wait},
 };
 
-WEFT__RETRY(weft_shared_chan, weft__finish_or_park(attempt(&f->self.party), &f->self.waiter,
-                                                   &waiting[f->self.party.side], &f->self))
+WEFT__RETRY(shared_transfer, weft__finish_or_park(attempt(&f->self.party), &f->self.waiter,
+                                                  &waiting[f->self.party.side], &f->self))
 
 int weft__shared_chan_send(weft_shared_chan *chan, const void *item, size_t size) {
-    return WEFT_START(weft_shared_chan, {.party = party_for(chan, WEFT__SENDING, item, size)});
+    return WEFT_START(shared_transfer, {.party = party_for(chan, WEFT__SENDING, item, size)});
 }
 
 int weft__shared_chan_recv(weft_shared_chan *chan, void *item, size_t size) {
-    return WEFT_START(weft_shared_chan, {.party = party_for(chan, WEFT__RECEIVING, item, size)});
+    return WEFT_START(shared_transfer, {.party = party_for(chan, WEFT__RECEIVING, item, size)});
 }
 
 /* While an arm is enlisted, its `extra` is a `waiting_party`. */

@@ -85,15 +85,15 @@ static void unbind_call(bound_call *self, weft_token *token) {
 }
 
 WEFT_FRAME(long, weft_with_token) {
-    weft_token *token;
     weft__frame *call;
+    weft_token *token;
     bound_call bound;
     int error;
     bool is_void;
 };
 
 long weft__with_token_long(weft_token *token, weft__frame *call) {
-    return WEFT_START(weft_with_token, token, call);
+    return WEFT_START(weft_with_token, call, token);
 }
 
 WEFT_BEGIN(weft_with_token, f)
@@ -111,12 +111,12 @@ WEFT_BEGIN(weft_with_token, f)
 WEFT_END
 
 WEFT_FRAME(int, weft_with_token_int) {
-    weft_token *token;
     weft__frame *call;
+    weft_token *token;
 };
 
 int weft__with_token_int(weft_token *token, weft__frame *call) {
-    return WEFT_START(weft_with_token_int, token, call);
+    return WEFT_START(weft_with_token_int, call, token);
 }
 
 WEFT_BEGIN(weft_with_token_int, f)

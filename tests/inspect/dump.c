@@ -65,7 +65,15 @@ static async void own(void) {
     weft_spawn(group, stand());
     await stand();
 }
-#line 68 "dump.c"
+
+static async long measure(void) {
+    return await weft_event_wait(&never);
+}
+
+static async void compete(void) {
+    await weft_race(NULL, stand(), weft_timeout(WEFT_SEC(1), weft_sleep(WEFT_SEC(2))));
+}
+#line 76 "dump.c"
 
 /* The caller frees it. */
 static char *dump_of(const weft_loop *loop) {
@@ -131,6 +139,48 @@ static void new_and_ready_tasks_differ(void) {
                       "task weft_sleep: not started\n"
                       "task weft_yield: not started\n");
     weft_loop_free(loop);
+}
+
+static void library_call_that_is_ready_differs_from_a_new_one(void) {
+    weft_loop *loop = weft_loop_new(NULL);
+    weft_loop_spawn(loop, weft_event_wait(&never));
+    weft_loop_run_ready(loop);
+    weft_event_set(&never);
+    weft_event_clear(&never);
+    weft_loop_spawn(loop, weft_event_wait(&never));
+    assert_dump(loop, "loop with 2 tasks\n"
+                      "task weft_event_wait: ready\n"
+                      "task weft_event_wait: not started\n");
+    weft_loop_free(loop);
+}
+
+static void tasks_and_waits_have_the_names_that_the_program_wrote(void) {
+    weft_loop *loop = weft_loop_new(NULL);
+    weft_loop_spawn(loop, compete());
+    assert_settles_as(loop, "loop with 3 tasks\n"
+                            "task compete: waiting for weft_race\n"
+                            "  at compete (parts.c:64)\n"
+                            "  group in weft_race\n"
+                            "    task stand: waiting for weft_event_wait\n"
+                            "      at stand (parts.c:2)\n"
+                            "    task weft_sleep: waiting for weft_sleep, deadline in 1.000 s\n");
+}
+
+static async void new_task_shows_through_its_wrappers(void) {
+    weft_token *token = weft_token_new();
+    defer weft_token_free(token);
+    long result;
+    WEFT_GROUP(group);
+    weft_spawn(&group, weft_timeout(1, measure()));
+    weft_spawn_into(&group, &result, measure());
+    weft_spawn(&group, weft_with_token(token, measure()));
+    weft_spawn(&group, weft_timeout(1, weft_with_token(token, weft_yield())));
+    assert_dump(weft_loop_current(), "loop with 5 tasks\n"
+                                     "task (the caller of weft_dump): running\n"
+                                     "  group\n"
+                                     "    3 tasks measure: not started\n"
+                                     "      at measure (parts.c:59)\n"
+                                     "    task weft_yield: not started\n");
 }
 
 static void timeout_is_a_deadline_and_a_shield_hides_one(void) {
@@ -224,6 +274,14 @@ static async void failed_write_is_reported(void) {
     fclose(full);
 }
 
+static async void signal_that_cannot_be_caught_is_reported(void) {
+    char text[100] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    defer fclose(out);
+    assert_int_equal(await weft_dump_on_signal(SIGKILL, out), -EINVAL);
+    assert_string_equal(text, "weft: cannot dump on signal 9: Invalid argument\n");
+}
+
 static void expect_one_standing(weft_loop *loop) {
     assert_dump(loop, "loop with 1 task\n"
                       "task stand: waiting for weft_event_wait\n"
@@ -243,6 +301,9 @@ int main(void) {
         PLAIN_TEST(empty_loop_is_one_line),
         PLAIN_TEST(tasks_fold_with_their_groups_and_deadlines),
         PLAIN_TEST(new_and_ready_tasks_differ),
+        PLAIN_TEST(library_call_that_is_ready_differs_from_a_new_one),
+        PLAIN_TEST(tasks_and_waits_have_the_names_that_the_program_wrote),
+        ASYNC_TEST(new_task_shows_through_its_wrappers),
         PLAIN_TEST(timeout_is_a_deadline_and_a_shield_hides_one),
         ASYNC_TEST(caller_and_a_cleanup_with_its_grace),
         PLAIN_TEST(groups_of_objects_come_last),
@@ -251,6 +312,7 @@ int main(void) {
         PLAIN_TEST(deep_nesting_is_cut_short),
         ASYNC_TEST(outer_loop_is_refused),
         ASYNC_TEST(failed_write_is_reported),
+        ASYNC_TEST(signal_that_cannot_be_caught_is_reported),
         PLAIN_TEST(deadlock_hook_comes_before_the_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,6 +87,39 @@ static async void hook_names_the_task_and_the_stretch(void) {
     assert_trace("handle compute");
 }
 
+static async void hook_names_a_wrapped_call_that_never_suspends(void) {
+    weft_slow_task slow = {0};
+    weft_loop_on_slow_task(weft_loop_current(), WEFT_MS(10), keep, &slow);
+    await weft_race(NULL, weft_timeout(WEFT_SEC(1), compute(10)), weft_yield());
+    assert_string_equal(slow.from.file, __FILE__);
+    weft_generator *generator = weft_generator_new(sizeof(int), compute(10));
+    int item;
+    assert_int_equal(await weft_generator_next(generator, &item), -EPIPE);
+    await weft_generator_free(generator);
+    assert_trace("compute compute");
+}
+
+static void set_event(const weft_slow_task *task, void *event) {
+    (void)task;
+    weft_event_set(event);
+}
+
+static async void trace_has_the_wait_that_the_hook_ended(void) {
+    weft_loop *loop = weft_loop_current();
+    weft_event complained = {0};
+    weft_loop_on_slow_task(loop, WEFT_MS(10), set_event, &complained);
+    assert_int_equal(weft_trace_start(loop, NULL), 0);
+    await weft_yield();
+    WEFT_GROUP(group);
+    weft_spawn(&group, compute(10));
+    await weft_event_wait(&complained);
+    char text[4096] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    defer fclose(out);
+    assert_int_equal(weft_trace_write(loop, out), 0);
+    assert_non_null(strstr(text, "\"woken_by\":\"the loop\""));
+}
+
 static async void report(void) {
     note("report");
 }
@@ -129,6 +162,8 @@ int main(void) {
         ASYNC_TEST(counters_follow_tasks_timers_and_frames),
         ASYNC_TEST(lag_is_how_late_timers_fire),
         ASYNC_TEST(hook_names_the_task_and_the_stretch),
+        ASYNC_TEST(hook_names_a_wrapped_call_that_never_suspends),
+        ASYNC_TEST(trace_has_the_wait_that_the_hook_ended),
         ASYNC_TEST(hook_may_spawn_and_remove_itself),
         ASYNC_TEST(trace_refuses_what_makes_no_sense),
     };

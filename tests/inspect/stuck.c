@@ -1,4 +1,4 @@
-/* Deadlocks. Given an argument, it also waits for a connection, and dumps its tasks on SIGUSR1. */
+/* Deadlocks. With an argument it also listens, and dumps on SIGUSR1; with two it raises that. */
 #include <weft.h>
 
 static async int lock(weft_mutex *mutex) {
@@ -30,6 +30,8 @@ async int main(int argc, char **argv) {
     weft_spawn(&group, lock(&mutex));
     if (argc > 1) {
         weft_loop_spawn(weft_loop_current(), weft_dump_on_signal(SIGUSR1, stdout));
+        if (argc > 2)
+            raise(SIGUSR1);
         weft_spawn(&group, listen_for_ever());
     }
     return await weft_join(&group);

@@ -22,7 +22,7 @@ class Stuck(unittest.TestCase):
         self.assertEqual(without_folders(process.stdout).splitlines(), [
             "loop with 2 tasks",
             "task main: waiting for weft_join",
-            "  at main (stuck.c:35)",
+            "  at main (stuck.c:37)",
             "  group in main",
             "    task lock: waiting for weft_mutex_lock",
             "      at lock (stuck.c:5)",
@@ -37,6 +37,13 @@ class Stuck(unittest.TestCase):
                     lines = [it.stdout.readline() for _ in range(9)]
                     self.assertEqual(lines[0], "loop with 4 tasks\n")
                     self.assertIn("    task listen_for_ever: waiting for weft_accept\n", lines)
+            finally:
+                it.kill()
+
+    def test_signal_before_the_first_run_is_caught(self):
+        with subprocess.Popen([os.environ["STUCK"], "x", "x"], stdout=subprocess.PIPE) as it:
+            try:
+                self.assertIn(b"loop with 4 tasks\n", [it.stdout.readline() for _ in range(2)])
             finally:
                 it.kill()
 
@@ -82,7 +89,8 @@ class Traces(unittest.TestCase):
         self.assertEqual(ends("stand"), [("weft_event_wait", None, False)])
 
     def test_file_names_stay_text(self):
-        self.assertEqual(Trace(1).waits("consume")[0]["args"]["at"], 'consume (a "b"\\c\té.c:2)')
+        self.assertEqual(Trace(1).waits("consume")[0]["args"]["at"],
+                         'consume (a "b"\\c\té€🧵 \xe9 \xc0\x80 \xed\xa0\x80.c:2)')
 
     def test_full_trace_keeps_the_latest_events(self):
         trace = Trace(100000, memory=4096)

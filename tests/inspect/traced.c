@@ -46,7 +46,7 @@ int main(int argc, char **argv) {
            0;
 }
 
-#line 1 "a \"b\"\\c\té.c"
+#line 1 "a \"b\"\\c\té€🧵 \351 \300\200 \355\240\200.c"
 static async void consume(weft_chan *items) {
     for (long item; await weft_chan_recv(items, &item) == 0;) {
     }
