@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Iterator, NamedTuple
 
@@ -13,6 +14,10 @@ from .tasks import Task, selection_kept
 MACRO_BODY = "weft__body_"
 # What the library's own sites give as their file.
 LIBRARY_FILE = "libweft"
+# The library's functions that only run a captured call, as in src/inspect/backtrace.c.
+WRAPPERS = frozenset((
+    "weft_generator", "weft_race_call", "weft_run", "weft_spawn_into",
+    "weft_timeout_int", "weft_timeout_long", "weft_with_token", "weft_with_token_int"))
 
 
 class Call(NamedTuple):
@@ -122,6 +127,33 @@ def running_calls(memory: Memory, state: ThreadState) -> Iterator[Call]:
     yield from calls
     if resumed:
         yield from suspended_calls(memory, memory.pointer(memory.parent_slot(resumed)))
+
+
+def state_of(memory: Memory, task: Task) -> str:
+    layout = memory.layout
+    kind = memory.pointer(task.address + layout.task_wait_kind)
+    if task.is_running:
+        state = "running"
+    elif kind:
+        wait = memory.text(memory.pointer(kind + layout.wait_kind_name))
+        # The call that the program made says more than the wait that it is built on.
+        for call in suspended_calls(memory, memory.pointer(task.address)):
+            if call.file != LIBRARY_FILE or call.function in WRAPPERS:
+                break
+            if re.match("weft_[^_]", call.function):
+                wait = call.function
+        state = "waits for " + wait
+    else:
+        state = "ready"
+    scope = memory.pointer(task.address + layout.task_scope)
+    return state + (", cancelled" if memory.flag(scope + layout.scope_cancelled) else "")
+
+
+def first_of_user(calls: list[Call]) -> Call:
+    """Failing that, the first that does something of its own."""
+    if not calls:
+        raise gdb.GdbError("The task is between two calls. Step on a little.")
+    return min(calls, key=lambda each: (not each.is_users, each.function in WRAPPERS))
 
 
 def calls_of(memory: Memory, task: Task) -> list[Call]:

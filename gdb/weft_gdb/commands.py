@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
 from typing import Any, Callable
 
 import gdb
 
 from . import breakpoints, tasks
-from .calls import Call, calls_of, running_calls, stack_call
+from .calls import Call, calls_of, first_of_user, running_calls, stack_call, state_of
 from .description import describe_on_stack
 from .expressions import Rewriter
+from .listing import print_tasks
 from .memory import Memory, ThreadState
 from .stepping import Interrupted, Stepper
 from .tasks import Task
 from .variables import variables_of
-
-# More tasks than this in a row that look the same share a line.
-LONGEST_UNFOLDED = 3
 
 
 class Selection:
@@ -67,6 +64,11 @@ def command(name: str, completer: int = gdb.COMPLETE_NONE,
 class Prefix(gdb.Command):
     """Look at Weft's tasks, and step through them."""
 
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f"There is no command 'weft {argument}'. 'help weft' lists them.")
+        gdb.execute("help weft")
+
 
 Prefix("weft", gdb.COMMAND_STACK, gdb.COMPLETE_COMMAND, True)
 
@@ -92,12 +94,6 @@ def find_task(memory: Memory, text: str) -> Task:
         raise gdb.GdbError("This thread runs no task now. Choose one with 'weft task NUMBER'.")
     loop = tasks.Loop(state.loop, gdb.selected_thread(), state.task)
     return Task(tasks.number_of(state.task), state.task, loop, None)
-
-
-def first_of_user(calls: list[Call]) -> Call:
-    if not calls:
-        raise gdb.GdbError("The task is between two calls. Step on a little.")
-    return next((each for each in calls if each.is_users), calls[0])
 
 
 def find_call(calls: list[Call], text: str) -> Call:
@@ -132,45 +128,21 @@ def name_loop(expression: str) -> None:
     tasks.named_loops.append(int(value))
 
 
-def task_row(memory: Memory, task: Task) -> tuple[str, ...]:
-    try:
-        calls = calls_of(memory, task)
-        about = (first_of_user(calls[::-1]).function, tasks.state_of(memory, task),
-                 str(first_of_user(calls)))
-    except (gdb.error, gdb.GdbError) as error:
-        about = ("?", "?", f"<{error}>")
-    return ("*" if task.is_running else " ", str(task.parent or "-"), *about)
-
-
-def print_tasks(memory: Memory, loop: tasks.Loop) -> None:
-    thread = f" on thread {loop.thread.num}" if loop.thread else ""
-    gdb.write(f"Loop {loop.address:#x}{thread}\n")
-    rows = [("  Task", "Parent", "Function", "State", "Where")]
-    listed = sorted(tasks.tasks_of(memory, loop), key=lambda task: task.number)
-    # A run of consecutive numbers has one difference between number and position.
-    for (_, (mark, parent, function, state, where)), run in groupby(
-            enumerate(listed), lambda each: (each[1].number - each[0], task_row(memory, each[1]))):
-        numbers = [str(task.number) for _, task in run]
-        if len(numbers) > LONGEST_UNFOLDED:
-            numbers = [f"{numbers[0]}-{numbers[-1]}"]
-        rows += [(f"{mark} {each}", parent, function, state, where) for each in numbers]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    for row in rows:
-        gdb.write("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() + "\n")
-
-
 @command("tasks", gdb.COMPLETE_EXPRESSION)
 def list_tasks(memory: Memory, argument: str) -> None:
     """List the tasks of the loop that each thread is in.
-Usage: weft tasks [LOOP]
+Usage: weft tasks [-all] [LOOP]
+-all gives each task a line, also those that look alike.
 LOOP, a weft_loop * or a weft_coroutine *, adds a loop that no thread is in."""
-    if argument:
-        name_loop(argument)
+    option, _, rest = argument.partition(" ")
+    folds = option != "-all"
+    if expression := (argument if folds else rest.strip()):
+        name_loop(expression)
     loops = tasks.find_loops(memory)
     if not loops:
         raise gdb.GdbError("No thread is in a loop now. Name one: 'weft tasks LOOP'.")
     for loop in loops:
-        print_tasks(memory, loop)
+        print_tasks(memory, loop, folds)
 
 
 @command("backtrace")
@@ -178,7 +150,7 @@ def backtrace(memory: Memory, argument: str) -> None:
     """Print a task's calls, innermost first.
 Usage: weft backtrace [TASK | all]"""
     for task in tasks.all_tasks(memory) if argument == "all" else [find_task(memory, argument)]:
-        gdb.write(f"Task {task.number}, {tasks.state_of(memory, task)}\n")
+        gdb.write(f"Task {task.number}, {state_of(memory, task)}\n")
         for index, call in enumerate(calls_of(memory, task)):
             gdb.write(f"#{index:<2} {call}\n")
 
@@ -188,7 +160,7 @@ def select(memory: Memory, task: Task, frame: str) -> None:
     call = find_call(calls, frame)
     selection.set(task, call)
     index = next(index for index, each in enumerate(calls) if each is call)
-    gdb.write(f"Task {task.number}, {tasks.state_of(memory, task)}\n#{index:<2} {call}\n")
+    gdb.write(f"Task {task.number}, {state_of(memory, task)}\n#{index:<2} {call}\n")
 
 
 @command("task")

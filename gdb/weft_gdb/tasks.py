@@ -107,16 +107,3 @@ def tasks_of(memory: Memory, loop: Loop) -> list[Task]:
 
 def all_tasks(memory: Memory) -> list[Task]:
     return [task for loop in find_loops(memory) for task in tasks_of(memory, loop)]
-
-
-def state_of(memory: Memory, task: Task) -> str:
-    layout = memory.layout
-    kind = memory.pointer(task.address + layout.task_wait_kind)
-    if task.is_running:
-        state = "running"
-    elif kind:
-        state = "waits in " + memory.text(memory.pointer(kind + layout.wait_kind_name))
-    else:
-        state = "ready"
-    scope = memory.pointer(task.address + layout.task_scope)
-    return state + (", cancelled" if memory.flag(scope + layout.scope_cancelled) else "")

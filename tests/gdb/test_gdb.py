@@ -19,14 +19,14 @@ LOOK_ROUND = """
     (gdb) weft tasks
         Task Parent Function State Where
         * 1 - ... running all_wait at ...
-        2-21 1 worker waits in weft_event_wait fetch at FORM.c:@fetch_waits
+        2-21 1 worker waits for weft_event_wait fetch at FORM.c:@fetch_waits
     (gdb) weft backtrace
         Task 1, running
         #0 all_wait at ...
         #1 ... at FORM.c:@all_wait
         #2 weft_run in libweft
     (gdb) weft backtrace 9
-        Task 9, waits in weft_event_wait
+        Task 9, waits for weft_event_wait
         #0 fetch at FORM.c:@fetch_waits
         #1 worker at FORM.c:@fetches
     (gdb) weft locals 9
@@ -318,14 +318,28 @@ class Corners(Session):
             (gdb) continue
             (gdb) weft tasks
                 * 1 - play running play at corners.c:@played
-                2 1 supervise waits in weft_join supervise at ...
-                3 2 idle waits in weft_event_wait idle at corners.c:@idles
-                4 - idle waits in weft_event_wait idle at corners.c:@idles
+                2 1 supervise waits for weft_join supervise at ...
+                3 2 idle waits for weft_event_wait idle at corners.c:@idles
+                4 - idle waits for weft_event_wait idle at corners.c:@idles
             (gdb) continue
             (gdb) weft backtrace all
                 Task 3, ready, cancelled
                 #0 idle at corners.c:@idles
-                Task 4, waits in weft_event_wait
+                Task 4, waits for weft_event_wait
+        """, compilers=["gcc"])
+
+    def test_tasks_that_look_alike_share_a_line_wherever_they_stand(self):
+        self.check_scene("crowd", """
+            (gdb) break corners.c:@played
+            (gdb) run
+            (gdb) weft tasks
+                * 1 - play running play at corners.c:@played
+                2-6 1 attend waits for weft_race attend at ...
+                7,9,11,... (5) 2-6 idle waits for weft_event_wait idle at corners.c:@idles
+                8,10,12,... (5) 2-6 weft_sleep waits for weft_sleep weft_sleep in libweft
+            (gdb) weft tasks -all
+                15 6 idle waits for weft_event_wait idle at corners.c:@idles
+                16 6 weft_sleep waits for weft_sleep weft_sleep in libweft
         """, compilers=["gcc"])
 
     def test_each_thread_shows_its_loop_and_next_stays_on_it(self):
@@ -348,6 +362,10 @@ class Corners(Session):
         self.check_scene("hide", """
             (gdb) weft tasks
                 There is no process or core file to find tasks in.
+            (gdb) weft
+                List of weft subcommands:
+            (gdb) weft threads
+                There is no command 'weft threads'. 'help weft' lists them.
             (gdb) break main
             (gdb) run
             (gdb) weft backtrace

@@ -78,6 +78,10 @@ static async int on_thread(size_t index, void *unused) {
     return 0;
 }
 
+static async int attend(void) {
+    return (int)await weft_race(NULL, idle(), weft_sleep(WEFT_SEC(3600)));
+}
+
 static async int play(const char *scene) {
     int borrowed = 10;
     WEFT_GROUP(tasks);
@@ -91,6 +95,8 @@ static async int play(const char *scene) {
         weft_spawn(&tasks, descend(3));
     if (strcmp(scene, "defer") == 0)
         weft_spawn(&tasks, clean_up());
+    for (int i = 0; i < 5 && strcmp(scene, "crowd") == 0; i++)
+        weft_spawn(&tasks, attend());
     if (strcmp(scene, "tree") == 0) {
         weft_spawn(&tasks, supervise());
         weft_spawn(owned, idle());
