@@ -8,3 +8,6 @@ weft_add_python_test(example_programs test_programs.py ENVIRONMENT
   "ORDER=$<TARGET_FILE:order_asan>"
   "TREE=$<TARGET_FILE:tree_asan>"
   "WORKERS=$<TARGET_FILE:workers_asan>")
+
+weft_add_sanitized_program(kv)
+weft_add_python_test(example_kv test_kv.py EACH_BACKEND ENVIRONMENT "KV=$<TARGET_FILE:kv_asan>")

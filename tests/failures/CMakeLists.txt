@@ -12,7 +12,7 @@ target_include_directories(faults PRIVATE "${PROJECT_SOURCE_DIR}/include" "${PRO
 target_compile_definitions(faults PRIVATE _GNU_SOURCE)
 list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
 
-foreach(example chat checksum cores echo echo_load events events_macros order proxy tree workers)
+foreach(example chat checksum cores echo echo_load events events_macros kv order proxy tree workers)
   weft_add_sanitized_program(${example} NAME ${example}_faulty)
   target_link_libraries(${example}_faulty PRIVATE faults)
   target_link_options(${example}_faulty PRIVATE ${wrapped})

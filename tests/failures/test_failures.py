@@ -217,6 +217,15 @@ class Failures(unittest.TestCase):
         self.fail_every_call_of_command("events")
         self.fail_every_call_of_command("events_macros")
 
+    def test_kv(self):
+        def scenario(trial):
+            with trial.serving(), trial.connect() as client:
+                client.sendall(b"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$1\r\nv\r\n")
+                expect(client, b"+OK\r\n", or_else=b"-OOM no room")
+                client.sendall(b"*2\r\n$3\r\nGET\r\n$1\r\nk\r\n")
+                expect(client, b"$1\r\nv\r\n", or_else=b"-OOM no room")
+        self.fail_every_call("kv", scenario)
+
     def test_order(self):
         self.fail_every_call_of_command("order")
 
