@@ -19,7 +19,8 @@ void weft_postgres__describe(char *error, const char *text) {
 }
 
 int weft_postgres__fail(weft_postgres *self, int error, const char *text) {
-    weft_postgres__describe(self->error, text);
+    if (!self->keeps_report)
+        weft_postgres__describe(self->error, text);
     return error;
 }
 
@@ -112,14 +113,17 @@ async void weft_postgres_close(weft_postgres *connection) {
         await weft_group_free(tasks);
 }
 
-async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
-                              void *argument) {
+static async int call(weft_postgres *self, weft_postgres__operation *operation, void *argument,
+                      bool keeps_report) {
     if (self->is_closing)
         return -EBADF;
     if (!weft_event_is_set(&self->call_ended))
         return -EBUSY;
-    self->error[0] = '\0';
-    self->sqlstate[0] = '\0';
+    self->keeps_report = keeps_report;
+    if (!keeps_report) {
+        self->error[0] = '\0';
+        self->sqlstate[0] = '\0';
+    }
 
     weft_event_clear(&self->call_ended);
     weft_scope_begin(&self->call);
@@ -134,6 +138,16 @@ async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *ope
     if (error < 0 && self->error[0] == '\0')
         weft_postgres__describe(self->error, weft_strerror(error));
     return error;
+}
+
+async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
+                              void *argument) {
+    return await call(self, operation, argument, false);
+}
+
+async int weft_postgres__call_after_failure(weft_postgres *self,
+                                            weft_postgres__operation *operation, void *argument) {
+    return await call(self, operation, argument, self->error[0] != '\0');
 }
 
 const char *weft_postgres_error(const weft_postgres *connection) {

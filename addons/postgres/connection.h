@@ -27,6 +27,8 @@ struct weft_postgres {
 
     char error[WEFT_POSTGRES_ERROR_SIZE];
     char sqlstate[6];
+    /* Whether the call in progress leaves those two alone. */
+    bool keeps_report;
 
     /* Only the pool uses the rest. `lender` is NULL unless the connection is acquired. */
     weft_postgres_pool *lender;
@@ -56,6 +58,10 @@ typedef async int weft_postgres__operation(weft_postgres *self, void *argument);
 /* Runs `operation` as the connection's one call, once any recovery is over. */
 async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
                               void *argument);
+
+/* The same, but if the last call failed, its report stays whatever this one gives. */
+async int weft_postgres__call_after_failure(weft_postgres *self,
+                                            weft_postgres__operation *operation, void *argument);
 
 /* Records why the call fails, and returns `error`. */
 int weft_postgres__fail(weft_postgres *self, int error, const char *text);

@@ -37,7 +37,8 @@ static async int collect(weft_postgres *self, statement *running) {
 
 static int report(weft_postgres *self, int error, const PGresult *failure) {
     const char *sqlstate = PQresultErrorField(failure, PG_DIAG_SQLSTATE);
-    snprintf(self->sqlstate, sizeof self->sqlstate, "%s", sqlstate ? sqlstate : "");
+    if (sqlstate && !self->keeps_report)
+        snprintf(self->sqlstate, sizeof self->sqlstate, "%s", sqlstate);
     return weft_postgres__fail(self, error, PQresultErrorMessage(failure));
 }
 
@@ -61,8 +62,7 @@ static async int exchange(weft_postgres *self, void *argument) {
     if (self->is_lost)
         return has_failed(running) ? report(self, error, running->result) : report_loss(self);
     if (error < 0) {
-        /* The caller cannot know of a transaction that this statement opens, so would not end it.
-         */
+        /* The caller would not know to end a transaction that this statement opens. */
         weft_postgres__abandon(self, !was_in_transaction);
         return error;
     }
@@ -151,5 +151,6 @@ async int weft_postgres_commit(weft_postgres *connection) {
 }
 
 async int weft_postgres_rollback(weft_postgres *connection) {
-    return await weft_postgres__call(connection, roll_back, NULL);
+    /* It runs in a defer, between a failure and the caller who will ask about that. */
+    return await weft_postgres__call_after_failure(connection, roll_back, NULL);
 }

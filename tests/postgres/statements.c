@@ -123,6 +123,29 @@ static async void a_transaction_is_all_or_nothing(void) {
     assert_int_equal(await number(observer, "SELECT count(*) FROM items"), 2);
 }
 
+static async void a_rollback_keeps_the_report_of_a_failure(void) {
+    weft_postgres *db = await connect_to(conninfo);
+    defer await weft_postgres_close(db);
+    assert_int_equal(await insert_twice(db, "1"), -EIO);
+    assert_string_equal(weft_postgres_sqlstate(db), "23505");
+    assert_mentions(weft_postgres_error(db), "duplicate key");
+
+    assert_int_equal(await weft_postgres_execute(db, "BEGIN; SELECT 1 / 0"), -EIO);
+    await end_session(session_of(db));
+    assert_int_equal(await weft_postgres_rollback(db), -ECONNRESET);
+    assert_string_equal(weft_postgres_sqlstate(db), "22012");
+    assert_mentions(weft_postgres_error(db), "division by zero");
+}
+
+static async void a_rollback_reports_a_first_failure(void) {
+    weft_postgres *db = await connect_to(conninfo);
+    defer await weft_postgres_close(db);
+    assert_int_equal(await weft_postgres_begin(db), 0);
+    await end_session(session_of(db));
+    assert_int_equal(await weft_postgres_rollback(db), -ECONNRESET);
+    assert_mentions(weft_postgres_error(db), "connection");
+}
+
 static async void committing_a_failed_transaction_fails(void) {
     weft_postgres *db = await connect_to(conninfo);
     defer await weft_postgres_close(db);
@@ -179,6 +202,8 @@ int run_statement_tests(void) {
         DATABASE_TEST(a_prepared_statement_takes_binary_values),
         DATABASE_TEST(copy_is_refused_and_the_connection_goes_on),
         DATABASE_TEST(a_transaction_is_all_or_nothing),
+        DATABASE_TEST(a_rollback_keeps_the_report_of_a_failure),
+        DATABASE_TEST(a_rollback_reports_a_first_failure),
         DATABASE_TEST(committing_a_failed_transaction_fails),
         DATABASE_TEST(a_lost_connection_stays_lost),
         DATABASE_TEST(writing_to_a_dead_session_raises_no_signal),

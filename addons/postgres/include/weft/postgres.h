@@ -114,7 +114,8 @@ WEFT__API weft_async int weft_postgres_begin(weft_postgres *connection);
 WEFT__API weft_async int weft_postgres_commit(weft_postgres *connection);
 
 /**
- * Rolls the transaction back. With none open it does nothing, so it suits a `defer`.
+ * Rolls the transaction back. It suits a `defer`: with none open it does nothing, and after a call
+ * that failed, it leaves `weft_postgres_error` and `weft_postgres_sqlstate` as they are.
  *
  * @return 0; the errors of a statement.
  */
@@ -139,7 +140,8 @@ WEFT__API weft_async int weft_postgres_notification(weft_postgres *connection, P
 
 /**
  * @return why the last call on `connection` failed, and the server's five-character code for that,
- *         such as `23505`. Each is empty if there is none, and lasts until the next call.
+ *         such as `23505`. Each is empty if there is none, and lasts until the next call other
+ *         than a rollback.
  */
 WEFT__API const char *weft_postgres_error(const weft_postgres *connection);
 WEFT__API const char *weft_postgres_sqlstate(const weft_postgres *connection);
@@ -153,8 +155,7 @@ WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
 /** Connections that tasks take in turn. It opens them as needed, and replaces those that die. */
 typedef struct weft_postgres_pool weft_postgres_pool;
 
-/** Prepares a new connection, which it must not close. A negative result is a failure to connect.
- */
+/** Prepares a new connection, and must not close it. A negative result is a failure to connect. */
 typedef weft_async int weft_postgres_setup(weft_postgres *connection, void *context);
 
 /** Zero means the default for each member. What the pointers lead to must outlive the pool. */
