@@ -62,6 +62,8 @@ static async int end_statement(weft_postgres *self) {
 
 static async void recover(weft_postgres *self, bool rolls_back) {
     defer weft_event_set(&self->recovery_ended);
+    /* A pool that closes, or a loop that stops, must not leave the statement running. */
+    WEFT_SHIELD(to_the_end, WEFT_FOREVER);
     WEFT_DEADLINE(patience, self->recovery_timeout);
     if (await end_statement(self) < 0)
         weft_postgres__lose(self);

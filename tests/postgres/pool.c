@@ -183,6 +183,17 @@ static async void a_failed_setup_is_reported(void) {
     assert_int_equal(weft_postgres_pool_get_status(pool).connections, 0);
 }
 
+static async void closing_stops_the_statement_of_a_setup(void) {
+    weft_postgres_pool *pool =
+        open_pool(conninfo, (weft_postgres_pool_options){.setup = set_up, .context = ENDLESS});
+    WEFT_GROUP(waiting);
+    weft_spawn(&waiting, weft_postgres_pool_query(pool, NULL, "SELECT 1", 0, NULL));
+    await wait_for_sleepers(1);
+    await weft_postgres_pool_close(pool);
+    assert_int_equal(await weft_join(&waiting), -EBADF);
+    await wait_for_sessions("true", 0);
+}
+
 static async void idle_connections_are_closed(void) {
     weft_postgres_pool *pool =
         open_pool(conninfo, (weft_postgres_pool_options){.idle_time = WEFT_MS(20)});
@@ -240,6 +251,7 @@ int run_pool_tests(void) {
         DATABASE_TEST(what_was_done_through_libpq_is_cleaned),
         DATABASE_TEST(setup_runs_for_each_connection_and_reset_for_each_release),
         DATABASE_TEST(a_failed_setup_is_reported),
+        DATABASE_TEST(closing_stops_the_statement_of_a_setup),
         DATABASE_TEST(idle_connections_are_closed),
         DATABASE_TEST(closing_refuses_waiters_and_waits_for_users),
         DATABASE_TEST(bad_pool_settings_are_refused_at_once),
