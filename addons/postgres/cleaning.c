@@ -10,18 +10,18 @@ bool weft_postgres__is_clean(const weft_postgres *self) {
            PQpipelineStatus(self->native) == PQ_PIPELINE_OFF;
 }
 
-async void weft_postgres__clean(weft_postgres *self, const char *reset) {
+async void weft_postgres__clean(weft_postgres *self, const char *reset, char *error) {
     {
         WEFT_SHIELD(to_the_end, WEFT_FOREVER);
         await weft_postgres__settle(self);
     }
     if (weft_postgres__in_transaction(self))
-        await weft_postgres__command(self, "ROLLBACK");
+        await weft_postgres__command(self, "ROLLBACK", NULL);
     if (self->has_listened)
-        await weft_postgres__command(self, "UNLISTEN *");
+        await weft_postgres__command(self, "UNLISTEN *", NULL);
     self->has_listened = false;
     if (reset)
-        await weft_postgres__command(self, reset);
+        await weft_postgres__command(self, reset, error);
     if (!weft_postgres__is_clean(self))
         weft_postgres__lose(self);
 }

@@ -7,8 +7,9 @@
 /* Whether it is alive as far as is known, and has no statement, transaction or channel. */
 bool weft_postgres__is_clean(const weft_postgres *self);
 
-/* Makes it clean, or else loses it. No recovery runs afterwards. `reset` may be NULL. */
-async void weft_postgres__clean(weft_postgres *self, const char *reset);
+/* Makes it clean, or else loses it. No recovery runs afterwards. `error` is told why the server
+ * refused `reset`. Either may be NULL. */
+async void weft_postgres__clean(weft_postgres *self, const char *reset, char *error);
 
 /* Drops the last user's error and notifications. */
 void weft_postgres__wipe(weft_postgres *self);

@@ -129,14 +129,14 @@ static void admit(weft_postgres_pool *self, weft_postgres *connection) {
 static async void check(weft_postgres_pool *self, weft_postgres *connection) {
     int64_t began = weft_now();
     /* Silence means that the server has gone, and each of the others would take as long to tell. */
-    if (await weft_postgres__command(connection, "") == -ETIMEDOUT)
+    if (await weft_postgres__command(connection, "", NULL) == -ETIMEDOUT)
         discard_idle_since(self, began);
     self->checking--;
     admit(self, connection);
 }
 
 static async void clean(weft_postgres_pool *self, weft_postgres *connection) {
-    await weft_postgres__clean(connection, self->options.reset);
+    await weft_postgres__clean(connection, self->options.reset, self->options.connection.error);
     self->cleaning--;
     admit(self, connection);
 }
@@ -149,7 +149,7 @@ static async int connect_and_set_up(weft_postgres_pool *self, weft_postgres **ou
     weft_postgres *connection = *out;
     error = await options->setup(connection, options->context);
     if (error >= 0) {
-        await weft_postgres__clean(connection, NULL);
+        await weft_postgres__clean(connection, NULL, NULL);
         error = connection->is_lost ? -ECONNRESET : 0;
     }
     if (error == 0)

@@ -68,7 +68,7 @@ static async void recover(weft_postgres *self, bool rolls_back) {
     if (await end_statement(self) < 0)
         weft_postgres__lose(self);
     else if (rolls_back && weft_postgres__in_transaction(self))
-        await weft_postgres__command(self, "ROLLBACK");
+        await weft_postgres__command(self, "ROLLBACK", NULL);
 }
 
 void weft_postgres__abandon(weft_postgres *self, bool rolls_back) {

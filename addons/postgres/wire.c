@@ -77,7 +77,7 @@ bool weft_postgres__is_failure(const PGresult *result) {
     return status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE;
 }
 
-static async bool succeeds(weft_postgres *self, const char *sql) {
+static async bool succeeds(weft_postgres *self, const char *sql, char *error) {
     if (self->is_lost || !PQsendQuery(self->native, sql))
         return false;
     PGresult *result;
@@ -85,15 +85,19 @@ static async bool succeeds(weft_postgres *self, const char *sql) {
         if (!result)
             return true;
         defer PQclear(result);
-        if (weft_postgres__is_failure(result) || weft_postgres__is_copy(result))
+        if (weft_postgres__is_failure(result)) {
+            weft_postgres__describe(error, PQresultErrorMessage(result));
+            return false;
+        }
+        if (weft_postgres__is_copy(result))
             return false;
     }
     return false;
 }
 
-async int weft_postgres__command(weft_postgres *self, const char *sql) {
+async int weft_postgres__command(weft_postgres *self, const char *sql, char *error) {
     WEFT_DEADLINE(patience, self->recovery_timeout);
-    if (await succeeds(self, sql))
+    if (await succeeds(self, sql, error))
         return 0;
     weft_postgres__lose(self);
     return weft_scope_expired(&patience) ? -ETIMEDOUT : -ECONNRESET;

@@ -19,7 +19,8 @@ async int weft_postgres__next_result(weft_postgres *self, PGresult **out);
 bool weft_postgres__is_copy(const PGresult *result);
 bool weft_postgres__is_failure(const PGresult *result);
 
-/* Runs housekeeping statements within `recovery_timeout`. Any failure loses the connection. */
-async int weft_postgres__command(weft_postgres *self, const char *sql);
+/* Runs housekeeping statements within `recovery_timeout`. Any failure loses the connection. If the
+ * server gives a reason, that goes to `error`, which may be NULL. */
+async int weft_postgres__command(weft_postgres *self, const char *sql, char *error);
 
 #endif

@@ -183,6 +183,17 @@ static async void a_failed_setup_is_reported(void) {
     assert_int_equal(weft_postgres_pool_get_status(pool).connections, 0);
 }
 
+static async void a_failed_reset_is_reported(void) {
+    char reason[WEFT_POSTGRES_ERROR_SIZE];
+    weft_postgres_pool *pool = open_pool(
+        conninfo,
+        (weft_postgres_pool_options){.size = 1, .reset = "RESET AL", .connection.error = reason});
+    defer await weft_postgres_pool_close(pool);
+    await ask_for(pool, 1);
+    await ask_for(pool, 2);
+    assert_mentions(reason, "unrecognized configuration parameter");
+}
+
 static async void closing_stops_the_statement_of_a_setup(void) {
     weft_postgres_pool *pool =
         open_pool(conninfo, (weft_postgres_pool_options){.setup = set_up, .context = ENDLESS});
@@ -251,6 +262,7 @@ int run_pool_tests(void) {
         DATABASE_TEST(what_was_done_through_libpq_is_cleaned),
         DATABASE_TEST(setup_runs_for_each_connection_and_reset_for_each_release),
         DATABASE_TEST(a_failed_setup_is_reported),
+        DATABASE_TEST(a_failed_reset_is_reported),
         DATABASE_TEST(closing_stops_the_statement_of_a_setup),
         DATABASE_TEST(idle_connections_are_closed),
         DATABASE_TEST(closing_refuses_waiters_and_waits_for_users),

@@ -176,7 +176,7 @@ typedef struct weft_postgres_pool_options {
     void *context;
     /** Statements to run after each release, such as `RESET ALL`. Default: none. */
     const char *reset;
-    /** For each connection. Its `error` is told of each failure to connect. */
+    /** For each connection. Its `error` is told of each failure to connect or to `reset`. */
     weft_postgres_options connection;
     /** Room for later options. Leave it zero. */
     int64_t reserved[9];
