@@ -3,6 +3,7 @@
 #include "connection.h"
 #include <ctype.h>
 #include <limits.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,10 +25,11 @@ static int check_syntax(const char *conninfo, char *error) {
     return result;
 }
 
-/* libpq merges its sources only when it starts to connect, which looks names up. An invalid mode
- * stops it in between, and any other complaint is about the caller's settings. */
-static int merge(PQconninfoOption **out, const char *conninfo, char *error) {
-    const char *const keys[] = {"dbname", "gssencmode", NULL};
+/* libpq merges and checks its sources only when it starts to connect, which looks names up. An
+ * invalid value for `key` stops it in between, and any other complaint is about the caller's
+ * settings. `out` may be NULL. */
+static int merge(PQconninfoOption **out, const char *conninfo, const char *key, char *error) {
+    const char *const keys[] = {"dbname", key, NULL};
     const char *const values[] = {conninfo, INVALID_MODE, NULL};
     PGconn *probe = PQconnectStartParams(keys, values, true);
     if (!probe)
@@ -35,8 +37,19 @@ static int merge(PQconninfoOption **out, const char *conninfo, char *error) {
     defer PQfinish(probe);
     if (!strstr(PQerrorMessage(probe), INVALID_MODE))
         return refuse(error, -EINVAL, PQerrorMessage(probe));
-    *out = PQconninfo(probe);
-    return *out ? 0 : refuse(error, -ENOMEM, NULL);
+    if (out && !(*out = PQconninfo(probe)))
+        return refuse(error, -ENOMEM, NULL);
+    return 0;
+}
+
+/* libpq checks this setting last, so no probe can get past it. */
+static bool is_role(const char *text) {
+    static const char *const roles[] = {"any",     "read-write", "read-only",
+                                        "primary", "standby",    "prefer-standby"};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (strcmp(text, roles[i]) == 0)
+            return true;
+    return false;
 }
 
 static const PQconninfoOption *find(const PQconninfoOption *option, const char *key) {
@@ -87,13 +100,24 @@ static bool parse_integer(long *out, const char *text) {
     return *end == '\0' && *out >= INT_MIN && *out <= INT_MAX;
 }
 
+static bool is_numeric(const char *address) {
+    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST};
+    struct addrinfo *found;
+    if (getaddrinfo(address, NULL, &hints, &found) != 0)
+        return false;
+    freeaddrinfo(found);
+    return true;
+}
+
 static int interpret(weft_postgres__settings *self, char *error) {
     self->hosts = value_of(self->all, "host");
     self->addresses = value_of(self->all, "hostaddr");
     self->ports = value_of(self->all, "port");
     self->server_count = count_items(self->addresses[0] ? self->addresses : self->hosts);
-    self->prefers_standby =
-        strcmp(value_of(self->all, "target_session_attrs"), "prefer-standby") == 0;
+    const char *role = value_of(self->all, "target_session_attrs");
+    if (!is_role(role))
+        return refuse(error, -EINVAL, "target_session_attrs names no kind of server");
+    self->prefers_standby = strcmp(role, "prefer-standby") == 0;
 
     long number;
     if (!parse_integer(&number, value_of(self->all, "connect_timeout")))
@@ -106,14 +130,19 @@ static int interpret(weft_postgres__settings *self, char *error) {
             return refuse(error, -EINVAL, "a host, hostaddr or port is too long");
         if (!parse_integer(&number, server.port) || number < 1 || number > UINT16_MAX)
             return refuse(error, -EINVAL, "a port is not a number from 1 to 65535");
+        if (server.address[0] && !is_numeric(server.address))
+            return refuse(error, -EINVAL, "a hostaddr is not an IP address");
     }
     return 0;
 }
 
 int weft_postgres__read_settings(weft_postgres__settings *out, const char *conninfo, char *error) {
     int result = check_syntax(conninfo, error);
+    /* Each probe hides the caller's value for its own key. */
     if (result == 0)
-        result = merge(&out->all, conninfo, error);
+        result = merge(NULL, conninfo, "target_session_attrs", error);
+    if (result == 0)
+        result = merge(&out->all, conninfo, "gssencmode", error);
     if (result < 0)
         return result;
     result = interpret(out, error);
