@@ -106,10 +106,15 @@ async int weft_tls_connect(weft_stream **out, const char *address, weft_tls_clie
     int error = weft_tls__name_of_address(&name, address, failure);
     if (error < 0)
         return error;
+    weft_tls__settings *held = weft_tls__of_client(client);
+    if (held)
+        weft_tls__settings_hold(held);
+    defer weft_tls__settings_release(held);
     weft_stream *below;
     error = await weft_connect(&below, address, NULL);
     if (error < 0)
-        return weft_tls__fail(failure, error, WEFT_TLS_TRANSPORT, "cannot connect to %s: %s",
-                              address, weft_strerror(error));
+        return weft_tls__fail(failure, error,
+                              error == -EINVAL ? WEFT_TLS_SETUP : WEFT_TLS_TRANSPORT,
+                              "cannot connect to %s: %s", address, weft_strerror(error));
     return await weft_tls_start_client(out, below, name.text, client, failure);
 }

@@ -137,6 +137,26 @@ static async void connect_verifies_the_host_of_its_address(void) {
     }
 }
 
+static async void free_client_and_accept(session *link, weft_listener *listener) {
+    weft_tls_client_free(link->client_settings);
+    link->client_settings = NULL;
+    await accept_one(link, listener);
+}
+
+static async void settings_may_be_freed_while_connecting(void) {
+    session link = {.client_settings = CLIENT_WITH(0), .server_settings = SERVER_WITH(0)};
+    defer close_session(&link);
+    server place;
+    await open_server(&place, IPV4, NULL);
+    defer weft_listener_close(place.listener);
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks,
+               weft_tls_connect(&link.client.stream, place.address, link.client_settings, NULL));
+    weft_spawn(&tasks, free_client_and_accept(&link, place.listener));
+    assert_int_equal(await weft_join(&tasks), 0);
+    await assert_both_ways(&link);
+}
+
 static async void default_client_verifies_against_the_system(void) {
     setenv("SSL_CERT_FILE", file_of(ROOT), 1);
     static const identity servers[] = {SERVER, SELF_SIGNED, OTHER_NAME};
@@ -168,7 +188,7 @@ static async void connect_explains_a_bad_address(void) {
         assert_failure(&failure, WEFT_TLS_SETUP, "host:port");
     }
     assert_int_equal(await weft_tls_connect(&stream, "localhost:99999", NULL, &failure), -EINVAL);
-    assert_failure(&failure, WEFT_TLS_TRANSPORT, "cannot connect to localhost:99999");
+    assert_failure(&failure, WEFT_TLS_SETUP, "cannot connect to localhost:99999");
     assert_null(stream);
 }
 
@@ -185,6 +205,7 @@ int main(void) {
         ASYNC_TEST(insecure_client_accepts_anyone_and_names_nobody),
         ASYNC_TEST(malformed_name_is_refused_before_anything_is_sent),
         ASYNC_TEST(connect_verifies_the_host_of_its_address),
+        ASYNC_TEST(settings_may_be_freed_while_connecting),
         ASYNC_TEST(default_client_verifies_against_the_system),
         ASYNC_TEST(own_trust_replaces_the_system),
         ASYNC_TEST(connect_explains_a_bad_address),

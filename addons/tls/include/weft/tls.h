@@ -121,8 +121,8 @@ WEFT__API int weft_tls_server_load(weft_tls_server **out, const weft_tls_server_
                                    weft_tls_failure *failure);
 
 /**
- * Streams that were made with the settings go on, and so does a handshake that `weft_tls_start_`
- * has begun. They need no task. NULL does nothing.
+ * Streams that were made with the settings go on, and so do calls that have started with them. A
+ * call that is only spawned has not started yet. They need no task. NULL does nothing.
  */
 WEFT__API void weft_tls_client_free(weft_tls_client *client);
 WEFT__API void weft_tls_server_free(weft_tls_server *server);
