@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <weft.h>
 
-/* A peer that is not reading must not hold up a read, or the news of a failure. */
-#define ALERT_PATIENCE WEFT_MS(100)
-
 weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, weft_stream *below) {
     weft_tls__connection *self = calloc(1, sizeof *self);
     if (!self) {
@@ -112,7 +109,7 @@ async ssize_t weft_tls__perform(weft_tls__connection *self, weft_tls__operation 
             if (error < 0)
                 return error;
         } else if (weft_unflushed(below) > unflushed) {
-            await weft_timeout(ALERT_PATIENCE, weft_flush(below));
+            await weft_timeout(WEFT_TLS__ALERT_PATIENCE, weft_flush(below));
         }
         if (result != -EAGAIN)
             return result;

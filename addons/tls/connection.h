@@ -5,6 +5,9 @@
 #include "settings.h"
 #include "wire.h"
 
+/* Sending an alert, or looking for one, must not hold up a read or the news of a failure. */
+#define WEFT_TLS__ALERT_PATIENCE WEFT_MS(100)
+
 typedef struct weft_tls__connection {
     SSL *ssl;
     weft_tls__settings *settings;

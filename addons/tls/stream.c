@@ -58,10 +58,7 @@ weft_stream *weft_tls__stream_new(weft_tls__connection *self) {
     return weft_stream_new(&methods, self);
 }
 
-static async int shut_and_drain(weft_stream *stream) {
-    int error = await weft_shutdown(stream);
-    if (error < 0)
-        return error;
+static async int drain(weft_stream *stream) {
     for (;;) {
         char *bytes;
         ssize_t count = await weft_read_borrowed(stream, &bytes);
@@ -69,6 +66,17 @@ static async int shut_and_drain(weft_stream *stream) {
         if (count <= 0)
             return count == -ECONNABORTED ? 0 : (int)count;
     }
+}
+
+static async int shut_and_drain(weft_stream *stream) {
+    int error = await weft_shutdown(stream);
+    if (error == 0)
+        return await drain(stream);
+    /* A peer that has gone may have said why, and a caller that only writes has not read that. */
+    if ((error == -EPIPE || error == -ECONNRESET) &&
+        await weft_timeout(WEFT_TLS__ALERT_PATIENCE, drain(stream)) == -EPROTO)
+        return -EPROTO;
+    return error;
 }
 
 async int weft_tls_finish(weft_stream *stream, int64_t patience) {

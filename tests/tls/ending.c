@@ -97,6 +97,27 @@ static async void finish_accepts_a_peer_that_just_hangs_up(void) {
     assert_int_equal(await weft_tls_finish(link.client.stream, WEFT_FOREVER), 0);
 }
 
+static async void finish_tells_of_a_refusal_by_a_peer_that_is_gone(void) {
+    session link = {.client_settings = CLIENT_WITH(0),
+                    .server_settings = SERVER_WITH(.client_trust_file = file_of(ROOT)),
+                    .name = "localhost"};
+    defer close_session(&link);
+    assert_int_equal(weft_socket_pair(&link.client.stream, &link.server.stream), 0);
+    await try_session(&link);
+    assert_int_equal(await weft_write(link.client.stream, "x", 1), -EPIPE);
+    assert_int_equal(await weft_tls_finish(link.client.stream, WEFT_FOREVER), -EPROTO);
+    assert_failure(weft_tls_stream_failure(link.client.stream), WEFT_TLS_REFUSED,
+                   "certificate required");
+}
+
+static async void finish_that_cannot_send_does_not_wait_for_the_peer(void) {
+    session link = {0};
+    defer close_session(&link);
+    await open_session(&link);
+    assert_int_equal(await weft_shutdown(weft_tls_below(link.client.stream)), 0);
+    assert_int_equal(await weft_tls_finish(link.client.stream, WEFT_FOREVER), -EPIPE);
+}
+
 static async void cancelled_shutdown_can_be_repeated(void) {
     valve gate;
     session link = {0};
@@ -169,6 +190,8 @@ int main(void) {
         ASYNC_TEST(finish_loses_nothing_to_unread_tickets_and_data),
         ASYNC_TEST(finish_gives_up_on_a_peer_that_stays),
         ASYNC_TEST(finish_accepts_a_peer_that_just_hangs_up),
+        ASYNC_TEST(finish_tells_of_a_refusal_by_a_peer_that_is_gone),
+        ASYNC_TEST(finish_that_cannot_send_does_not_wait_for_the_peer),
         ASYNC_TEST(cancelled_shutdown_can_be_repeated),
         ASYNC_TEST(handshake_with_a_lost_peer_raises_no_signal),
         ASYNC_TEST(write_to_a_lost_peer_raises_no_signal),

@@ -169,8 +169,8 @@ WEFT__API weft_async int weft_tls_start_server(weft_stream **out, weft_stream *b
  * Closing it then cannot reset the connection and make the peer lose bytes. The caller still closes
  * it.
  *
- * @return 0, also if the peer ends without close_notify; -ETIMEDOUT; the errors of `weft_shutdown`
- *         and `weft_read`.
+ * @return 0, also if the peer ends without close_notify; -EPROTO if it had refused this end, even
+ *         if it is gone by now; -ETIMEDOUT; the errors of `weft_shutdown` and `weft_read`.
  */
 WEFT__API weft_async int weft_tls_finish(weft_stream *stream, int64_t patience);
 
