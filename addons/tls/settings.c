@@ -15,13 +15,25 @@ enum {
 
 /* The options that both roles have. */
 typedef struct common_options {
-    const SSL_METHOD *role;
     const char *certificate_file;
     const char *key_file;
     const char *key_password;
     const char *const *protocols;
     bool tls13_only;
+    const int64_t *reserved;
+    size_t reserved_size;
 } common_options;
+
+#define COMMON_OPTIONS(options)                                                                    \
+    (&(common_options){                                                                            \
+        .certificate_file = (options)->certificate_file,                                           \
+        .key_file = (options)->key_file,                                                           \
+        .key_password = (options)->key_password,                                                   \
+        .protocols = (options)->protocols,                                                         \
+        .tls13_only = (options)->tls13_only,                                                       \
+        .reserved = (options)->reserved,                                                           \
+        .reserved_size = sizeof(options)->reserved,                                                \
+    })
 
 static int refuse(weft_tls_failure *failure, const char *message) {
     return weft_tls__fail(failure, -EINVAL, WEFT_TLS_SETUP, "%s", message);
@@ -121,8 +133,13 @@ static void set_policy(SSL_CTX *context, bool tls13_only) {
 }
 
 /* The caller releases `*out`, also after a failure. */
-static int load_common(weft_tls__settings **out, const common_options *options,
-                       weft_tls_failure *failure) {
+static int load_common(weft_tls__settings **out, const SSL_METHOD *role,
+                       const common_options *options, weft_tls_failure *failure) {
+    *out = NULL;
+    weft_tls__clear(failure);
+    int error = check_reserved(options->reserved, options->reserved_size, failure);
+    if (error < 0)
+        return error;
     int protocols_size = measure_protocols(options->protocols, failure);
     if (protocols_size < 0)
         return protocols_size;
@@ -134,7 +151,7 @@ static int load_common(weft_tls__settings **out, const common_options *options,
     store_protocols(self, options->protocols);
 
     ERR_clear_error();
-    self->context = SSL_CTX_new(options->role);
+    self->context = SSL_CTX_new(role);
     self->wire_method = weft_tls__wire_method_new();
     if (!self->context || !self->wire_method)
         return weft_tls__fail_for_memory(failure);
@@ -196,19 +213,8 @@ int weft_tls_client_load(weft_tls_client **out, const weft_tls_client_options *o
     static const weft_tls_client_options defaults;
     if (!options)
         options = &defaults;
-    common_options common = {
-        .role = TLS_client_method(),
-        .certificate_file = options->certificate_file,
-        .key_file = options->key_file,
-        .key_password = options->key_password,
-        .protocols = options->protocols,
-        .tls13_only = options->tls13_only,
-    };
-    weft_tls__clear(failure);
-    weft_tls__settings *self = NULL;
-    int error = check_reserved(options->reserved, sizeof options->reserved, failure);
-    if (error == 0)
-        error = load_common(&self, &common, failure);
+    weft_tls__settings *self;
+    int error = load_common(&self, TLS_client_method(), COMMON_OPTIONS(options), failure);
     if (error == 0)
         error = set_up_client(self, options, failure);
     *out = end_load(self, error);
@@ -268,19 +274,8 @@ int weft_tls_server_load(weft_tls_server **out, const weft_tls_server_options *o
     static const weft_tls_server_options defaults;
     if (!options)
         options = &defaults;
-    common_options common = {
-        .role = TLS_server_method(),
-        .certificate_file = options->certificate_file,
-        .key_file = options->key_file,
-        .key_password = options->key_password,
-        .protocols = options->protocols,
-        .tls13_only = options->tls13_only,
-    };
-    weft_tls__clear(failure);
-    weft_tls__settings *self = NULL;
-    int error = check_reserved(options->reserved, sizeof options->reserved, failure);
-    if (error == 0)
-        error = load_common(&self, &common, failure);
+    weft_tls__settings *self;
+    int error = load_common(&self, TLS_server_method(), COMMON_OPTIONS(options), failure);
     if (error == 0)
         error = set_up_server(self, options, failure);
     *out = end_load(self, error);
