@@ -175,6 +175,9 @@ static int trust_file(SSL_CTX *context, const char *path, weft_tls_failure *fail
 }
 
 static int trust_folder(SSL_CTX *context, const char *path, weft_tls_failure *failure) {
+    /* OpenSSL would take it for a list, and trust other folders than this. */
+    if (strchr(path, ':'))
+        return refuse(failure, "trust_folder must not hold a colon");
     /* OpenSSL would first look during a handshake, and then blame the peer. */
     DIR *folder = opendir(path);
     if (!folder) {
