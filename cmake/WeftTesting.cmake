@@ -43,14 +43,14 @@ function(weft_add_sanitized_library sanitizer)
   target_link_libraries(weft_${sanitizer} PUBLIC ${libraries})
 endfunction()
 
-# weft_add_sanitized_addon(NAME) makes weft_NAME_asan.
-function(weft_add_sanitized_addon name)
-  set(copy weft_${name}_asan)
+# weft_add_sanitized_addon(NAME asan|tsan) makes weft_NAME_asan or weft_NAME_tsan.
+function(weft_add_sanitized_addon name sanitizer)
+  set(copy weft_${name}_${sanitizer})
   add_library(${copy} STATIC)
-  _weft_copy_target(${copy} weft_${name}_objects asan)
-  weft_enable(${copy} LIBRARY weft_asan)
+  _weft_copy_target(${copy} weft_${name}_objects ${sanitizer})
+  weft_enable(${copy} LIBRARY weft_${sanitizer})
   target_include_directories(${copy} INTERFACE "${PROJECT_SOURCE_DIR}/addons/${name}/include")
-  target_link_libraries(${copy} PUBLIC weft_asan PkgConfig::weft_${name}_module)
+  target_link_libraries(${copy} PUBLIC weft_${sanitizer} PkgConfig::weft_${name}_module)
 endfunction()
 
 # weft_add_sanitized_program(TARGET [NAME copy]) makes a copy, by default TARGET_asan.

@@ -5,8 +5,7 @@ weft_add_test(postgres ${shared} connect.c notifications.c pool.c pool_recovery.
   EACH_BACKEND LIBRARIES weft_postgres_asan io_fixture names_fixture ENVIRONMENT ${environment})
 
 # Only a cancel uses a thread.
-get_target_property(addon_sources weft_postgres_objects SOURCES)
-weft_add_test(postgres_cancel ${shared} ${addon_sources} BUILDS tsan
-  OPTIONS -DONLY_CANCELS "-I${PROJECT_SOURCE_DIR}/addons/postgres/include"
-  LIBRARIES PkgConfig::weft_postgres_module io_fixture names_fixture ENVIRONMENT ${environment})
+weft_add_sanitized_addon(postgres tsan)
+weft_add_test(postgres_cancel ${shared} BUILDS tsan OPTIONS -DONLY_CANCELS
+  LIBRARIES weft_postgres_tsan io_fixture names_fixture ENVIRONMENT ${environment})
 set_target_properties(postgres_cancel_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

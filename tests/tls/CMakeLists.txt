@@ -17,11 +17,7 @@ weft_add_test(tls_peers peers.c LIBRARIES ${libraries}
               ENVIRONMENT "HTTPS_GET=$<TARGET_FILE:https_get_asan>")
 add_dependencies(tls_peers https_get_asan)
 
-get_target_property(sources weft_tls_objects SOURCES)
-add_library(tls_with_fixture_tsan STATIC ${sources} certificates.c fixture.c)
-weft_enable(tls_with_fixture_tsan LIBRARY weft_tsan)
-target_link_libraries(tls_with_fixture_tsan PUBLIC PkgConfig::weft_tls_module PRIVATE PkgConfig::cmocka)
-target_include_directories(tls_with_fixture_tsan PUBLIC "${PROJECT_SOURCE_DIR}/addons/tls/include" ..)
-target_compile_definitions(tls_with_fixture_tsan PRIVATE _GNU_SOURCE)
-set_target_properties(tls_with_fixture_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-weft_add_test(tls_threads threads.c BUILDS tsan LIBRARIES tls_with_fixture_tsan io_fixture)
+weft_add_sanitized_addon(tls tsan)
+weft_add_test(tls_threads threads.c certificates.c fixture.c BUILDS tsan
+              LIBRARIES weft_tls_tsan io_fixture)
+set_target_properties(tls_threads_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
