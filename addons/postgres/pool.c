@@ -34,7 +34,7 @@ struct weft_postgres_pool {
     /* The one that was released last is first, so that a surplus grows old and is closed. */
     TAILQ_HEAD(idle_list, weft_postgres) idle;
 
-    weft_postgres_pool_status status;
+    weft_postgres_counters counters;
     size_t opening;
     size_t checking;
     size_t cleaning;
@@ -53,7 +53,7 @@ static void serve(weft_postgres_pool *self);
 
 static void dequeue(weft_postgres_pool *self, waiter *each) {
     TAILQ_REMOVE(&self->waiters, each, link);
-    self->status.waiting--;
+    self->counters.waiting--;
 }
 
 static void answer_first(weft_postgres_pool *self, weft_postgres *connection, int error) {
@@ -65,14 +65,14 @@ static void answer_first(weft_postgres_pool *self, weft_postgres *connection, in
 }
 
 static void refuse_before(weft_postgres_pool *self, uint64_t ticket, int error) {
-    while (self->status.waiting > 0 && TAILQ_FIRST(&self->waiters)->ticket < ticket)
+    while (self->counters.waiting > 0 && TAILQ_FIRST(&self->waiters)->ticket < ticket)
         answer_first(self, NULL, error);
 }
 
 static void lend(weft_postgres_pool *self, weft_postgres *connection) {
     weft_postgres__wipe(connection);
     connection->lender = self;
-    self->status.in_use++;
+    self->counters.in_use++;
     answer_first(self, connection, 0);
 }
 
@@ -80,12 +80,12 @@ static void discard(weft_postgres_pool *self, weft_postgres *connection) {
     if (connection->is_lost)
         self->lost_at = weft_now();
     weft_postgres__free(connection);
-    self->status.connections--;
+    self->counters.connections--;
 }
 
 static weft_postgres *take_idle(weft_postgres_pool *self, weft_postgres *connection) {
     TAILQ_REMOVE(&self->idle, connection, idle_link);
-    self->status.idle--;
+    self->counters.idle--;
     return connection;
 }
 
@@ -97,7 +97,7 @@ static void discard_idle_since(weft_postgres_pool *self, int64_t time) {
 
 static async void reap(weft_postgres_pool *self) {
     defer self->is_reaping = false;
-    while (self->status.idle > 0) {
+    while (self->counters.idle > 0) {
         int64_t age = weft_now() - TAILQ_LAST(&self->idle, idle_list)->idle_since;
         if (await weft_sleep(self->options.idle_time - age) < 0)
             return;
@@ -108,7 +108,7 @@ static async void reap(weft_postgres_pool *self) {
 static void shelve(weft_postgres_pool *self, weft_postgres *connection) {
     connection->idle_since = weft_now();
     TAILQ_INSERT_HEAD(&self->idle, connection, idle_link);
-    self->status.idle++;
+    self->counters.idle++;
     if (self->is_reaping || self->is_closing)
         return;
     self->is_reaping = true;
@@ -119,7 +119,7 @@ static void shelve(weft_postgres_pool *self, weft_postgres *connection) {
 static void admit(weft_postgres_pool *self, weft_postgres *connection) {
     if (connection->is_lost)
         discard(self, connection);
-    else if (self->status.waiting > 0)
+    else if (self->counters.waiting > 0)
         lend(self, connection);
     else
         shelve(self, connection);
@@ -178,7 +178,7 @@ static async void grow(weft_postgres_pool *self) {
     if (error == -ETIMEDOUT)
         weft_postgres__describe(self->options.connection.error, "connecting took too long");
     self->failed_at = weft_now();
-    if (--self->status.connections == 0)
+    if (--self->counters.connections == 0)
         refuse_before(self, next_ticket, error);
     serve(self);
 }
@@ -193,17 +193,17 @@ static bool should_grow(const weft_postgres_pool *self) {
     /* A server that is down gets one attempt at a time. */
     if (self->is_failing && self->opening > 0)
         return false;
-    return self->status.waiting > self->checking + self->opening &&
-           self->status.connections < self->options.size;
+    return self->counters.waiting > self->checking + self->opening &&
+           self->counters.connections < self->options.size;
 }
 
 /* Follows every change. */
 static void serve(weft_postgres_pool *self) {
-    while (self->status.waiting > 0 && self->status.idle > 0) {
+    while (self->counters.waiting > 0 && self->counters.idle > 0) {
         weft_postgres *newest = TAILQ_FIRST(&self->idle);
         if (is_trusted(self, newest)) {
             lend(self, take_idle(self, newest));
-        } else if (self->status.waiting > self->checking) {
+        } else if (self->counters.waiting > self->checking) {
             self->checking++;
             weft_spawn(self->tasks, check(self, take_idle(self, newest)));
         } else {
@@ -212,7 +212,7 @@ static void serve(weft_postgres_pool *self) {
     }
     while (should_grow(self)) {
         self->opening++;
-        self->status.connections++;
+        self->counters.connections++;
         weft_spawn(self->tasks, grow(self));
     }
     weft_condition_broadcast(&self->changed);
@@ -226,7 +226,7 @@ async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out) {
         return -EBADF;
     waiter self = {.ticket = pool->next_ticket++};
     TAILQ_INSERT_TAIL(&pool->waiters, &self, link);
-    pool->status.waiting++;
+    pool->counters.waiting++;
     serve(pool);
 
     int error = await weft_event_wait(&self.answered);
@@ -248,7 +248,7 @@ void weft_postgres_release(weft_postgres *connection) {
         abort();
     }
     connection->lender = NULL;
-    self->status.in_use--;
+    self->counters.in_use--;
     if (weft_postgres__is_clean(connection) && !self->options.reset) {
         shelve(self, connection);
         serve(self);
@@ -259,8 +259,8 @@ void weft_postgres_release(weft_postgres *connection) {
 }
 
 void weft_postgres__pool_forget(weft_postgres_pool *pool) {
-    pool->status.in_use--;
-    pool->status.connections--;
+    pool->counters.in_use--;
+    pool->counters.connections--;
     serve(pool);
 }
 
@@ -276,8 +276,8 @@ async int weft_postgres_pool_query(weft_postgres_pool *pool, PGresult **result, 
     return await weft_postgres_query(connection, result, sql, count, values);
 }
 
-weft_postgres_pool_status weft_postgres_pool_get_status(const weft_postgres_pool *pool) {
-    return pool->status;
+void weft_postgres_pool_counters(const weft_postgres_pool *pool, weft_postgres_counters *counters) {
+    *counters = pool->counters;
 }
 
 static int check_arguments(const char *conninfo, const weft_postgres_pool_options *options) {
@@ -346,7 +346,7 @@ async void weft_postgres_pool_close(weft_postgres_pool *pool) {
     pool->is_closing = true;
     refuse_before(pool, pool->next_ticket, -EBADF);
     /* Cleaning includes cancelling, without which a statement would run on in the server. */
-    while (pool->status.in_use + pool->cleaning > 0)
+    while (pool->counters.in_use + pool->cleaning > 0)
         await weft_condition_wait(&pool->changed, NULL);
     await weft_group_free(pool->tasks);
     discard_idle_since(pool, WEFT_FOREVER);

@@ -93,7 +93,7 @@ const char *weft_tls_protocol(const weft_stream *stream) {
     return self ? self->protocol : NULL;
 }
 
-const char *weft_tls_server_name(const weft_stream *stream) {
+const char *weft_tls_requested_name(const weft_stream *stream) {
     const weft_tls__connection *self = weft_stream_state(stream, &methods);
     return self ? self->server_name : NULL;
 }

@@ -101,6 +101,12 @@ async weft_postgres *acquire(weft_postgres_pool *pool) {
     return connection;
 }
 
+weft_postgres_counters counters_of(const weft_postgres_pool *pool) {
+    weft_postgres_counters counters;
+    weft_postgres_pool_counters(pool, &counters);
+    return counters;
+}
+
 async void execute(weft_postgres *connection, const char *sql) {
     if (await weft_postgres_execute(connection, sql) != 0)
         fail_msg("%s: %s", sql, weft_postgres_error(connection));

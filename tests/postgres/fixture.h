@@ -40,6 +40,7 @@ async weft_postgres *connect_to(const char *string);
 /* Replaces zeros among the time limits with `PATIENCE`. */
 weft_postgres_pool *open_pool(const char *string, weft_postgres_pool_options options);
 async weft_postgres *acquire(weft_postgres_pool *pool);
+weft_postgres_counters counters_of(const weft_postgres_pool *pool);
 
 async void execute(weft_postgres *connection, const char *sql);
 async long number(weft_postgres *connection, const char *sql);

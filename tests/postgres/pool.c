@@ -1,7 +1,7 @@
 #include "relay.h"
 
 static async void wait_for_waiters(const weft_postgres_pool *pool, size_t count) {
-    while (weft_postgres_pool_get_status(pool).waiting != count)
+    while (counters_of(pool).waiting != count)
         assert_int_equal(await weft_yield(), 0);
 }
 
@@ -28,9 +28,9 @@ static async void many_tasks_share_few_connections(void) {
     assert_int_equal(await weft_join(&tasks), 0);
     await wait_for_count(&path.sessions, 3);
     assert_int_equal(path.sessions, 3);
-    weft_postgres_pool_status status = weft_postgres_pool_get_status(pool);
-    assert_int_equal(status.connections, 3);
-    assert_int_equal(status.in_use + status.waiting, 0);
+    weft_postgres_counters counters = counters_of(pool);
+    assert_int_equal(counters.connections, 3);
+    assert_int_equal(counters.in_use + counters.waiting, 0);
 }
 
 static async int take_turn(weft_postgres_pool *pool, char *order, char name) {
@@ -74,7 +74,7 @@ static async void a_cancel_that_ties_with_a_release_loses_no_connection(void) {
         weft_postgres_release(held);
         weft_group_cancel(&waiting);
         await weft_join(&waiting);
-        assert_int_equal(weft_postgres_pool_get_status(pool).idle, 1);
+        assert_int_equal(counters_of(pool).idle, 1);
     }
 }
 
@@ -180,7 +180,7 @@ static async void a_failed_setup_is_reported(void) {
     defer await weft_postgres_pool_close(pool);
     assert_int_equal(await weft_postgres_pool_query(pool, NULL, "SELECT 1", 0, NULL), -EIO);
     assert_mentions(reason, "division by zero");
-    assert_int_equal(weft_postgres_pool_get_status(pool).connections, 0);
+    assert_int_equal(counters_of(pool).connections, 0);
 }
 
 static async void a_failed_reset_is_reported(void) {
@@ -216,7 +216,7 @@ static async void idle_connections_are_closed(void) {
         await wait_for_sessions("true", 1);
         weft_postgres_release(other);
         await wait_for_sessions("true", 0);
-        assert_int_equal(weft_postgres_pool_get_status(pool).connections, 0);
+        assert_int_equal(counters_of(pool).connections, 0);
     }
 }
 

@@ -123,9 +123,9 @@ static async void connections_that_died_in_silence_are_replaced_together(void) {
     await weft_sleep(WEFT_MS(2));
     WEFT_GROUP(asking);
     weft_spawn(&asking, ask(pool));
-    while (weft_postgres_pool_get_status(pool).connections == SIZE)
+    while (counters_of(pool).connections == SIZE)
         assert_int_equal(await weft_sleep(WEFT_MS(1)), 0);
-    assert_int_equal(weft_postgres_pool_get_status(pool).connections, 1);
+    assert_int_equal(counters_of(pool).connections, 1);
     assert_int_equal(await weft_join(&asking), 0);
 }
 
@@ -147,7 +147,7 @@ static async void one_loss_puts_the_other_connections_in_doubt(void) {
     weft_group_cancel(&running);
     assert_int_equal(await weft_join(&running), -ECANCELED);
     weft_postgres_release(db);
-    while (weft_postgres_pool_get_status(pool).connections == SIZE)
+    while (counters_of(pool).connections == SIZE)
         assert_int_equal(await weft_sleep(WEFT_MS(1)), 0);
     assert_int_equal(await ask(pool), 0);
 }
@@ -161,7 +161,7 @@ static async void closing_does_not_wait_for_a_handshake(void) {
     defer await weft_postgres_pool_close(pool);
     weft_event_clear(&path.passes_sessions);
     assert_int_equal(await weft_timeout(WEFT_MS(5), ask(pool)), -ETIMEDOUT);
-    assert_int_equal(weft_postgres_pool_get_status(pool).connections, 1);
+    assert_int_equal(counters_of(pool).connections, 1);
 }
 
 int run_pool_recovery_tests(void) {

@@ -9,9 +9,9 @@ static async void assert_accepted(const char *name, const char *sent) {
     defer close_session(&link);
     await open_session(&link);
     if (sent)
-        assert_string_equal(weft_tls_server_name(link.server.stream), sent);
+        assert_string_equal(weft_tls_requested_name(link.server.stream), sent);
     else
-        assert_null(weft_tls_server_name(link.server.stream));
+        assert_null(weft_tls_requested_name(link.server.stream));
     assert_string_equal(weft_tls_peer_subject(link.client.stream), "CN=server,O=Example");
 }
 

@@ -21,7 +21,7 @@ static async void answer(weft_stream *peer, weft_tls_server *settings, weft_tls_
     while ((length = await weft_read_line(peer, line, sizeof line)) != 0)
         assert_true(length > 0);
     weft_appendf(peer, "HTTP/1.0 200 OK\r\n\r\nname %s, protocol %s, client %s\n",
-                 or_none(weft_tls_server_name(peer)), or_none(weft_tls_protocol(peer)),
+                 or_none(weft_tls_requested_name(peer)), or_none(weft_tls_protocol(peer)),
                  or_none(weft_tls_peer_subject(peer)));
     assert_int_equal(await weft_tls_finish(peer, WEFT_FOREVER), 0);
 }

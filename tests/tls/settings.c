@@ -139,7 +139,7 @@ static async void plain_stream_has_no_tls_facts(void) {
     weft_stream *plain = link.client.stream;
     assert_null(weft_tls_stream_failure(plain));
     assert_null(weft_tls_protocol(plain));
-    assert_null(weft_tls_server_name(plain));
+    assert_null(weft_tls_requested_name(plain));
     assert_null(weft_tls_peer_subject(plain));
     assert_null(weft_tls_below(plain));
     assert_null(weft_tls_stream_openssl(plain));

@@ -221,7 +221,7 @@ WEFT__API weft_async int weft_postgres_pool_query(weft_postgres_pool *pool, PGre
                                                   const char *sql, size_t count,
                                                   const char *const *values);
 
-typedef struct weft_postgres_pool_status {
+typedef struct weft_postgres_counters {
     /** Connections in any state, also those being opened or cleaned. */
     size_t connections;
     size_t idle;
@@ -230,9 +230,10 @@ typedef struct weft_postgres_pool_status {
     size_t waiting;
     /** Room for later figures. */
     size_t reserved[4];
-} weft_postgres_pool_status;
+} weft_postgres_counters;
 
-/** @return the figures of `pool` at this moment. */
-WEFT__API weft_postgres_pool_status weft_postgres_pool_get_status(const weft_postgres_pool *pool);
+/** Gives the figures of `pool` at this moment. */
+WEFT__API void weft_postgres_pool_counters(const weft_postgres_pool *pool,
+                                           weft_postgres_counters *counters);
 
 #endif

@@ -186,7 +186,7 @@ WEFT__API const weft_tls_failure *weft_tls_stream_failure(const weft_stream *str
 WEFT__API const char *weft_tls_protocol(const weft_stream *stream);
 
 /** @return the host name that the client sent (SNI), which a server must not trust; or NULL. */
-WEFT__API const char *weft_tls_server_name(const weft_stream *stream);
+WEFT__API const char *weft_tls_requested_name(const weft_stream *stream);
 
 /**
  * @return the subject of the peer's certificate in the form of RFC 2253, such as
