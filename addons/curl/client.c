@@ -126,7 +126,9 @@ weft_curl *weft_curl_new(void) {
 async void weft_curl_free(weft_curl *client) {
     if (!client)
         return;
+    client->is_closing = true;
     weft__curl_end_all(client, -EBADF);
+    /* Tasks that are ready run during this wait, and may try to start a transfer. */
     await weft_group_free(client->tasks);
     /* Closing a connection may ask for a watch, which has no group to run in any more. */
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, (curl_socket_callback)NULL);

@@ -10,6 +10,7 @@ struct weft_curl {
     weft_loop *loop;
     /* One task for the timer, and one for each socket that libcurl waits for. */
     weft_group *tasks;
+    bool is_closing;
     /* When libcurl wants to be called, or WEFT_FOREVER. */
     int64_t due;
     /* What went wrong in a callback, from where no transfer can be ended. */

@@ -16,6 +16,8 @@ typedef struct transfer {
 } transfer;
 
 typedef struct body {
+    /* Its own address, which tells it from a FILE. */
+    const void *mark;
     char *bytes;
     size_t size;
     size_t capacity;
@@ -66,6 +68,8 @@ static int begin(weft_curl *client, transfer *self) {
         return -ECANCELED;
     if (!self->easy || client->loop != weft_loop_current())
         return -EINVAL;
+    if (client->is_closing)
+        return -EBADF;
     CURLMcode code = curl_multi_add_handle(client->multi, self->easy);
     if (code != CURLM_OK)
         return weft__curl_multi_error(code);
@@ -93,7 +97,9 @@ static bool reserve(body *self, size_t size) {
 }
 
 static size_t collect(char *bytes, size_t one, size_t count, void *data) {
-    (void)one;
+    /* A handle with no header function sends its headers here too, with CURLOPT_HEADERDATA. */
+    if (memcmp(data, &data, sizeof data) != 0)
+        return fwrite(bytes, one, count, data);
     body *self = data;
     if (count > self->limit - self->size)
         self->error = -EMSGSIZE;
@@ -137,6 +143,7 @@ async ssize_t weft_curl_fetch(weft_curl *client, CURL *easy, char **out, size_t 
                               CURLcode *code) {
     *out = NULL;
     body sink = {.limit = limit < SSIZE_MAX ? limit : SSIZE_MAX - 1};
+    sink.mark = &sink;
     int error = await run(client, easy, &sink, code);
     if (sink.error < 0)
         error = sink.error;

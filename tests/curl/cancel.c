@@ -209,6 +209,26 @@ static async void freeing_the_client_ends_its_transfers(void) {
     await take(&place.hung_up, 1);
 }
 
+static async void free_with_a_spawned_transfer(bool is_cancelled) {
+    weft_curl *client = weft_curl_new();
+    CURL *easy = easy_for_url("file:///dev/null");
+    defer curl_easy_cleanup(easy);
+    WEFT_GROUP(transfer);
+    weft_spawn(&transfer, weft_curl_perform(client, easy, NULL));
+    {
+        WEFT_SCOPE(scope);
+        if (is_cancelled)
+            weft_scope_cancel(&scope);
+        await weft_curl_free(client);
+    }
+    assert_int_equal(await weft_join(&transfer), -EBADF);
+}
+
+static async void freeing_the_client_ends_transfers_that_have_not_started(void) {
+    await free_with_a_spawned_transfer(false);
+    await free_with_a_spawned_transfer(true);
+}
+
 static async void lack_of_memory_to_wait_ends_the_transfer_and_not_the_client(void) {
     SITE_AND_CLIENT(place, client);
     /* It accepts nothing, so every allocation that is counted is the client's. */
@@ -239,6 +259,7 @@ int main(void) {
         ASYNC_TEST(transfer_that_ends_as_it_is_cancelled_succeeds),
         ASYNC_TEST(cancel_at_any_turn_leaves_the_client_sound),
         ASYNC_TEST(freeing_the_client_ends_its_transfers),
+        ASYNC_TEST(freeing_the_client_ends_transfers_that_have_not_started),
         ASYNC_TEST(lack_of_memory_to_wait_ends_the_transfer_and_not_the_client),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

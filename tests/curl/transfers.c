@@ -36,6 +36,21 @@ static async void body_may_fill_its_limit_but_not_pass_it(void) {
     free(body);
 }
 
+static async void headers_go_to_their_file_and_not_into_the_body(void) {
+    SITE_AND_CLIENT(place, client);
+    CURL *easy = easy_for(&place, "/missing");
+    defer curl_easy_cleanup(easy);
+    char headers[64] = "";
+    FILE *file = fmemopen(headers, sizeof headers, "w");
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, file);
+    char *body;
+    assert_int_equal(await weft_curl_fetch(client, easy, &body, 4, NULL), 4);
+    fclose(file);
+    assert_string_equal(headers, "HTTP/1.1 404 Not Found\r\nContent-Length: 4\r\n\r\n");
+    assert_string_equal(body, "gone");
+    free(body);
+}
+
 static async void large_upload_arrives_whole(void) {
     SITE_AND_CLIENT(place, client);
     CURL *easy = easy_for(&place, "/echo");
@@ -241,6 +256,7 @@ int main(void) {
         ASYNC_TEST(large_body_arrives_whole),
         ASYNC_TEST(empty_body_is_an_empty_string),
         ASYNC_TEST(body_may_fill_its_limit_but_not_pass_it),
+        ASYNC_TEST(headers_go_to_their_file_and_not_into_the_body),
         ASYNC_TEST(large_upload_arrives_whole),
         ASYNC_TEST(separate_handles_reuse_one_connection),
         ASYNC_TEST(hundreds_are_in_flight_at_once_and_each_gets_its_own_answer),

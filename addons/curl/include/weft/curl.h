@@ -32,7 +32,8 @@ WEFT__API weft_curl *weft_curl_new(void);
 /**
  * Closes the connections of `client` and frees it. It cannot be cancelled. NULL does nothing.
  *
- * Every transfer that has started and not yet ended gives -EBADF. None may start afterwards.
+ * Every transfer that has not ended gives -EBADF, also one that was spawned just before and has not
+ * started. None may start once this call has returned.
  */
 WEFT__API weft_async void weft_curl_free(weft_curl *client);
 
@@ -45,7 +46,8 @@ WEFT__API CURLM *weft_curl_multi(weft_curl *client);
 
 /**
  * Is `curl_easy_perform`, while other tasks run. Whatever the result, `easy` is then the caller's
- * again, to ask with `curl_easy_getinfo`, to use for another transfer or to clean up.
+ * again, to ask with `curl_easy_getinfo`, to use for another transfer or to clean up. The
+ * connection stays with the client, so `CURLOPT_CONNECT_ONLY` is of no use.
  *
  * It turns on `CURLOPT_NOSIGNAL` and `CURLOPT_QUICK_EXIT`, and changes no other option. Unless
  * `code` is NULL, it gets libcurl's own result, for `curl_easy_strerror`; or
@@ -78,7 +80,7 @@ WEFT__API weft_async int weft_curl_perform(weft_curl *client, CURL *easy, CURLco
  * the caller to `free`; or NULL on failure.
  *
  * It uses `CURLOPT_WRITEFUNCTION` and `CURLOPT_WRITEDATA`, and leaves them at libcurl's defaults.
- * So if `easy` has `CURLOPT_HEADERDATA`, it must have `CURLOPT_HEADERFUNCTION` too.
+ * `CURLOPT_HEADERDATA` without `CURLOPT_HEADERFUNCTION` must therefore be a `FILE *`.
  *
  * @return the size of the body, which may be 0; -EMSGSIZE as soon as it has more than `limit` bytes
  *         after decoding; the errors of `weft_curl_perform`.
