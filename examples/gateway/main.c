@@ -78,7 +78,14 @@ static bool is_http_url(const char *text) {
     CURLU *url = curl_url();
     defer curl_url_cleanup(url);
     return (strncmp(text, "http://", 7) == 0 || strncmp(text, "https://", 8) == 0) &&
-           curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+           !strpbrk(text, "?#") && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+}
+
+static char *without_last_slashes(char *text) {
+    size_t size = strlen(text);
+    while (size > 0 && text[size - 1] == '/')
+        text[--size] = '\0';
+    return text;
 }
 
 async int main(int argc, char **argv) {
@@ -89,11 +96,11 @@ async int main(int argc, char **argv) {
         fputs(usage, stderr);
         return 2;
     }
-    uses.shipping_url = operands[2];
-    if (!is_http_url(uses.shipping_url)) {
-        fprintf(stderr, "'%s' is not an http or https URL\n", uses.shipping_url);
+    if (!is_http_url(operands[2])) {
+        fprintf(stderr, "'%s' is not an http or https URL without a query\n", operands[2]);
         return 2;
     }
+    uses.shipping_url = without_last_slashes(operands[2]);
 
     const weft_postgres_pool_options options = {.size = DATABASE_CONNECTIONS};
     int error = weft_postgres_pool_open(&uses.database, operands[1], &options);

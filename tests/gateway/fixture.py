@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -113,18 +114,27 @@ class GatewayTest(ServerTest):
     def setUpClass(cls):
         cls.database = Database(cls.addClassCleanup)
 
-    def start_gateway(self, *options):
+    def start_gateway(self, *options, base=""):
         """Unless the options say otherwise, no time limit comes into play."""
         self.shipping = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         self.shipping.settimeout(PATIENCE)
         self.start(os.environ["GATEWAY"], self.database.conninfo,
-                   f"http://127.0.0.1:{self.shipping.getsockname()[1]}",
+                   f"http://127.0.0.1:{self.shipping.getsockname()[1]}{base}",
                    "--deadline=600", "--idle=600", "--grace=600", *options)
 
     def client(self, **options):
         client = Client(self.connect(**options))
         self.addCleanup(client.close)
         return client
+
+    def prompt_client(self, data, **options):
+        """The gateway finds `data` there as it accepts, so a short idle time cannot come first."""
+        self.server.send_signal(signal.SIGSTOP)
+        try:
+            os.waitpid(self.server.pid, os.WUNTRACED)
+            return self.client(**options).send(data)
+        finally:
+            self.server.send_signal(signal.SIGCONT)
 
     def next_call(self):
         """Accepts a new connection from the gateway, and reads its request."""

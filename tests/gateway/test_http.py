@@ -106,10 +106,10 @@ class Http(GatewayTest):
 
     def test_idle_time_ends_silent_and_trickling_clients_but_no_handler(self):
         self.start_gateway("--idle=1")
-        served = self.client().get("/products/1")
+        served = self.prompt_client(b"GET /products/1 HTTP/1.1\r\n\r\n")
         call = self.next_call()
         silent = self.client()
-        slow = self.client().send(START + b"X: ")
+        slow = self.prompt_client(START + b"X: ")
         give_up = time.monotonic() + PATIENCE
         while not select.select([slow.connection], [], [], 0.05)[0]:
             self.assertLess(time.monotonic(), give_up)
@@ -122,9 +122,9 @@ class Http(GatewayTest):
     def test_idle_time_ends_a_client_that_does_not_read(self):
         self.database.ask("INSERT INTO products VALUES (60, repeat('x', 16000000), 1)")
         self.start_gateway("--idle=1", "--connections=1")
-        self.client(receive_buffer=4096).get("/products/60")
+        self.prompt_client(b"GET /products/60 HTTP/1.1\r\n\r\n", receive_buffer=4096)
         self.next_call().answer()
-        self.assertEqual(self.client().get("/").read(), NO_PAGE)
+        self.assertEqual(self.prompt_client(START + b"\r\n").read(), NO_PAGE)
 
     def test_stop_closes_idle_connections_and_lets_requests_finish(self):
         self.start_gateway()
@@ -165,6 +165,7 @@ class Http(GatewayTest):
                 ([listen, database, url, "--deadline=nan"], 2, "--deadline needs a number"),
                 ([listen, database, url, "--requests=0"], 2, "--requests needs a number"),
                 ([listen, database, "file:///"], 2, "is not an http or https URL"),
+                ([listen, database, url + "/?key=1"], 2, "without a query"),
                 ([listen, "no=such", url], 1, "cannot use the connection string"),
                 (["127.0.0.1", database, url], 1, "cannot listen")]:
             self.assert_refuses([os.environ["GATEWAY"], *arguments], status, reason)

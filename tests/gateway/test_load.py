@@ -69,6 +69,12 @@ class Load(GatewayTest):
         count = sum(target in cached for target in targets)
         return count, len(targets) - count
 
+    def sockets_on(self, port):
+        """Counts the established connections that were accepted on `port`."""
+        rows = [line.split() for line in (self.process / "net/tcp").read_text().splitlines()[1:]]
+        return sum(row[1].endswith(f":{port:04X}") and row[3] == "01" and row[9] != "0"
+                   for row in rows)
+
     def at_rest(self):
         wait_until(lambda: self.descriptors()[1] < DATABASE_CONNECTIONS + 16)
         time.sleep(1)
@@ -176,6 +182,7 @@ class Load(GatewayTest):
         with concurrent.futures.ThreadPoolExecutor() as threads:
             probes = [threads.submit(self.probe, end) for _ in range(4)]
             sleep_until(begin + 8)
+            self.assertGreater(self.sockets_on(self.address[1]), CONNECTIONS)
             restart = self.restart_database()
             sleep_until(begin + 25)
             stall = self.stall_shipping(7)
