@@ -102,7 +102,8 @@ task<std::conditional_t<std::is_void_v<Result>, int, Result>> timeout(int64_t du
         }
         expired = limit.expired();
     }
-    co_return result == -ECANCELED &&expired && !weft_cancelled() ? -ETIMEDOUT : result;
+    const bool timed_out = expired && result == -ECANCELED && !weft_cancelled();
+    co_return timed_out ? -ETIMEDOUT : result;
 }
 
 } // namespace weft

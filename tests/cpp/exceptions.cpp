@@ -116,6 +116,24 @@ static weft::task<> exception_in_the_arguments_of_a_call_ends_its_capture() {
     assert_int_equal(elapsed(), WEFT_SEC(1));
 }
 
+static weft::task<int> hold(witness /* kept */, int64_t duration) {
+    co_return co_await weft_sleep(duration);
+}
+
+static weft::task<int> race_tasks_that_are_made_first(int64_t (*duration)()) {
+    weft::task<int> first = hold(witness("first"), WEFT_SEC(9));
+    weft::task<int> second = sleeper("second", duration());
+    const long result =
+        co_await weft_race(nullptr, weft::start(std::move(first)), weft::start(std::move(second)));
+    co_return static_cast<int>(result);
+}
+
+static weft::task<> tasks_that_are_made_before_a_race_do_not_leak() {
+    co_await note_exception(race_tasks_that_are_made_first(bad_duration));
+    co_await note_exception(race_tasks_that_are_made_first([]() -> int64_t { return 1; }));
+    assert_trace("first argument second:ok first returned");
+}
+
 int exception_tests() {
     const CMUnitTest tests[] = {
         TASK_TEST(exception_reaches_the_awaiter),
@@ -128,6 +146,7 @@ int exception_tests() {
         TASK_TEST(body_may_throw_before_it_is_a_coroutine),
         TASK_TEST(exception_at_the_end_of_a_group_is_not_lost),
         TASK_TEST(exception_in_the_arguments_of_a_call_ends_its_capture),
+        TASK_TEST(tasks_that_are_made_before_a_race_do_not_leak),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
