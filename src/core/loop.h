@@ -19,7 +19,7 @@ int weft__loop_finish(weft_loop *loop, const size_t *count, const char *caller);
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller);
 
-/* `weft__run`, but a deadlock stops the program. */
-int weft__run_main(const weft_loop_options *options, weft__frame *call);
+/* Stops the program, whose `async int main` can never end. */
+_Noreturn void weft__main_deadlocked(void);
 
 #endif

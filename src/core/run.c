@@ -39,15 +39,15 @@ int weft__run(const weft_loop_options *options, weft__frame *call) {
     return error < 0 ? error : result;
 }
 
-int weft__run_main(const weft_loop_options *options, weft__frame *call) {
-    int result;
-    if (run_alone(options, call, &result) < 0)
-        weft__port_fatal("main", "deadlock: every task waited, and nothing could wake one", "");
-    return result;
+_Noreturn void weft__main_deadlocked(void) {
+    weft__port_fatal("main", "deadlock: every task waited, and nothing could wake one", "");
 }
 
 #ifdef WEFT_FREESTANDING
 int weft__main(weft__frame *call) {
-    return weft__run_main(NULL, call);
+    int result;
+    if (run_alone(NULL, call, &result) < 0)
+        weft__main_deadlocked();
+    return result;
 }
 #endif

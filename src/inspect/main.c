@@ -2,10 +2,13 @@
 #include "core/loop.h"
 #include <weft/dump.h>
 
-static void print_dump(weft_loop *loop) {
+/* It cancels nothing, and leaves the thread in the loop, so a debugger or a core has the tasks. */
+static void dump_and_abort(weft_loop *loop) {
     weft_dump(loop, stderr);
+    weft__current.loop = loop;
+    weft__main_deadlocked();
 }
 
 int weft__main(weft__frame *call) {
-    return weft__run_main(&(weft_loop_options){.on_deadlock = print_dump}, call);
+    return weft__run(&(weft_loop_options){.on_deadlock = dump_and_abort}, call);
 }

@@ -358,6 +358,17 @@ class Corners(Session):
                 $1 = 1
         """, compilers=["gcc"])
 
+    def test_a_deadlock_leaves_its_tasks_in_the_process_and_in_its_core(self):
+        look = """
+            (gdb) weft tasks
+                1 - main waits for weft_event_wait main at deadlock.c:@waits
+            (gdb) weft locals 1
+                answer = 42
+        """
+        program = build("deadlock")
+        self.check("deadlock", [program], "(gdb) run\n...SIGABRT..." + look + "(gdb) gcore core")
+        self.check("deadlock", [program, "core"], look)
+
     def test_mistakes_get_a_plain_answer(self):
         self.check_scene("hide", """
             (gdb) weft tasks
