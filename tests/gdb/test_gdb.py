@@ -349,7 +349,7 @@ class Corners(Session):
             (gdb) weft tasks
                 Loop 0x... on thread 1
                 Task Parent Function State Where
-                1 - play ... play at ...
+                ...1 - play ... play at ...
             (gdb) weft tasks
                 * ... on_thread running on_thread at corners.c:@thread_yields
             (gdb) weft next
