@@ -19,3 +19,7 @@ if(TARGET weft_tls)
   weft_enable(https_get)
   target_link_libraries(https_get PRIVATE weft_tls)
 endif()
+
+if(TARGET weft_curl)
+  add_subdirectory(links)
+endif()

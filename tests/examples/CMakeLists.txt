@@ -11,3 +11,9 @@ weft_add_python_test(example_programs test_programs.py ENVIRONMENT
 
 weft_add_sanitized_program(kv)
 weft_add_python_test(example_kv test_kv.py EACH_BACKEND ENVIRONMENT "KV=$<TARGET_FILE:kv_asan>")
+
+if(TARGET links)
+  weft_add_sanitized_program(links)
+  weft_add_python_test(example_links test_links.py EACH_BACKEND ENVIRONMENT
+    "LINKS=$<TARGET_FILE:links_asan>")
+endif()
