@@ -10,28 +10,34 @@
 
 typedef struct weft_loop weft_loop;
 
-/** Zero means the default for each member. */
+/** Zero means the default for each member. A freestanding core has no threads and no seed. */
 typedef struct weft_loop_options {
     /** How long all the defers of a cancelled task may await. Default: 5 s; negative for none. */
     int64_t cleanup_grace;
     /** `weft_try_spawn` fails while tasks and frames take this many bytes. Default: no limit. */
     size_t memory_limit;
+#ifndef WEFT_FREESTANDING
     /** For tests. If not zero, ready tasks run in a random order that depends only on this. */
     uint64_t seed;
+#endif
     /** For tests. Time starts at zero and stands still, until every task waits and no I/O is ready;
      *  then it jumps to the next timer. It does not jump while a task waits for a pool's job. */
     bool virtual_clock;
+#ifndef WEFT_FREESTANDING
     /** The most threads that run the loop's `weft_blocking` calls. Default: 16. */
     size_t blocking_threads;
     /** The most threads for its file calls that the back end cannot do. Default: 8. */
     size_t file_threads;
     /** The most threads for its name lookups that go to the system's resolver. Default: 8. */
     size_t lookup_threads;
+#endif
     /** Is called when tasks remain that nothing can ever wake, while they still stand where they
      *  got stuck. It may call `weft_dump`. Default: nothing is called. */
     void (*on_deadlock)(weft_loop *loop);
+#ifndef WEFT_FREESTANDING
     /** Room for later options. Leave it zero. */
     int64_t reserved[8];
+#endif
 } weft_loop_options;
 
 /**

@@ -10,7 +10,7 @@
 #include <weft/time.h>
 
 static bool has_io(const weft_loop *loop) {
-    return loop->poller && loop->poller->pending > 0;
+    return WEFT__HOSTED && loop->poller && loop->poller->pending > 0;
 }
 
 static bool can_wake(const weft_loop *loop) {
@@ -96,14 +96,16 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         .owned = {.loop = loop},
         .cleanup_grace = options->cleanup_grace != 0 ? options->cleanup_grace : WEFT_SEC(5),
         .memory_limit = options->memory_limit != 0 ? options->memory_limit : SIZE_MAX,
+        .clock = options->virtual_clock ? &loop->virtual_now : NULL,
+        .on_deadlock = options->on_deadlock,
+#ifndef WEFT_FREESTANDING
         .thread_limits = {[WEFT__USER_JOBS] = options->blocking_threads,
                           [WEFT__FILE_JOBS] = options->file_threads,
                           [WEFT__LOOKUP_JOBS] = options->lookup_threads},
-        .clock = options->virtual_clock ? &loop->virtual_now : NULL,
         .random_state = options->seed,
-        .on_deadlock = options->on_deadlock,
         .shuffles = options->seed != 0,
         .thread = &weft__current,
+#endif
     };
 }
 
@@ -128,11 +130,11 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     /* These are groups and generators that their owners have not freed yet. */
     for (weft__node *node; (node = weft__list_first(&loop->owned.children));)
         weft__scope_detach(WEFT__CONTAINER(node, weft__scope, sibling));
-    for (weft__extension *extension; (extension = loop->extensions);) {
+    for (weft__extension *extension; WEFT__HOSTED && (extension = loop->extensions);) {
         loop->extensions = extension->next;
         extension->free(extension);
     }
-    if (loop->poller)
+    if (WEFT__HOSTED && loop->poller)
         loop->poller->free(loop->poller);
     weft__wakers_close(loop);
     weft__pool_trim();

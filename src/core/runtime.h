@@ -171,8 +171,10 @@ struct weft_loop {
     const struct weft__context *thread;
     /* After `weft_loop_cancel`, it waits for the end of the tasks of `root`. */
     weft__waiter root_joiner;
+#ifndef WEFT_FREESTANDING
     /* Why the poller is not the first choice, or empty. */
     char refusal[80];
+#endif
 };
 
 /* The thread's `pause`: why the task has suspended, if that is neither to wait nor to yield. Its

@@ -132,7 +132,7 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
 
 static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool is_unusual) {
     const bool shuffles = is_unusual && loop->shuffles;
-    const bool by_hand = is_unusual && loop->by_hand;
+    const bool by_hand = (is_unusual || !WEFT__HOSTED) && loop->by_hand;
     weft__thread_v1.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
     weft__frame *kept = NULL;
     /* The first task to give way. Timers and I/O get a look in before it goes on. */
@@ -176,7 +176,8 @@ static __attribute__((noinline)) void run_unusual_turn(weft_loop *loop) {
 }
 
 void weft__run_tasks(weft_loop *loop) {
-    if (!WEFT__HOSTED || loop->shuffles || loop->by_hand || loop->observer)
+    /* Firmware has no seeds and no observers, and room for only one copy of the turn. */
+    if (WEFT__HOSTED && (loop->shuffles || loop->by_hand || loop->observer))
         run_unusual_turn(loop);
     else
         run_turn(loop, false);

@@ -40,7 +40,7 @@ static inline bool weft__has_timer(const weft_loop *loop) {
 }
 
 static inline bool weft__expects_mail(const weft_loop *loop) {
-    return loop->mail && loop->mail->expected > 0;
+    return WEFT__HOSTED && loop->mail && loop->mail->expected > 0;
 }
 
 /* Takes what the bell rings for, and says whether there was anything. */
@@ -51,7 +51,7 @@ static inline bool weft__answer_bell(weft_loop *loop) {
 }
 
 static inline bool weft__clock_is_held(const weft_loop *loop) {
-    return loop->mail && loop->mail->holding_clock > 0;
+    return WEFT__HOSTED && loop->mail && loop->mail->holding_clock > 0;
 }
 
 static inline void weft__jump_to_timer(weft_loop *loop) {
