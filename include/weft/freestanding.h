@@ -27,7 +27,7 @@ typedef struct weft_platform {
     void (*idle)(int64_t timeout);
     /**
      * Ends `idle`, if an interrupt alone does not: it might give the semaphore that `idle` takes.
-     * It runs inside `weft_waker_set`, perhaps before `idle` has begun. Default: nothing.
+     * It runs in the caller that wakes the loop, perhaps before `idle` has begun. Default: nothing.
      */
     void (*wake)(void);
     /**
@@ -52,7 +52,10 @@ typedef struct weft_platform {
  */
 WEFT__API int weft_platform_init(const weft_platform *platform);
 
-/** For `idle`: whether `weft_waker_set` has woken a task since `idle` last returned. */
+/**
+ * For `idle`, or a main loop that is about to sleep: whether `weft_waker_set` has woken a task, or
+ * `weft_loop_wake` was called, since `idle` last returned or `weft_loop_step` last began.
+ */
 WEFT__API bool weft_platform_woken(void);
 
 /** @return how many bytes of the block are in use. */

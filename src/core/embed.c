@@ -19,9 +19,15 @@ static bool clock_can_jump(const weft_loop *loop) {
     return weft__owns_clock(loop) && weft__has_timer(loop) && !weft__clock_is_held(loop);
 }
 
+/* In firmware all loops share one bell, so another may have silenced a ring that was for this. */
+static bool has_unheard_waker(const weft_loop *loop) {
+    return !WEFT__HOSTED && !weft__list_empty(&loop->waker_waiters) &&
+           atomic_load(&loop->waker_was_set);
+}
+
 int64_t weft_loop_timeout(const weft_loop *loop) {
     weft__check_thread(loop, "weft_loop_timeout");
-    if (loop->first_ready || has_unsent(loop) || clock_can_jump(loop))
+    if (loop->first_ready || has_unsent(loop) || has_unheard_waker(loop) || clock_can_jump(loop))
         return 0;
     const weft__timer *next = loop->timers.earliest;
     if (!next || next->deadline == WEFT_FOREVER)

@@ -60,10 +60,29 @@ static void wake_lasts_until_the_next_step(void **state) {
     assert_false(weft_platform_woken());
 }
 
+static void step_of_another_loop_does_not_hide_an_interrupt(void **state) {
+    (void)state;
+    weft_loop *loop = weft_loop_new(NULL);
+    defer weft_loop_free(loop);
+    weft_loop *other = weft_loop_new(NULL);
+    defer weft_loop_free(other);
+    weft_loop_spawn(loop, debounce());
+    weft_loop_step(loop);
+
+    weft_waker_set(&button);
+    weft_loop_step(other);
+    assert_int_equal(weft_loop_timeout(loop), 0);
+    weft_loop_step(loop);
+    assert_int_equal(weft_loop_timeout(loop), WEFT_MS(20));
+    time_now += WEFT_MS(20);
+    assert_false(weft_loop_step(loop));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(main_loop_may_sleep_between_an_interrupt_and_a_timer),
         cmocka_unit_test(wake_lasts_until_the_next_step),
+        cmocka_unit_test(step_of_another_loop_does_not_hide_an_interrupt),
     };
     return cmocka_run_group_tests(tests, open_platform, NULL);
 }

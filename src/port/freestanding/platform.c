@@ -14,7 +14,7 @@ enum {
 static weft_platform hooks;
 
 /* All loops share one bell. A ring that ends another loop's wait is not lost, since each loop looks
- * at its wakers before it idles. */
+ * at its wakers before it idles, and so does `weft_loop_timeout`. */
 static atomic_bool rung;
 
 int weft_platform_init(const weft_platform *platform) {
