@@ -183,8 +183,8 @@ WEFT__API weft_async int weft_connect_address(weft_stream **out, const weft_addr
  */
 WEFT__API int weft_socket_pair(weft_stream **one, weft_stream **other);
 
-/** The most descriptors that one write can pass. */
-#define WEFT_FDS_MAX 253
+/** The most descriptors that one write can pass. Linux takes one more, but musl 1.2.3 does not. */
+#define WEFT_FDS_MAX 252
 
 /**
  * `weft_write_some` for a Unix socket, with `count` descriptors attached to the first byte. The

@@ -30,8 +30,11 @@ static int bind_source(int fd, int family, const char *text) {
         error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
 #ifdef IP_BIND_ADDRESS_NO_PORT
     /* A port that the connect chooses can serve one connection to each peer, not one in all. */
-    if (error == 0)
+    if (error == 0) {
         error = weft__socket_set(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+        /* qemu-user lacks the option, and a connection works without it. */
+        error = error == -ENOPROTOOPT ? 0 : error;
+    }
 #endif
     return error < 0 ? error : weft__address_bind(fd, source);
 }
