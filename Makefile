@@ -65,6 +65,21 @@ test-portable:
 cross:
 	scripts/cross "$(BUILD)/cross"
 
+# The core on a Cortex-M, and the core and I/O tests on AArch64 and with musl.
+.PHONY: test-targets test-firmware test-aarch64 test-musl target-tools
+test-targets: test-firmware test-aarch64 test-musl
+
+target-tools:
+	@scripts/deps build target
+	$(call compile,,--target weftc)
+
+test-firmware: target-tools
+	WEFTC="$(abspath $(BUILD))/weftc/weftc" PYTHONPATH=tests \
+	    python3 -B -m unittest -v tests/firmware/test_firmware.py
+
+test-aarch64 test-musl: test-%: target-tools
+	scripts/test-target $* "$(BUILD)/$*" "$(BUILD)/weftc/weftc"
+
 demo:
 	@scripts/deps build extra
 	$(call build)

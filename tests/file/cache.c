@@ -20,12 +20,21 @@ static async long read_without_waiting(weft_stream *file, size_t size, int64_t o
     return result;
 }
 
+/* Not every file system can say what it has cached, and not every C library can ask. */
+static bool cache_answers(int fd) {
+#ifdef RWF_NOWAIT
+    return preadv2(fd, &(struct iovec){found, 1}, 1, 0, RWF_NOWAIT) >= 0;
+#else
+    (void)fd;
+    return false;
+#endif
+}
+
 static async void a_cached_read_needs_no_request_and_no_thread(void) {
     put_file("file", "abcdef");
     weft_stream *file = await open_file("file", O_RDONLY);
     defer weft_close(file);
-    /* Not every file system can say what it has cached. */
-    if (preadv2(weft_stream_fd(file), &(struct iovec){found, 1}, 1, 0, RWF_NOWAIT) < 0)
+    if (!cache_answers(weft_stream_fd(file)))
         fake_cache(LARGE);
     long counts[2] = {PENDING, PENDING};
     WEFT_GROUP(readers);

@@ -3,6 +3,7 @@
 #include "support/test.h"
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,6 +32,10 @@ void assert_stops(void (*misuse)(void), const char *message) {
     rewind(errors);
     printed[fread(printed, 1, sizeof printed - 1, errors)] = '\0';
     fclose(errors);
+    /* An emulator adds a line of its own. */
+    char *from_emulator = strstr(printed, "qemu: uncaught target signal");
+    if (from_emulator)
+        *from_emulator = '\0';
     char expected[256];
     snprintf(expected, sizeof expected, "weft: %s\n", message);
     assert_string_equal(printed, expected);

@@ -9,20 +9,37 @@ static void run_step(int (*step)(void **), void **state) {
         assert_int_equal(step(state), 0);
 }
 
+/* WEFT_LEAVE_OUT has names of tests, with spaces between them. */
+static int is_left_out(const char *name) {
+    for (const char *next = getenv("WEFT_LEAVE_OUT"); next && *next;) {
+        size_t length = strcspn(next, " ");
+        if (length == strlen(name) && strncmp(next, name, length) == 0)
+            return 1;
+        next += length + strspn(next + length, " ");
+    }
+    return 0;
+}
+
 int run_tests(const struct CMUnitTest *tests, size_t count, int (*setup)(void **),
               int (*teardown)(void **)) {
     void *group_state = NULL;
+    size_t passed = 0;
     run_step(setup, &group_state);
     for (const struct CMUnitTest *test = tests; test < tests + count; test++) {
+        if (is_left_out(test->name)) {
+            printf("%s is left out\n", test->name);
+            continue;
+        }
         puts(test->name);
         fflush(stdout);
         void *state = group_state ? group_state : test->initial_state;
         run_step(test->setup_func, &state);
         test->test_func(&state);
         run_step(test->teardown_func, &state);
+        passed++;
     }
     run_step(teardown, &group_state);
-    printf("%zu tests passed\n", count);
+    printf("%zu of %zu tests passed\n", passed, count);
     return 0;
 }
 
@@ -39,6 +56,11 @@ void fail_at(const char *file, int line, const char *format, ...) {
 void compare_integers(const char *file, int line, intmax_t a, intmax_t b) {
     if (a != b)
         fail_at(file, line, "%jd != %jd", a, b);
+}
+
+void check_range(const char *file, int line, uintmax_t value, uintmax_t least, uintmax_t most) {
+    if (value < least || value > most)
+        fail_at(file, line, "%ju is not in %ju to %ju", value, least, most);
 }
 
 void compare_strings(const char *file, int line, const char *a, const char *b) {
