@@ -9,7 +9,7 @@
 #include <weft/loop.h>
 
 /**
- * A flag that tasks can wait for. It starts zeroed (`weft_event done = {0};`), needs no release,
+ * A flag that tasks can wait for. It starts zeroed (`weft_event done = {0};`), needs no freeing,
  * and must not move or go away while a task waits for it.
  */
 typedef struct weft_event {

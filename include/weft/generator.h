@@ -40,9 +40,9 @@ typedef struct weft_generator weft_generator;
 /**
  * `await weft_generator_next(generator, &item)` runs the generator until it emits an item.
  *
- * @return 0; -EPIPE once CALL has ended; -ECANCELED,
- *         with nothing taken, so the next call gets the item; -EINVAL if the item has the wrong
- *         size; -EDEADLK if the caller is the generator itself.
+ * @return 0; -EPIPE once CALL has ended, whatever `weft_generator_result` is; -ECANCELED, with
+ *         nothing taken, so the next call gets the item; -EINVAL if the item has the wrong size;
+ *         -EDEADLK if the caller is the generator itself.
  */
 #define weft_generator_next(generator, ...)                                                        \
     weft__generator_next(generator, WEFT__SIZED(__VA_ARGS__))

@@ -3,7 +3,7 @@
  * Mutexes, semaphores and conditions, for the tasks of one thread.
  *
  * Code without an await is never interrupted, so only what spans an await needs a lock. Each of
- * these starts zeroed, needs no release, and must not move or go away while it is in use. Waiters
+ * these starts zeroed, needs no freeing, and must not move or go away while it is in use. Waiters
  * are served in the order in which they came, and no newcomer overtakes them.
  */
 #ifndef WEFT_LOCK_H
@@ -23,7 +23,10 @@ typedef struct weft_mutex {
  */
 WEFT__API weft_async int weft_mutex_lock(weft_mutex *mutex);
 
-/** @return 0; -EAGAIN if another task holds it; -EDEADLK if the caller does; -EPERM outside a task.
+/**
+ * Locks `mutex` if it is free. It takes no notice of cancellation.
+ *
+ * @return 0; -EAGAIN if another task holds it; -EDEADLK if the caller does; -EPERM outside a task.
  */
 WEFT__API int weft_mutex_try_lock(weft_mutex *mutex);
 
@@ -42,7 +45,7 @@ typedef struct weft_semaphore {
  */
 WEFT__API weft_async int weft_semaphore_acquire(weft_semaphore *semaphore);
 
-/** Needs no task. @return 0; -EAGAIN if there is no permit. */
+/** Takes a permit if there is one. Needs no task. @return 0; -EAGAIN if there is no permit. */
 WEFT__API int weft_semaphore_try_acquire(weft_semaphore *semaphore);
 
 /**
@@ -69,7 +72,7 @@ typedef struct weft_condition {
  */
 WEFT__API weft_async int weft_condition_wait(weft_condition *condition, weft_mutex *mutex);
 
-/** Wake the longest waiter, or all of them. With none, the signal is not remembered. */
+/** These wake the longest waiter, or all of them. With none, the signal is not remembered. */
 WEFT__API void weft_condition_signal(weft_condition *condition);
 WEFT__API void weft_condition_broadcast(weft_condition *condition);
 

@@ -163,7 +163,9 @@ WEFT__API weft_arm weft_on_accept(weft_listener *listener, weft_stream **out);
  * @return 0; -ECONNREFUSED if nothing listens there; -ETIMEDOUT, -EHOSTUNREACH, -ENETUNREACH or
  *         -ECONNRESET from the network; -EACCES or -EPERM; -EADDRNOTAVAIL if no local port is free;
  *         -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC; -ECANCELED, with nothing left open,
- *         though the peer may see a connection that ends at once.
+ *         though the peer may see a connection that ends at once. For a host name, also the errors
+ *         of a lookup, such as -ENXIO; for `options`, -EINVAL if one is out of range, and
+ *         -EADDRINUSE or -EADDRNOTAVAIL if `local_address` cannot be had.
  */
 WEFT__API weft_async int weft_connect(weft_stream **out, const char *address,
                                       const weft_connect_options *options);
@@ -188,7 +190,8 @@ WEFT__API int weft_socket_pair(weft_stream **one, weft_stream **other);
 
 /**
  * `weft_write_some` for a Unix socket, with `count` descriptors attached to the first byte. The
- * peer gets duplicates, so they stay the caller's. If the call fails or is cancelled, none was sent.
+ * peer gets duplicates, so they stay the caller's. If the call fails or is cancelled, none was
+ * sent.
  *
  * @return as `weft_write_some`; -EINVAL if `size` is 0, `count` is over `WEFT_FDS_MAX` or a
  *         descriptor is not open; -ENOTSOCK unless `stream` is itself a socket; -EAFNOSUPPORT

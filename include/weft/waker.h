@@ -7,7 +7,7 @@
 
 #include <weft/keywords.h>
 
-/** It starts zeroed, needs no release, and must not move or go away while it is in use. */
+/** It starts zeroed, needs no freeing, and must not move or go away while it is in use. */
 typedef struct weft_waker {
     void *weft__private[4];
 } weft_waker;
