@@ -13,8 +13,8 @@ typedef struct subscription {
     const char *channel;
 } subscription;
 
-static int send_subscription(PGconn *native, void *context) {
-    const subscription *self = context;
+static int send_subscription(PGconn *native, void *argument) {
+    const subscription *self = argument;
     char *name = PQescapeIdentifier(native, self->channel, strlen(self->channel));
     if (!name)
         return 0;
@@ -32,8 +32,8 @@ static async int refuse_name(weft_postgres *self, void *unused) {
 static async int subscribe(weft_postgres *self, const char *verb, const char *channel) {
     if (!channel || !channel[0] || strlen(channel) > LONGEST_CHANNEL)
         return await weft_postgres__call(self, refuse_name, NULL);
-    subscription context = {.verb = verb, .channel = channel};
-    return await weft_postgres_run(self, NULL, send_subscription, &context);
+    subscription argument = {.verb = verb, .channel = channel};
+    return await weft_postgres_run(self, NULL, send_subscription, &argument);
 }
 
 async int weft_postgres_listen(weft_postgres *connection, const char *channel) {

@@ -147,7 +147,7 @@ static async int connect_and_set_up(weft_postgres_pool *self, weft_postgres **ou
     if (error < 0 || !options->setup)
         return error;
     weft_postgres *connection = *out;
-    error = await options->setup(connection, options->context);
+    error = await options->setup(connection, options->argument);
     if (error >= 0) {
         await weft_postgres__clean(connection, NULL, NULL);
         error = connection->is_lost ? -ECONNRESET : 0;

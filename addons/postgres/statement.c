@@ -6,7 +6,7 @@
 
 typedef struct statement {
     weft_postgres_sender *send;
-    void *context;
+    void *argument;
     /* The first failure, or else the last result. */
     PGresult *result;
 } statement;
@@ -53,7 +53,7 @@ static async int exchange(weft_postgres *self, void *argument) {
     if (weft_cancelled())
         return -ECANCELED;
     bool was_in_transaction = weft_postgres__in_transaction(self);
-    if (!running->send(self->native, running->context))
+    if (!running->send(self->native, running->argument))
         return PQstatus(self->native) == CONNECTION_OK
                    ? weft_postgres__fail(self, -EINVAL, PQerrorMessage(self->native))
                    : report_loss(self);
@@ -70,8 +70,8 @@ static async int exchange(weft_postgres *self, void *argument) {
 }
 
 async int weft_postgres_run(weft_postgres *connection, PGresult **result,
-                            weft_postgres_sender *send, void *context) {
-    statement running = {.send = send, .context = context};
+                            weft_postgres_sender *send, void *argument) {
+    statement running = {.send = send, .argument = argument};
     int error = await weft_postgres__call(connection, exchange, &running);
     bool is_wanted = result && (error == 0 || error == -EIO);
     if (result)
@@ -87,8 +87,8 @@ typedef struct query {
     const char *const *values;
 } query;
 
-static int send_query(PGconn *native, void *context) {
-    const query *self = context;
+static int send_query(PGconn *native, void *argument) {
+    const query *self = argument;
     /* libpq refuses a negative count, with a message that gives the limit. */
     int count = self->count > UINT16_MAX ? -1 : (int)self->count;
     return PQsendQueryParams(native, self->sql, count, NULL, self->values, NULL, NULL, 0);
@@ -96,8 +96,8 @@ static int send_query(PGconn *native, void *context) {
 
 async int weft_postgres_query(weft_postgres *connection, PGresult **result, const char *sql,
                               size_t count, const char *const *values) {
-    query context = {.sql = sql, .count = count, .values = values};
-    return await weft_postgres_run(connection, result, send_query, &context);
+    query argument = {.sql = sql, .count = count, .values = values};
+    return await weft_postgres_run(connection, result, send_query, &argument);
 }
 
 static int send_text(PGconn *native, void *sql) {
@@ -109,7 +109,7 @@ async int weft_postgres_execute(weft_postgres *connection, const char *sql) {
 }
 
 static async int exchange_text(weft_postgres *self, const char *sql) {
-    statement running = {.send = send_text, .context = (void *)sql};
+    statement running = {.send = send_text, .argument = (void *)sql};
     defer PQclear(running.result);
     return await exchange(self, &running);
 }

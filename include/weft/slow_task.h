@@ -36,7 +36,7 @@ typedef void weft_slow_task_hook(const weft_slow_task *task, void *argument);
  *
  * @return 0; -ENOMEM.
  */
-WEFT__API int weft_loop_on_slow_task(weft_loop *loop, int64_t threshold, weft_slow_task_hook *hook,
-                                     void *argument);
+WEFT__API int weft_loop_set_slow_task_hook(weft_loop *loop, int64_t threshold,
+                                           weft_slow_task_hook *hook, void *argument);
 
 #endif

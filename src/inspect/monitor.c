@@ -122,9 +122,9 @@ void weft__monitor_update(weft__monitor *self) {
     self->loop->observer = is_wanted ? &self->observer : NULL;
 }
 
-int weft_loop_on_slow_task(weft_loop *loop, int64_t threshold, weft_slow_task_hook *hook,
-                           void *argument) {
-    weft__monitor *self = weft__monitor_get(loop, "weft_loop_on_slow_task");
+int weft_loop_set_slow_task_hook(weft_loop *loop, int64_t threshold, weft_slow_task_hook *hook,
+                                 void *argument) {
+    weft__monitor *self = weft__monitor_get(loop, "weft_loop_set_slow_task_hook");
     if (!self)
         return -ENOMEM;
     self->threshold = threshold;

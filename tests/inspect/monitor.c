@@ -65,7 +65,8 @@ static async void handle(void) {
 
 static async void hook_names_the_task_and_the_stretch(void) {
     weft_slow_task slow = {0};
-    assert_int_equal(weft_loop_on_slow_task(weft_loop_current(), WEFT_MS(10), keep, &slow), 0);
+    assert_int_equal(weft_loop_set_slow_task_hook(weft_loop_current(), WEFT_MS(10), keep, &slow),
+                     0);
     WEFT_GROUP(group);
     weft_spawn(&group, handle());
     await weft_join(&group);
@@ -81,7 +82,7 @@ static async void hook_names_the_task_and_the_stretch(void) {
     assert_trace("handle compute");
     assert_null(slow.to.function);
 
-    weft_loop_on_slow_task(weft_loop_current(), 0, NULL, NULL);
+    weft_loop_set_slow_task_hook(weft_loop_current(), 0, NULL, NULL);
     weft_spawn(&group, compute(10));
     await weft_join(&group);
     assert_trace("handle compute");
@@ -89,7 +90,7 @@ static async void hook_names_the_task_and_the_stretch(void) {
 
 static async void hook_names_a_wrapped_call_that_never_suspends(void) {
     weft_slow_task slow = {0};
-    weft_loop_on_slow_task(weft_loop_current(), WEFT_MS(10), keep, &slow);
+    weft_loop_set_slow_task_hook(weft_loop_current(), WEFT_MS(10), keep, &slow);
     await weft_race(NULL, weft_timeout(WEFT_SEC(1), compute(10)), weft_yield());
     assert_string_equal(slow.from.file, __FILE__);
     weft_generator *generator = weft_generator_new(sizeof(int), compute(10));
@@ -107,7 +108,7 @@ static void set_event(const weft_slow_task *task, void *event) {
 static async void trace_has_the_wait_that_the_hook_ended(void) {
     weft_loop *loop = weft_loop_current();
     weft_event complained = {0};
-    weft_loop_on_slow_task(loop, WEFT_MS(10), set_event, &complained);
+    weft_loop_set_slow_task_hook(loop, WEFT_MS(10), set_event, &complained);
     assert_int_equal(weft_trace_start(loop, NULL), 0);
     await weft_yield();
     WEFT_GROUP(group);
@@ -126,13 +127,13 @@ static async void report(void) {
 
 static void spawn_once(const weft_slow_task *task, void *group) {
     assert_string_equal(task->name, "compute");
-    weft_loop_on_slow_task(weft_loop_current(), 0, NULL, NULL);
+    weft_loop_set_slow_task_hook(weft_loop_current(), 0, NULL, NULL);
     weft_spawn(group, report());
 }
 
 static async void hook_may_spawn_and_remove_itself(void) {
     WEFT_GROUP(group);
-    weft_loop_on_slow_task(weft_loop_current(), WEFT_MS(1), spawn_once, &group);
+    weft_loop_set_slow_task_hook(weft_loop_current(), WEFT_MS(1), spawn_once, &group);
     weft_spawn(&group, compute(5));
     weft_spawn(&group, compute(5));
     await weft_join(&group);

@@ -158,7 +158,7 @@ static async void setup_runs_for_each_connection_and_reset_for_each_release(void
     weft_postgres_pool *pool =
         open_pool(conninfo, (weft_postgres_pool_options){.size = 1,
                                                          .setup = set_up,
-                                                         .context = "PREPARE seven AS SELECT 7",
+                                                         .argument = "PREPARE seven AS SELECT 7",
                                                          .reset = "RESET ALL"});
     defer await weft_postgres_pool_close(pool);
     weft_postgres *db = await acquire(pool);
@@ -176,7 +176,7 @@ static async void a_failed_setup_is_reported(void) {
     char reason[WEFT_POSTGRES_ERROR_SIZE];
     weft_postgres_pool *pool = open_pool(
         conninfo, (weft_postgres_pool_options){
-                      .setup = set_up, .context = "SELECT 1 / 0", .connection.error = reason});
+                      .setup = set_up, .argument = "SELECT 1 / 0", .connection.error = reason});
     defer await weft_postgres_pool_close(pool);
     assert_int_equal(await weft_postgres_pool_query(pool, NULL, "SELECT 1", 0, NULL), -EIO);
     assert_mentions(reason, "division by zero");
@@ -196,7 +196,7 @@ static async void a_failed_reset_is_reported(void) {
 
 static async void closing_stops_the_statement_of_a_setup(void) {
     weft_postgres_pool *pool =
-        open_pool(conninfo, (weft_postgres_pool_options){.setup = set_up, .context = ENDLESS});
+        open_pool(conninfo, (weft_postgres_pool_options){.setup = set_up, .argument = ENDLESS});
     WEFT_GROUP(waiting);
     weft_spawn(&waiting, weft_postgres_pool_query(pool, NULL, "SELECT 1", 0, NULL));
     await wait_for_sleepers(1);

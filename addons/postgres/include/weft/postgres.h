@@ -88,14 +88,14 @@ WEFT__API weft_async int weft_postgres_query(weft_postgres *connection, PGresult
 WEFT__API weft_async int weft_postgres_execute(weft_postgres *connection, const char *sql);
 
 /** Makes one call such as `PQsendPrepare` or `PQsendQueryPrepared`, and returns what that does. */
-typedef int weft_postgres_sender(PGconn *native, void *context);
+typedef int weft_postgres_sender(PGconn *native, void *argument);
 
 /**
  * `weft_postgres_query` for what `send` sends, as for prepared statements and binary values. Of
  * several results it keeps the last.
  */
 WEFT__API weft_async int weft_postgres_run(weft_postgres *connection, PGresult **result,
-                                           weft_postgres_sender *send, void *context);
+                                           weft_postgres_sender *send, void *argument);
 
 /**
  * Begins a transaction. After -ECANCELED none is open.
@@ -156,7 +156,7 @@ WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
 typedef struct weft_postgres_pool weft_postgres_pool;
 
 /** Prepares a new connection, and must not close it. A negative result is a failure to connect. */
-typedef weft_async int weft_postgres_setup(weft_postgres *connection, void *context);
+typedef weft_async int weft_postgres_setup(weft_postgres *connection, void *argument);
 
 /** Zero means the default for each member. What the pointers lead to must outlive the pool. */
 typedef struct weft_postgres_pool_options {
@@ -171,9 +171,9 @@ typedef struct weft_postgres_pool_options {
      * Default: 1 s; negative for always.
      */
     int64_t check_after;
-    /** Is called with `context` for each new connection. Default: none. */
+    /** Is called with `argument` for each new connection. Default: none. */
     weft_postgres_setup *setup;
-    void *context;
+    void *argument;
     /** Statements to run after each release, such as `RESET ALL`. Default: none. */
     const char *reset;
     /** For each connection. Its `error` is told of each failure to connect or to `reset`. */
