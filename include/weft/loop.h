@@ -35,7 +35,7 @@ typedef struct weft_loop_options {
      *  got stuck. It may call `weft_dump`. Default: nothing is called. */
     void (*on_deadlock)(weft_loop *loop);
 #ifndef WEFT_FREESTANDING
-    /** Room for later options. Leave it zero. */
+    /** Room for later options. Anything but zero stops the program. */
     int64_t reserved[8];
 #endif
 } weft_loop_options;
