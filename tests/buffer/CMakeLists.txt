@@ -8,9 +8,10 @@ set(wrapped calloc malloc realloc sendmsg)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(shared buffer_sources io_fixture ${wrapped})
 
-foreach(topic arms copy custom model writing)
+foreach(topic arms copy model writing)
   weft_add_test(buffer_${topic} ${topic}.c EACH_BACKEND LIBRARIES ${shared})
 endforeach()
+weft_add_test(buffer_custom custom.c ../support/child.c EACH_BACKEND LIBRARIES ${shared})
 weft_add_long_run(buffer_arms EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 weft_add_long_run(buffer_model EACH_BACKEND ENVIRONMENT WEFT_SEEDS=1-20000)
 
