@@ -21,10 +21,12 @@ PATIENCE = 60
 # What the library calls besides those of calls.def.
 CANNOT_FAIL = re.compile(r"""
     _.* | abort | environ | stderr | in6addr_.* | weft_.*
-  | mem.* | str.* | .*printf | inet_.* | if_.* | free | munmap | cfmakeraw | getenv
+  | mem.* | str.* | .*printf | inet_.* | if_.* | free | munmap | cfmakeraw | getenv | qsort
   | clock_gettime | getpid | sysconf | isatty | dirfd | closedir | raise | sig.*
   | pthread_(attr|cond|mutex).* | pthread_(join|once|self|sigmask) | io_uring_queue_exit
   | posix_spawn.*_(destroy|setflags|setsig.*)
+    # Only dumps and traces call these. tests/inspect writes both to a full device.
+  | fputc | fputs | fwrite | fflush | ferror | f(un)?lockfile
     # Only a lookup of a name calls these, and no example makes one here. See tests/names.
   | ares_.* | (get|free)addrinfo | getnameinfo | fopen | feof | fclose""", re.VERBOSE)
 
