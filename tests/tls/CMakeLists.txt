@@ -20,4 +20,3 @@ add_dependencies(tls_peers https_get_asan)
 weft_add_sanitized_addon(tls tsan)
 weft_add_test(tls_threads threads.c certificates.c fixture.c BUILDS tsan
               LIBRARIES weft_tls_tsan io_fixture)
-set_target_properties(tls_threads_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
