@@ -31,7 +31,7 @@ BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)
 BENCH_RUN = bench/run.py "$(BENCH_OUT)" $(BENCH_FILTER)
 
 .PHONY: all deps test test-long test-translator test-portable cross demo install lint format clean
-.PHONY: demo-gateway abi docs dist deb bench bench-quick bench-check
+.PHONY: demo-gateway docs dist deb bench bench-quick bench-check
 .NOTPARALLEL:
 
 all:
@@ -124,9 +124,6 @@ deb:
 
 docs:
 	scripts/reference docs/reference
-
-abi: all
-	scripts/abi record "$(BUILD)"
 
 lint:
 	@scripts/deps build extra addon test bench lint

@@ -14,9 +14,9 @@ function(weft_add_libraries target file name include_folder)
   endforeach()
   set_target_properties(${target}_shared PROPERTIES
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-  # Mach-O has no symbol versions, and refuses undefined symbols unasked.
+  # Mach-O has no version scripts, and refuses undefined symbols unasked.
   if(NOT APPLE)
     set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
     set_target_properties(${target}_shared PROPERTIES LINK_DEPENDS "${exports}")

@@ -24,22 +24,12 @@ int weft_postgres__fail(weft_postgres *self, int error, const char *text) {
     return error;
 }
 
-int weft_postgres__check_reserved(const int64_t *words, size_t size, char *error) {
-    for (size_t i = 0; i < size / sizeof *words; i++)
-        if (words[i] != 0) {
-            weft_postgres__describe(error, "a reserved option is not zero");
-            return -EINVAL;
-        }
-    return 0;
-}
-
 int weft_postgres__check_options(const weft_postgres_options *options) {
     if (options->recovery_timeout < 0) {
         weft_postgres__describe(options->error, "recovery_timeout is negative");
         return -EINVAL;
     }
-    return weft_postgres__check_reserved(options->reserved, sizeof options->reserved,
-                                         options->error);
+    return 0;
 }
 
 async int weft_postgres__open(weft_postgres **out, const char *conninfo,

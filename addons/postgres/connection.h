@@ -39,8 +39,7 @@ struct weft_postgres {
 /* Puts as much of `text` as fits in an error's buffer, which may be NULL. */
 void weft_postgres__describe(char *error, const char *text);
 
-/* Each returns 0, or -EINVAL with the reason in `error`. */
-int weft_postgres__check_reserved(const int64_t *words, size_t size, char *error);
+/* Returns 0, or -EINVAL with the reason in `error`. */
 int weft_postgres__check_options(const weft_postgres_options *options);
 
 /* `weft_postgres_connect`, with options that are checked already. */

@@ -286,9 +286,7 @@ static int check_arguments(const char *conninfo, const weft_postgres_pool_option
         weft_postgres__describe(reason, "connect_timeout or idle_time is negative");
         return -EINVAL;
     }
-    int error = weft_postgres__check_reserved(options->reserved, sizeof options->reserved, reason);
-    if (error == 0)
-        error = weft_postgres__check_options(&options->connection);
+    int error = weft_postgres__check_options(&options->connection);
     if (error < 0)
         return error;
     weft_postgres__settings settings;

@@ -20,8 +20,6 @@ typedef struct common_options {
     const char *key_password;
     const char *const *protocols;
     bool tls13_only;
-    const int64_t *reserved;
-    size_t reserved_size;
 } common_options;
 
 #define COMMON_OPTIONS(options)                                                                    \
@@ -31,19 +29,10 @@ typedef struct common_options {
         .key_password = (options)->key_password,                                                   \
         .protocols = (options)->protocols,                                                         \
         .tls13_only = (options)->tls13_only,                                                       \
-        .reserved = (options)->reserved,                                                           \
-        .reserved_size = sizeof(options)->reserved,                                                \
     })
 
 static int refuse(weft_tls_failure *failure, const char *message) {
     return weft_tls__fail(failure, -EINVAL, WEFT_TLS_SETUP, "%s", message);
-}
-
-static int check_reserved(const int64_t *words, size_t size, weft_tls_failure *failure) {
-    for (size_t i = 0; i < size / sizeof *words; i++)
-        if (words[i] != 0)
-            return refuse(failure, "an option is set that this version does not know");
-    return 0;
 }
 
 /* Returns the size of the list as ALPN writes it, or an error. */
@@ -137,9 +126,6 @@ static int load_common(weft_tls__settings **out, const SSL_METHOD *role,
                        const common_options *options, weft_tls_failure *failure) {
     *out = NULL;
     weft_tls__clear(failure);
-    int error = check_reserved(options->reserved, options->reserved_size, failure);
-    if (error < 0)
-        return error;
     int protocols_size = measure_protocols(options->protocols, failure);
     if (protocols_size < 0)
         return protocols_size;

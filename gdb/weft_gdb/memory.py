@@ -58,10 +58,10 @@ class Memory:
         if gdb.selected_thread() is None:
             raise gdb.GdbError("There is no process or core file to find tasks in.")
         try:
-            table = address_of("weft__layout_v1")
+            table = address_of("weft__layout_v2")
         except gdb.error:
             raise gdb.GdbError(
-                "There is no symbol weft__layout_v1: the program has not loaded libweft, "
+                "There is no symbol weft__layout_v2: the program has not loaded libweft, "
                 "is stripped, or has a libweft of another version.") from None
         self._inferior = gdb.selected_inferior()
         raw = self._read(table, 4 * len(Layout._fields))
@@ -136,7 +136,7 @@ class ThreadState:
         self._memory = memory
         self._layout = memory.layout
         try:
-            self._thread = address_of("weft__thread_v1")
+            self._thread = address_of("weft__this_thread")
             self._context = address_of("weft__current")
         except gdb.error as error:
             raise gdb.GdbError(f"gdb cannot read Weft's thread-local variables: {error}") from None

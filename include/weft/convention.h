@@ -2,35 +2,15 @@
  * @file
  * The calling convention: what the macros and the code from weftc compile against.
  *
- * Nothing here is for direct use. Object files inline these layouts, so they change only together
- * with the version in the name of `weft__thread_v1`. docs/internals.md explains the protocol.
+ * Nothing here is for direct use. Object files inline these layouts, so they change only with
+ * the minor version. docs/internals.md explains the protocol.
  */
 #ifndef WEFT_CONVENTION_H
 #define WEFT_CONVENTION_H
 
 #include <stddef.h>
 #include <stdint.h>
-
-#ifdef __cplusplus
-#define WEFT__API extern "C" __attribute__((__visibility__("default")))
-#else
-#define WEFT__API extern __attribute__((__visibility__("default")))
-#endif
-
-/* For the calls that every task makes: it spares them a jump on the way into a shared library. */
-#if defined(__ELF__) && !defined(__clang__)
-#define WEFT__HOT WEFT__API __attribute__((__noplt__))
-#else
-#define WEFT__HOT WEFT__API
-#endif
-
-#ifdef WEFT_FREESTANDING
-#define WEFT__PER_THREAD
-#else
-#define WEFT__PER_THREAD __thread __attribute__((__tls_model__("initial-exec")))
-#endif
-
-#define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#include <weft/version.h>
 
 typedef struct weft__frame weft__frame;
 
@@ -88,49 +68,49 @@ typedef struct weft__thread {
     int pause;
 } weft__thread;
 
-WEFT__API WEFT__PER_THREAD weft__thread weft__thread_v1;
+WEFT__API WEFT__PER_THREAD weft__thread weft__this_thread;
 
 /* The test at the start of every async function. Unlike the frame's address, the stack pointer at
  * the call costs gcc no frame pointer; a local's address would mislead under AddressSanitizer. */
 WEFT__INLINE int weft__must_stop(void) {
-    return (int)__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__thread_v1.gate, 0);
+    return (int)__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__this_thread.gate, 0);
 }
 
 /* The test after every awaited call. */
 WEFT__INLINE int weft__suspended(void) {
-    return (int)__builtin_expect(weft__thread_v1.link != NULL, 0);
+    return (int)__builtin_expect(weft__this_thread.link != NULL, 0);
 }
 
 /* Makes `frame` the parent of the call that has just suspended. */
 WEFT__INLINE void weft__link(weft__frame *frame, const weft__site *site) {
     frame->site = site;
-    *weft__thread_v1.link = frame;
-    weft__thread_v1.link = &frame->parent;
+    *weft__this_thread.link = frame;
+    weft__this_thread.link = &frame->parent;
 }
 
 /* Returns the frame that `function` is to continue, or NULL if this is a new call. */
 WEFT__INLINE void *weft__reenter(const weft__function *function) {
-    weft__frame *frame = weft__thread_v1.resumed;
+    weft__frame *frame = weft__this_thread.resumed;
     if (__builtin_expect(!frame || frame->site->function != function, 0))
         return NULL;
-    weft__thread_v1.resumed = NULL;
-    weft__thread_v1.gate = weft__thread_v1.open_gate;
+    weft__this_thread.resumed = NULL;
+    weft__this_thread.gate = weft__this_thread.open_gate;
     return frame;
 }
 
 /* Hands the result of a resumed function to its parent. A large one has to lie in its frame. */
 WEFT__INLINE void weft__deliver(const void *result, size_t size) {
-    if (size > sizeof weft__thread_v1.result)
-        weft__thread_v1.result.elsewhere = result;
+    if (size > sizeof weft__this_thread.result)
+        weft__this_thread.result.elsewhere = result;
     else /* Without the second test, gcc at -O0 warns of a copy that is never made. */
-        __builtin_memcpy(&weft__thread_v1.result, result,
-                         size > sizeof weft__thread_v1.result ? 0 : size);
+        __builtin_memcpy(&weft__this_thread.result, result,
+                         size > sizeof weft__this_thread.result ? 0 : size);
 }
 
 /* Where a resumed function finds the result of its await, until it makes another call. */
 WEFT__INLINE const void *weft__awaited(size_t size) {
-    return size > sizeof weft__thread_v1.result ? weft__thread_v1.result.elsewhere
-                                                : &weft__thread_v1.result;
+    return size > sizeof weft__this_thread.result ? weft__this_thread.result.elsewhere
+                                                  : &weft__this_thread.result;
 }
 
 WEFT__HOT void *weft__frame_new(const weft__site *site);
@@ -153,19 +133,19 @@ WEFT__API void weft__cleanup_end(void);
 WEFT__API __attribute__((__noreturn__)) void weft__bad_capture(const char *call);
 
 WEFT__INLINE void weft__capture_begin(void) {
-    if (weft__thread_v1.captured)
+    if (weft__this_thread.captured)
         weft__bad_capture("");
-    weft__thread_v1.capture_depth++;
-    weft__thread_v1.gate = UINTPTR_MAX;
+    weft__this_thread.capture_depth++;
+    weft__this_thread.gate = UINTPTR_MAX;
 }
 
 WEFT__INLINE weft__frame *weft__capture_end(const char *call) {
-    weft__frame *frame = weft__thread_v1.captured;
+    weft__frame *frame = weft__this_thread.captured;
     if (!frame)
         weft__bad_capture(call);
-    weft__thread_v1.captured = NULL;
-    if (__builtin_expect(--weft__thread_v1.capture_depth == 0 && !weft__suspended(), 1))
-        weft__thread_v1.gate = weft__thread_v1.open_gate;
+    weft__this_thread.captured = NULL;
+    if (__builtin_expect(--weft__this_thread.capture_depth == 0 && !weft__suspended(), 1))
+        weft__this_thread.gate = weft__this_thread.open_gate;
     return frame;
 }
 
@@ -221,14 +201,14 @@ struct weft__capture_guard {
     unsigned depth = ~0u;
     void begin() {
         weft__capture_begin();
-        depth = weft__thread_v1.capture_depth;
+        depth = weft__this_thread.capture_depth;
     }
     ~weft__capture_guard() {
-        if (weft__thread_v1.capture_depth < depth)
+        if (weft__this_thread.capture_depth < depth)
             return;
-        weft__thread_v1.capture_depth = depth - 1;
+        weft__this_thread.capture_depth = depth - 1;
         if (depth == 1 && !weft__suspended())
-            weft__thread_v1.gate = weft__thread_v1.open_gate;
+            weft__this_thread.gate = weft__this_thread.open_gate;
     }
 };
 #define WEFT__CAPTURE_BEGIN() weft__capture_guard().begin()

@@ -20,8 +20,6 @@ typedef struct weft_counters {
     int64_t lag;
     /** The greatest `lag` since the loop was made. */
     int64_t worst_lag;
-    /** Room for later counters. It is zero. */
-    int64_t reserved[10];
 } weft_counters;
 
 /** Reads the counters of `loop`, on its thread. It takes time in proportion to the ready tasks. */

@@ -43,8 +43,6 @@ typedef struct weft_stream_methods {
     void (*close)(void *state);
     /** Comes last, once no method is under way. It must not use this stream. */
     void (*free)(void *state);
-    /** Room for later methods. Anything but NULL stops the program. */
-    void (*reserved[10])(void);
 } weft_stream_methods;
 
 /**

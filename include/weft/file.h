@@ -57,8 +57,6 @@ typedef struct weft_file_status {
     uint64_t device;
     uint64_t inode;
     uint64_t links;
-    /** Room for later members. */
-    int64_t reserved[6];
 } weft_file_status;
 
 /**
@@ -181,8 +179,6 @@ typedef struct weft_folder_entry {
     const char *name;
     /** A symbolic link is not followed. Unknown only if the entry cannot be looked up. */
     weft_file_type type;
-    /** Room for later members. */
-    int64_t reserved[2];
 } weft_folder_entry;
 
 /** Starts to list `path`, as `opendir`. @return 0; -ENOTDIR. */

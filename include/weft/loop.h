@@ -34,10 +34,6 @@ typedef struct weft_loop_options {
     /** Is called when tasks remain that nothing can ever wake, while they still stand where they
      *  got stuck. It may call `weft_dump`. Default: nothing is called. */
     void (*on_deadlock)(weft_loop *loop);
-#ifndef WEFT_FREESTANDING
-    /** Room for later options. Anything but zero stops the program. */
-    int64_t reserved[8];
-#endif
 } weft_loop_options;
 
 /**

@@ -192,7 +192,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
     static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, uint32_t);         \
     static void weft__resume_##name(weft__frame *weft__header) {                                   \
         struct weft__frame_##name *weft__self = (struct weft__frame_##name *)(void *)weft__header; \
-        weft__thread_v1.gate = weft__thread_v1.open_gate;                                          \
+        weft__this_thread.gate = weft__this_thread.open_gate;                                      \
         if (weft__body_##name(weft__self, weft__header->site->state).has_ended)                    \
             weft__deliver(&weft__self->result, sizeof(weft__slot_##name));                         \
     }                                                                                              \

@@ -43,8 +43,6 @@ typedef struct weft_pool_options {
     size_t threads;
     /** How long a thread waits for a job before it ends. Default: 10 s; negative for not at all. */
     int64_t idle_time;
-    /** Room for later options. Anything but zero stops the program. */
-    int64_t reserved[6];
 } weft_pool_options;
 
 /**

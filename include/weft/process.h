@@ -61,8 +61,6 @@ typedef struct weft_process_options {
     size_t input_size;
     /** For `weft_process_run`: the most bytes that it takes from each pipe. Default: 16 MiB. */
     size_t output_limit;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[12];
 } weft_process_options;
 
 /** How a child ended. Only success has a `code` of 0. */

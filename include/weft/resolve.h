@@ -43,8 +43,6 @@ typedef struct weft_resolve_options {
      * c-ares always does. They ignore `timeout` and `tries`.
      */
     bool system_resolver;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[13];
 } weft_resolve_options;
 
 /**

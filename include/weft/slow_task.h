@@ -14,7 +14,7 @@ typedef struct weft_place {
     unsigned line;
 } weft_place;
 
-/** One stretch for which a task ran. Later releases may add members at the end. */
+/** One stretch for which a task ran. */
 typedef struct weft_slow_task {
     /** The function that the task was spawned with. */
     const char *name;

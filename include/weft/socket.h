@@ -56,8 +56,6 @@ typedef struct weft_listen_options {
     /** The kernel's buffers for each accepted stream, in bytes. Default: the system tunes them. */
     int receive_buffer;
     int send_buffer;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[11];
 } weft_listen_options;
 
 /** Zero means the default for each member. A Unix socket ignores those that are about TCP or IP. */
@@ -76,8 +74,6 @@ typedef struct weft_connect_options {
     int send_buffer;
     /** How a host name is looked up. */
     const weft_resolve_options *resolve;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[9];
 } weft_connect_options;
 
 /**

@@ -17,8 +17,6 @@ typedef struct weft_threads_options {
     /** Ties each thread to one of the process's cores, in turn. The threads and processes that it
      *  starts inherit that, its pools' too. Linux only. */
     bool pin;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[6];
 } weft_threads_options;
 
 /**

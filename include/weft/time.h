@@ -44,12 +44,12 @@ WEFT__API int weft__yield_stopped(void);
 #endif
 #ifdef WEFT__YIELD_LINKAGE
 WEFT__YIELD_LINKAGE int weft_yield(void) {
-    if (__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__thread_v1.gate, 0))
+    if (__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__this_thread.gate, 0))
         return weft__yield_stopped();
-    if (!weft__thread_v1.task)
+    if (!weft__this_thread.task)
         __builtin_unreachable();
-    weft__thread_v1.link = weft__thread_v1.task;
-    weft__thread_v1.gate = UINTPTR_MAX;
+    weft__this_thread.link = weft__this_thread.task;
+    weft__this_thread.gate = UINTPTR_MAX;
     return 0;
 }
 #endif

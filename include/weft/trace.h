@@ -14,8 +14,6 @@ typedef struct weft_trace_options {
     /** The bytes that hold events. Once they are full, each new event replaces the oldest. A task
      *  switch takes about 100. Default: 16 MiB; at least 1 KiB. */
     size_t memory_limit;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[7];
 } weft_trace_options;
 
 /**

@@ -41,8 +41,6 @@ typedef struct weft_udp_options {
     /** The kernel's buffers, in bytes. Default: the system's. */
     int receive_buffer;
     int send_buffer;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[14];
 } weft_udp_options;
 
 /** What a receive tells of a datagram, besides its bytes. */
@@ -52,8 +50,6 @@ typedef struct weft_datagram {
     size_t size;
     /** It was longer than the buffer, and the rest is lost. */
     bool truncated;
-    /** Room for later facts. */
-    int64_t reserved[22];
 } weft_datagram;
 
 /**

@@ -5,11 +5,11 @@
 #ifndef WEFT_VERSION_H
 #define WEFT_VERSION_H
 
-#include <weft/convention.h>
+#include <weft/detail/linkage.h>
 
 /** The release of these headers, as numbers. */
 #define WEFT_VERSION_MAJOR 0
-#define WEFT_VERSION_MINOR 1
+#define WEFT_VERSION_MINOR 2
 #define WEFT_VERSION_PATCH 0
 
 /** The release of these headers as a string literal: "MAJOR.MINOR.PATCH". */
@@ -23,10 +23,19 @@
 
 /**
  * The release of the library that is running, in the form of `WEFT_VERSION`. A shared library may
- * be newer than the headers that the program was built with. The text is not to be changed or
- * freed.
+ * have a later patch number than the headers that the program was built with. The text is not to be
+ * changed or freed.
  */
 WEFT__API const char *weft_version(void);
+
+/* Every object file refers to a symbol that only libraries of its own minor release define. */
+#define WEFT__RELEASE WEFT__RELEASE_OF(WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR)
+#define WEFT__RELEASE_OF(major, minor) WEFT__RELEASE_NAME(major, minor)
+#define WEFT__RELEASE_NAME(major, minor) weft__needs_release_##major##_##minor
+WEFT__API void WEFT__RELEASE(void);
+#ifndef WEFT__IS_LIBRARY
+static void (*const weft__release)(void) __attribute__((__used__)) = WEFT__RELEASE;
+#endif
 
 #define WEFT__VERSION(major, minor, patch) WEFT__VERSION_TEXT(major, minor, patch)
 #define WEFT__VERSION_TEXT(major, minor, patch) #major "." #minor "." #patch

@@ -3,7 +3,7 @@
 
 #include "core/wait.h"
 
-WEFT__PER_THREAD weft__thread weft__thread_v1 = {.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
+WEFT__PER_THREAD weft__thread weft__this_thread = {.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
 
 static inline weft__frame *set_up(weft__frame *frame, const weft__site *site) {
     frame->site = site;
@@ -28,8 +28,8 @@ void weft__frame_free(weft__frame *frame) {
 /* The outermost function of the suspension under way. */
 static const char *suspended_function(void) {
     weft__task *task = weft__running();
-    if (weft__thread_v1.link != &task->frame)
-        return WEFT__CONTAINER(weft__thread_v1.link, weft__frame, parent)->site->function->name;
+    if (weft__this_thread.link != &task->frame)
+        return WEFT__CONTAINER(weft__this_thread.link, weft__frame, parent)->site->function->name;
     return task->waiter.kind ? task->waiter.kind->name : "weft_yield, or a call that gave way";
 }
 
@@ -43,9 +43,9 @@ void weft__await_in_switch(const weft__frame *frame) {
 }
 
 void weft__bad_capture(const char *call) {
-    if (!weft__thread_v1.captured)
+    if (!weft__this_thread.captured)
         weft__port_fatal(call, "was to be captured, but it called no async function", "");
-    weft__port_fatal(weft__thread_v1.captured->site->function->name,
+    weft__port_fatal(weft__this_thread.captured->site->function->name,
                      "was captured, but more than the call is written in its capture", "");
 }
 
@@ -53,7 +53,7 @@ void weft__bad_capture(const char *call) {
 static void *bounce(const weft__site *start) {
     weft__task *task = weft__running();
     task->frame = new_frame(start);
-    weft__thread_v1.pause = WEFT__BOUNCE;
+    weft__this_thread.pause = WEFT__BOUNCE;
     weft__suspend(&task->frame->parent);
     return task->frame;
 }
@@ -61,25 +61,25 @@ static void *bounce(const weft__site *start) {
 /* A stop that is not a sound capture. */
 static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     const char *name = start->function->name;
-    if (weft__thread_v1.resumed)
-        weft__port_fatal(weft__thread_v1.resumed->site->function->name,
+    if (weft__this_thread.resumed)
+        weft__port_fatal(weft__this_thread.resumed->site->function->name,
                          "cannot be resumed, because its symbol leads to another definition", "");
     if (weft__suspended())
         weft__unclaimed(name);
-    if (weft__thread_v1.captured)
+    if (weft__this_thread.captured)
         weft__port_fatal(name, "is a second async call in the capture of ",
-                         weft__thread_v1.captured->site->function->name);
+                         weft__this_thread.captured->site->function->name);
     if (!weft__running())
         weft__port_fatal(name, "is async, but was called outside a task: use weft_run", "");
     return bounce(start);
 }
 
 static __attribute__((noinline)) void *capture_slowly(const weft__site *start) {
-    return weft__thread_v1.captured = new_frame(start);
+    return weft__this_thread.captured = new_frame(start);
 }
 
 void *weft__stop(const weft__site *start) {
-    weft__thread *thread = &weft__thread_v1;
+    weft__thread *thread = &weft__this_thread;
     if (WEFT__RARELY(thread->capture_depth == 0) ||
         WEFT__RARELY((uintptr_t)thread->captured | (uintptr_t)thread->link))
         return bounce_or_fail(start);
@@ -91,7 +91,7 @@ void *weft__stop(const weft__site *start) {
 
 void weft__call(weft__frame *call) {
     const weft__function *function = call->site->function;
-    weft__thread_v1.gate = UINTPTR_MAX;
+    weft__this_thread.gate = UINTPTR_MAX;
     function->resume(call);
     if (weft__suspended())
         return;

@@ -24,8 +24,8 @@ void weft__call(weft__frame *call);
 static inline long weft__result_of(const weft__function *ended) {
     size_t size = ended->result_size;
     if (size == sizeof(int))
-        return weft__thread_v1.result.narrow;
-    return size == sizeof(long) ? weft__thread_v1.result.wide : 0;
+        return weft__this_thread.result.narrow;
+    return size == sizeof(long) ? weft__this_thread.result.wide : 0;
 }
 
 static inline long weft__call_result(void) {

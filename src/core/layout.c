@@ -17,7 +17,7 @@ EXPORTED WEFT__PER_THREAD weft__context weft__current;
 #endif
 
 /* The order is that of `Layout` in gdb/weft_gdb/memory.py. A change to it needs a new name. */
-EXPORTED KEPT const uint32_t weft__layout_v1[] = {
+EXPORTED KEPT const uint32_t weft__layout_v2[] = {
     sizeof(void *),
     WEFT__STACK_BUDGET,
     offsetof(weft__thread, open_gate),

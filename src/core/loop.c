@@ -1,6 +1,5 @@
 #include "core/loop.h"
 
-#include "core/options.h"
 #include "core/pool.h"
 #include "core/scheduler.h"
 #include "core/scope.h"
@@ -91,10 +90,6 @@ void weft_loop_run_ready(weft_loop *loop) {
 
 void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
     static const weft_loop_options defaults;
-#ifndef WEFT_FREESTANDING
-    if (WEFT__HAS_UNKNOWN(options))
-        weft__port_fatal("weft_loop_options", "a reserved option is not zero", "");
-#endif
     options = options ? options : &defaults;
     *loop = (weft_loop){
         .root.scope = {.loop = loop, .holds_off = weft__is_group, .outermost = &loop->root},

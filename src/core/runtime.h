@@ -198,7 +198,7 @@ extern WEFT__PER_THREAD weft__context weft__current;
 
 /* NULL outside a task. */
 static inline weft__task *weft__running(void) {
-    return (weft__task *)weft__thread_v1.task;
+    return (weft__task *)weft__this_thread.task;
 }
 
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
@@ -255,8 +255,8 @@ WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
 
 /* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */
 static inline void weft__suspend(weft__frame **link) {
-    weft__thread_v1.link = link;
-    weft__thread_v1.gate = UINTPTR_MAX;
+    weft__this_thread.link = link;
+    weft__this_thread.gate = UINTPTR_MAX;
 }
 
 #endif

@@ -68,7 +68,7 @@ static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft
 /* A frame goes before its parent runs, which keeps the pool's memory warm and shows a checker any
  * use of it. One that holds a large result takes the place of the last such, in `*kept`. */
 static inline void retire(weft__frame *frame, const weft__function *function, weft__frame **kept) {
-    if (WEFT__RARELY(function->result_size > sizeof weft__thread_v1.result)) {
+    if (WEFT__RARELY(function->result_size > sizeof weft__this_thread.result)) {
         weft__frame *earlier = *kept;
         *kept = frame;
         if (earlier)
@@ -89,12 +89,12 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
                                                               weft__frame **kept, bool by_hand) {
     static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
     weft__frame *frame = task->frame;
-    weft__thread_v1.task = &task->frame;
-    weft__thread_v1.result.narrow = task->result;
+    weft__this_thread.task = &task->frame;
+    weft__this_thread.result.narrow = task->result;
     for (;;) {
         frame->site->function->resume(frame);
-        if (!weft__thread_v1.link) {
-            weft__thread_v1.gate = UINTPTR_MAX;
+        if (!weft__this_thread.link) {
+            weft__this_thread.gate = UINTPTR_MAX;
             weft__frame *parent = frame->parent;
             const weft__function *function = frame->site->function;
             retire(frame, function, kept);
@@ -107,13 +107,13 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
             task->frame = frame = parent;
             continue;
         }
-        weft__thread_v1.link = NULL;
+        weft__this_thread.link = NULL;
         if (task->waiter.kind)
             return WAITS;
-        if (!WEFT__RARELY(weft__thread_v1.pause != WEFT__NO_PAUSE))
+        if (!WEFT__RARELY(weft__this_thread.pause != WEFT__NO_PAUSE))
             break;
-        weft__pause pause = weft__thread_v1.pause;
-        weft__thread_v1.pause = WEFT__NO_PAUSE;
+        weft__pause pause = weft__this_thread.pause;
+        weft__this_thread.pause = WEFT__NO_PAUSE;
         if (pause == WEFT__GIVE_WAY)
             return IS_READY;
         /* A bounce keeps the budget, or a task that recurses would never give way. */
@@ -133,7 +133,7 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
 static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool is_unusual) {
     const bool shuffles = is_unusual && loop->shuffles;
     const bool by_hand = (is_unusual || !WEFT__HOSTED) && loop->by_hand;
-    weft__thread_v1.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
+    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
     weft__frame *kept = NULL;
     /* The first task to give way. Timers and I/O get a look in before it goes on. */
     const weft__task *gave_way = NULL;
@@ -148,7 +148,7 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
         if (task == gave_way)
             break;
         loop->first_ready = task->next_ready;
-        weft__thread_v1.budget = budget;
+        weft__this_thread.budget = budget;
         weft__observer *observer = is_unusual ? loop->observer : NULL;
         if (observer)
             observer->before(observer, task);
@@ -157,14 +157,14 @@ static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool
             weft__make_ready(loop, task);
             gave_way = gave_way ? gave_way : task;
         }
-        left -= 1 + budget - weft__thread_v1.budget;
+        left -= 1 + budget - weft__this_thread.budget;
         if (observer)
             observer->after(observer, outcome == HAS_ENDED ? NULL : task);
     }
     if (kept)
         weft__frame_free(kept);
-    weft__thread_v1.task = NULL;
-    weft__thread_v1.open_gate = UINTPTR_MAX;
+    weft__this_thread.task = NULL;
+    weft__this_thread.open_gate = UINTPTR_MAX;
 }
 
 static __attribute__((noinline)) void run_unusual_turn(weft_loop *loop) {
@@ -184,5 +184,5 @@ void weft__run_tasks(weft_loop *loop) {
 }
 
 void weft__end_turn(void) {
-    weft__thread_v1.budget = -TURN_BUDGET;
+    weft__this_thread.budget = -TURN_BUDGET;
 }

@@ -17,14 +17,14 @@ static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *ca
     if (loop->running)
         weft__port_fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
-    weft__outer_state outer = {weft__thread_v1, weft__current};
-    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
+    weft__outer_state outer = {weft__this_thread, weft__current};
+    weft__this_thread = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
     weft__current = (weft__context){.loop = loop};
     return outer;
 }
 
 static inline void weft__loop_leave(weft_loop *loop, const weft__outer_state *outer) {
-    weft__thread_v1 = outer->thread;
+    weft__this_thread = outer->thread;
     weft__current = outer->context;
     loop->running = false;
 }

@@ -3,3 +3,5 @@
 const char *weft_version(void) {
     return WEFT_VERSION;
 }
+
+void WEFT__RELEASE(void) {}

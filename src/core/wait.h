@@ -34,10 +34,10 @@ WEFT__SHARED int weft__loop_wait_error(void) {
 
 /* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
 WEFT__SHARED int weft__finish(int result) {
-    if (__builtin_expect(--weft__thread_v1.budget > 0, 1))
+    if (__builtin_expect(--weft__this_thread.budget > 0, 1))
         return result;
     weft__running()->result = result;
-    weft__thread_v1.pause = WEFT__GIVE_WAY;
+    weft__this_thread.pause = WEFT__GIVE_WAY;
     weft__suspend(&weft__running()->frame);
     return 0;
 }

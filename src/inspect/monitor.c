@@ -63,10 +63,10 @@ static void call_hook(const weft__monitor *self) {
                            .from = place_of(self->start),
                            .to = place_of(self->run.stop),
                            .duration = self->run.duration};
-    weft__thread in_turn = weft__thread_v1;
-    weft__thread_v1 = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
+    weft__thread in_turn = weft__this_thread;
+    weft__this_thread = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
     self->hook(&slow, self->argument);
-    weft__thread_v1 = in_turn;
+    weft__this_thread = in_turn;
 }
 
 static void after(weft__observer *observer, const weft__task *task) {

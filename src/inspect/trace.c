@@ -1,6 +1,5 @@
 #include <weft/trace.h>
 
-#include "core/options.h"
 #include "inspect/monitor.h"
 #include <stdlib.h>
 
@@ -11,7 +10,7 @@ enum {
 
 int weft_trace_start(weft_loop *loop, const weft_trace_options *options) {
     size_t memory = options && options->memory_limit != 0 ? options->memory_limit : DEFAULT_MEMORY;
-    if (memory < LEAST_MEMORY || WEFT__HAS_UNKNOWN(options))
+    if (memory < LEAST_MEMORY)
         return -EINVAL;
     weft__monitor *monitor = weft__monitor_get(loop, "weft_trace_start");
     if (!monitor)

@@ -1,7 +1,6 @@
 /* Connecting to one address, and the choice between that and a race. */
 #include <weft/socket.h>
 
-#include "core/options.h"
 #include "io/address.h"
 #include "io/connect_name.h"
 #include "io/lookup.h"
@@ -21,8 +20,6 @@ static int connect_once(weft_stream **out, const weft__address *address,
 }
 
 WEFT_BEGIN(connect_once, f)
-    if (WEFT__HAS_UNKNOWN(f->options))
-        WEFT_RETURN(-EINVAL);
     f->socket = weft__socket_new();
     if (!f->socket)
         WEFT_RETURN(-ENOMEM);

@@ -1,7 +1,6 @@
 /* Opening and closing listeners. */
 #include "io/listener.h"
 
-#include "core/options.h"
 #include "io/socket.h"
 #include "io/socket_option.h"
 #include <fcntl.h>
@@ -33,8 +32,7 @@ static int discard(int error, const weft_listener *model) {
 static int open_listener(weft_listener **out, const char *text,
                          const weft_listen_options *options) {
     weft__address address;
-    bool is_valid = options->backlog >= 0 && !WEFT__HAS_UNKNOWN(options);
-    int error = is_valid ? weft__address_parse(&address, text) : -EINVAL;
+    int error = options->backlog >= 0 ? weft__address_parse(&address, text) : -EINVAL;
     if (error < 0)
         return error;
     /* A server should learn now that it cannot wait, not at its first accept. */

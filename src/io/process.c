@@ -1,7 +1,6 @@
 /* Child processes: the side that tasks see. */
 #include <weft/process.h>
 
-#include "core/options.h"
 #include "io/child.h"
 #include "io/launch.h"
 #include "io/lifetime.h"
@@ -31,8 +30,7 @@ static void close_pipes(weft_process *process) {
 
 static int spawn(weft_process **out, const char *const *argv, const weft_process_options *options) {
     if (!argv || !argv[0] || options->extra_count > WEFT__MOST_EXTRA_DESCRIPTORS ||
-        (options->extra_count > 0 && !options->extra) || options->input_size > 0 ||
-        WEFT__HAS_UNKNOWN(options))
+        (options->extra_count > 0 && !options->extra) || options->input_size > 0)
         return -EINVAL;
     size_t count = WEFT__STANDARD_STREAMS + options->extra_count;
     weft_process *process = calloc(1, sizeof *process + count * sizeof(weft_stream *));
@@ -70,7 +68,7 @@ WEFT_BEGIN(weft_process_spawn, f)
     if (result == 0) {
         result = spawn(f->out, f->argv, f->options ? f->options : &defaults);
         /* It took as long as a whole budget of other operations. */
-        weft__thread_v1.budget = 1;
+        weft__this_thread.budget = 1;
     }
     WEFT_AWAIT_TO(result, weft__finish(result));
     WEFT_RETURN(result);

@@ -1,7 +1,6 @@
 /* The checks and the special names that come before either resolver. */
 #include <weft/resolve.h>
 
-#include "core/options.h"
 #include "core/wait.h"
 #include "io/lookup.h"
 #include <arpa/inet.h>
@@ -57,7 +56,7 @@ static bool uses_system(const weft_resolve_options *options) {
 
 /* Why no resolver can be asked, or 0. */
 static int refusal(const weft_resolve_options *options) {
-    if (options->timeout < 0 || options->tries < 0 || WEFT__HAS_UNKNOWN(options))
+    if (options->timeout < 0 || options->tries < 0)
         return -EINVAL;
     return options->servers && uses_system(options) ? -ENOTSUP : weft__loop_wait_error();
 }

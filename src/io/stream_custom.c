@@ -111,9 +111,6 @@ static const weft__stream_kind custom_kind = {
 };
 
 weft_stream *weft_stream_new(const weft_stream_methods *methods, void *state) {
-    for (size_t i = 0; i < sizeof methods->reserved / sizeof *methods->reserved; i++)
-        if (methods->reserved[i])
-            weft__port_fatal("weft_stream_new", "a reserved method is not NULL", "");
     custom *self = malloc(sizeof *self);
     if (!self)
         return NULL;

@@ -53,11 +53,11 @@ static inline void weft__turn_queue_first(weft__turn *turn, weft__waiter *waiter
 /* Whether `weft__turn_take` would succeed without suspending. A call that then suspends nowhere
  * else may skip it, and spend the budget with `weft__turn_skip`. */
 static inline bool weft__turn_is_free(const weft__turn *turn) {
-    return !turn->taken && !weft__cancelled() && weft__thread_v1.budget > 1;
+    return !turn->taken && !weft__cancelled() && weft__this_thread.budget > 1;
 }
 
 static inline void weft__turn_skip(void) {
-    weft__thread_v1.budget--;
+    weft__this_thread.budget--;
 }
 
 #endif

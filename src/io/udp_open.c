@@ -1,7 +1,6 @@
 /* Opening, connecting and closing UDP sockets. */
 #include "io/udp.h"
 
-#include "core/options.h"
 #include "io/socket_option.h"
 #include "reactor/system.h"
 #include <fcntl.h>
@@ -45,7 +44,7 @@ int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *o
     static const weft_udp_options defaults;
     *out = NULL;
     weft__address local;
-    int error = WEFT__HAS_UNKNOWN(options) ? -EINVAL : weft__address_parse(&local, address);
+    int error = weft__address_parse(&local, address);
     if (error == 0)
         error = check_family(local.any.sa_family);
     if (error < 0)

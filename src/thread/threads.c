@@ -1,6 +1,5 @@
 #include <weft/thread.h>
 
-#include "core/options.h"
 #include "core/wait.h"
 #include "thread/cores.h"
 #include "thread/inbox.h"
@@ -93,7 +92,7 @@ static int prepare(team *self) {
         return error;
     if (self->count == 0)
         self->count = weft_core_count();
-    if (self->count > WEFT__MOST_CORES || WEFT__HAS_UNKNOWN(&self->options))
+    if (self->count > WEFT__MOST_CORES)
         return -EINVAL;
     self->members = calloc(self->count, sizeof *self->members);
     self->token = weft_token_new();

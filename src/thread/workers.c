@@ -1,6 +1,5 @@
 #include "thread/workers.h"
 
-#include "core/options.h"
 #include "core/port.h"
 #include "thread/start.h"
 #include <stdatomic.h>
@@ -172,8 +171,6 @@ static int64_t idle_time_of(const weft_pool_options *options) {
 }
 
 weft_pool *weft_pool_new(const weft_pool_options *options) {
-    if (WEFT__HAS_UNKNOWN(options))
-        weft__port_fatal("weft_pool_new", "a reserved option is not zero", "");
     weft_pool *pool = malloc(sizeof *pool);
     if (!pool)
         return NULL;

@@ -297,21 +297,10 @@ static async void closing_a_layer_under_a_read_closes_the_socket(void) {
     assert_int_equal(await drain(&ours, received, 1), 0);
 }
 
-static void make_stream_with_unknown_method(void) {
-    static const weft_stream_methods later = {.reserved[9] = make_stream_with_unknown_method};
-    weft_close(weft_stream_new(&later, NULL));
-}
-
-static void unknown_method_stops(void **state) {
-    (void)state;
-    assert_stops(make_stream_with_unknown_method, "weft_stream_new: a reserved method is not NULL");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(missing_methods_have_defaults),
         ASYNC_TEST(state_is_given_only_for_the_same_methods),
-        PLAIN_TEST(unknown_method_stops),
         PLAIN_TEST(making_and_closing_need_no_task),
         ASYNC_TEST(result_that_is_not_allowed_becomes_an_error),
         ASYNC_TEST(methods_run_one_at_a_time_and_a_close_cancels_them),

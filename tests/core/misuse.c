@@ -204,10 +204,6 @@ MISUSE(deadlock_that_no_cancel_ends,
     weft_run(wait_behind_a_shield());
 }
 
-MISUSE(loop_with_an_unknown_option, "weft_loop_options: a reserved option is not zero") {
-    weft_loop_new(&(weft_loop_options){.reserved[7] = 1});
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         PLAIN_TEST(call_outside_a_task),
@@ -229,7 +225,6 @@ int main(void) {
         PLAIN_TEST(frame_ends_with_its_group_open),
         PLAIN_TEST(cleanup_leaves_a_group_open),
         PLAIN_TEST(deadlock_that_no_cancel_ends),
-        PLAIN_TEST(loop_with_an_unknown_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

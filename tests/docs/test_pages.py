@@ -3,6 +3,7 @@
 import os
 import re
 import unittest
+from pathlib import Path
 
 from pages import PAGES, SOURCE
 from support.commands import run, temporary_folder
@@ -54,8 +55,10 @@ class Pages(unittest.TestCase):
 
     def test_reference_has_every_exported_function(self):
         index = (SOURCE / "docs/reference/README.md").read_text()
-        exported = re.findall(r" (weft_[a-z]\w*)@", (SOURCE / "abi/symbols.txt").read_text())
-        self.assertIn("weft_read", exported)
+        libraries = Path(os.environ["WEFT_BUILD_DIR"]).glob("*/libweft*.so")
+        listing = run("nm", "--dynamic", "--defined-only", *libraries)
+        exported = re.findall(r" T (weft_[a-z]+(?:_[a-z0-9]+)*)$", listing, re.MULTILINE)
+        self.assertLessEqual({"weft_read", "weft_tls_connect"}, set(exported))
         self.assertEqual([name for name in exported if f"`{name}`" not in index], [])
 
     def test_man_page_and_guide_have_the_options_of_weftc(self):

@@ -444,7 +444,7 @@ class Builds(Session):
         self.check("macro_form", [shutil.which("true")], """
             (gdb) starti
             (gdb) weft tasks
-                There is no symbol weft__layout_v1: the program has not loaded libweft...
+                There is no symbol weft__layout_v2: the program has not loaded libweft...
         """)
 
     def test_installed_commands_load_by_themselves_and_read_a_stripped_library(self):

@@ -7,7 +7,6 @@ static weft_counters counters(void) {
     weft_counters now;
     memset(&now, 0xff, sizeof now);
     weft_loop_counters(weft_loop_current(), &now);
-    assert_int_equal(now.reserved[0], 0);
     return now;
 }
 
@@ -147,7 +146,6 @@ static async void trace_refuses_what_makes_no_sense(void) {
     weft_trace_stop(loop);
     assert_int_equal(weft_trace_write(loop, full), -EINVAL);
     assert_int_equal(weft_trace_start(loop, &(weft_trace_options){.memory_limit = 1023}), -EINVAL);
-    assert_int_equal(weft_trace_start(loop, &(weft_trace_options){.reserved[6] = 1}), -EINVAL);
     assert_int_equal(weft_trace_start(loop, NULL), 0);
     assert_int_equal(weft_trace_start(loop, NULL), -EALREADY);
     await weft_yield();

@@ -6,7 +6,7 @@ import shutil
 from unittest import mock
 
 from package.user import (
-    ADDONS, MAJOR, VERSION, UserTest, build_with_find_package, cmake_flags, commit_a_copy,
+    ADDONS, SOVERSION, VERSION, UserTest, build_with_find_package, cmake_flags, commit_a_copy,
     dynamic_entries, make, spaced_folder)
 from support.commands import attempt, run
 
@@ -95,5 +95,5 @@ class Deb(UserTest):
         self.assertIn("ldconfig", (self.root / "DEBIAN/triggers").read_text())
         self.assertCountEqual(
             (self.root / "DEBIAN/shlibs").read_text().splitlines(),
-            [f"{library} {MAJOR} weft (>= {VERSION})"
+            [f"{library} {SOVERSION} weft (>= {VERSION})"
              for library in ("libweft", *(f"libweft-{name}" for name in ADDONS))])

@@ -5,9 +5,9 @@ import shutil
 import unittest
 
 from package.user import (
-    ADDONS, CHECKOUT, MAJOR, STRICT, VERSION, UserTest, addon_functions, build_with_find_package,
-    cmake_flags, cmake_project, commit_a_copy, dynamic_entries, make, needed_from_weft,
-    new_project, spaced_folder)
+    ADDONS, CHECKOUT, MAJOR, SOVERSION, STRICT, VERSION, UserTest, addon_functions,
+    build_with_find_package, cmake_flags, cmake_project, commit_a_copy, dynamic_entries, make,
+    needed_from_weft, new_project, spaced_folder)
 from support.commands import attempt, run
 
 FLAGS = "$(pkg-config --cflags --libs weft)"
@@ -110,6 +110,12 @@ class Libraries(InstalledTest):
         for module in "weft", *(f"weft-{name}" for name in ADDONS):
             self.assertEqual(self.shell(f"pkg-config --modversion {module}"), f"{VERSION}\n")
 
+    def test_object_file_of_another_minor_version_does_not_link(self):
+        self.shell(f"cp -r '{self.prefix}/include' other && "
+                   "sed -i 's/_MINOR [0-9]*$/_MINOR 999/' other/weft/version.h")
+        messages = self.shell(f"! cc -Iother version.c {FLAGS} 2>&1")
+        self.assertIn(f"weft__needs_release_{MAJOR}_999", messages)
+
     def test_headers_are_those_of_the_parts_that_were_built(self):
         own = files_under(CHECKOUT / "include")
         of_addons = (files_under(CHECKOUT / f"addons/{name}/include") for name in ADDONS)
@@ -118,14 +124,13 @@ class Libraries(InstalledTest):
 
     def assert_exports(self, library, expected):
         path = self.prefix / f"lib/{library}.so"
-        self.assertEqual(dynamic_entries(path, "SONAME"), [f"{library}.so.{MAJOR}"])
+        self.assertEqual(dynamic_entries(path, "SONAME"), [f"{library}.so.{SOVERSION}"])
         symbols = re.findall(r" [^A] (\S+)", run("nm", "--dynamic", "--defined-only", path))
-        for symbol in symbols:
-            self.assertRegex(symbol, r"^weft_\w+@@WEFT_[\d.]+$")
-        exported = {symbol.partition("@")[0] for symbol in symbols}
+        exported = set(symbols)
         headers = "".join(path.read_text() for path in (self.prefix / "include").rglob("*.h"))
-        for_gdb = {"weft__current", "weft__layout_v1"}
-        self.assertEqual(exported - for_gdb - set(re.findall(r"\bweft_\w+", headers)), set())
+        undeclared = {"weft__current", "weft__layout_v2",
+                      "weft__needs_release_" + SOVERSION.replace(".", "_")}
+        self.assertEqual(exported - undeclared - set(re.findall(r"\bweft_\w+", headers)), set())
         self.assertEqual(expected - exported, set())
 
     def test_shared_libraries_export_only_what_the_headers_declare(self):
@@ -143,7 +148,7 @@ class Libraries(InstalledTest):
 
     def test_addons_find_libweft_by_themselves(self):
         for name in ADDONS:
-            self.assertIn(f"=> {self.prefix}/lib/libweft.so.{MAJOR} ",
+            self.assertIn(f"=> {self.prefix}/lib/libweft.so.{SOVERSION} ",
                           run("ldd", self.prefix / f"lib/libweft-{name}.so"))
 
 
@@ -156,7 +161,7 @@ class PkgConfig(InstalledTest):
                 self.assertEqual(needed_from_weft(program), needed)
 
     def test_program_runs_with_the_shared_library(self):
-        self.assert_works_everywhere(FLAGS, {f"libweft.so.{MAJOR}"})
+        self.assert_works_everywhere(FLAGS, {f"libweft.so.{SOVERSION}"})
 
     def test_program_runs_with_the_static_library(self):
         self.assert_works_everywhere(
@@ -219,7 +224,7 @@ class FindPackage(InstalledTest):
         for program in "STATIC", "SHARED", "OBJECT":
             self.assertEqual(run(self.build_folder / program), "total 10\n")
         self.assertEqual(needed_from_weft(self.build_folder / "liblibrary_SHARED.so"),
-                         {f"libweft.so.{MAJOR}"})
+                         {f"libweft.so.{SOVERSION}"})
 
     def test_static_and_shared_weft_in_one_program_are_refused(self):
         self.assert_cmake_refuses(self.ECHO + """

@@ -14,6 +14,7 @@ CHECKOUT = Path(os.environ["WEFT_SOURCE_DIR"])
 ADDONS = os.environ["WEFT_ADDONS"].split()
 VERSION = os.environ["WEFT_VERSION"]
 MAJOR = VERSION.partition(".")[0]
+SOVERSION = VERSION.rpartition(".")[0]
 STRICT = "-Wall -Wextra -Werror"
 # Weft's own build, without the optimiser's time.
 QUICK = ("-DCMAKE_BUILD_TYPE=None", f"-DLibClang_ROOT={os.environ['WEFT_LIBCLANG']}")
@@ -149,12 +150,12 @@ class UserTest(ServerTest):
         self.assert_echoes(build / "echo")
         self.assertEqual(needed_from_weft(build / "echo"), set())
         self.assert_echoes(build / "echo_shared")
-        self.assertEqual(needed_from_weft(build / "echo_shared"), {f"libweft.so.{MAJOR}"})
+        self.assertEqual(needed_from_weft(build / "echo_shared"), {f"libweft.so.{SOVERSION}"})
         self.assertIn("second reader finishes", run(build / "events_macros"))
         for name in ADDONS:
             with self.subTest(addon=name):
                 self.assert_has_addon(build / f"with_{name}", name)
                 self.assertEqual(needed_from_weft(build / f"with_{name}"), set())
                 self.assert_has_addon(build / f"with_{name}_shared", name)
-                self.assertIn(f"libweft-{name}.so.{MAJOR}",
+                self.assertIn(f"libweft-{name}.so.{SOVERSION}",
                               needed_from_weft(build / f"with_{name}_shared"))

@@ -74,8 +74,6 @@ static async void bad_settings_are_named(void) {
     weft_postgres_options options = {.error = reason, .recovery_timeout = -1};
     assert_int_equal(await weft_postgres_connect(&connection, conninfo, &options), -EINVAL);
     assert_mentions(reason, "recovery_timeout");
-    options = (weft_postgres_options){.reserved[8] = 1};
-    assert_int_equal(await weft_postgres_connect(&connection, conninfo, &options), -EINVAL);
 }
 
 static async void a_refusal_is_explained(void) {

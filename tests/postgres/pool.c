@@ -247,8 +247,6 @@ static async void bad_pool_settings_are_refused_at_once(void) {
     options.idle_time = -1;
     assert_int_equal(weft_postgres_pool_open(&pool, conninfo, &options), -EINVAL);
     assert_mentions(reason, "idle_time");
-    options = (weft_postgres_pool_options){.reserved[0] = 1};
-    assert_int_equal(weft_postgres_pool_open(&pool, conninfo, &options), -EINVAL);
 }
 
 int run_pool_tests(void) {

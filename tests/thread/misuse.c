@@ -95,20 +95,10 @@ static void freeing_a_pool_under_its_call_stops(void **state) {
                  "weft_pool_free: a task is waiting on the pool: join its users first");
 }
 
-static void make_pool_with_unknown_option(void) {
-    weft_pool_new(&(weft_pool_options){.reserved[5] = 1});
-}
-
-static void unknown_pool_option_stops(void **state) {
-    (void)state;
-    assert_stops(make_pool_with_unknown_option, "weft_pool_new: a reserved option is not zero");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(use_from_the_wrong_thread_stops),
         cmocka_unit_test(freeing_a_pool_under_its_call_stops),
-        cmocka_unit_test(unknown_pool_option_stops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

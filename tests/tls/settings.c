@@ -68,8 +68,6 @@ static async void options_that_do_not_fit_are_refused(void) {
     assert_bad_server(-EINVAL, "needs a certificate_file", NULL);
     ASSERT_BAD_SERVER(-EINVAL, "needs a client_trust_file", .certificate_file = good,
                       .client_certificate_optional = true);
-    ASSERT_BAD_SERVER(-EINVAL, "does not know", .certificate_file = good, .reserved[11] = 1);
-    ASSERT_BAD_CLIENT(-EINVAL, "does not know", .reserved[0] = 1);
     ASSERT_BAD_CLIENT(-EINVAL, "needs a certificate_file", .key_file = good);
     ASSERT_BAD_CLIENT(-EINVAL, "colon", .trust_folder = "roots:old");
     ASSERT_BAD_CLIENT(-EINVAL, "would ignore", .trust_file = good, .insecure_trust_anyone = true);

@@ -154,7 +154,7 @@ static void print_resume(printer *p) {
     p->wanted = fn->name;
     put_line(p,
              format("static void %s(weft__frame *weft__header) {", generated_name(fn, "resume")));
-    put_line(p, "weft__thread_v1.resumed = weft__header;");
+    put_line(p, "weft__this_thread.resumed = weft__header;");
     if (result)
         put(p, format("%s weft__new =", type_of(p, result)));
     put(p, format("(%s)(", fn->name->word->text));

@@ -87,7 +87,8 @@ static void classify(function *fn) {
     fn->is_macro_form = starts_with(fn->name->word->text, "weft__");
     for (const token *t = fn->first; t <= fn->last; t++) {
         fn->has_defer |= t->is_marker && is(t, DEFER_MARKER);
-        fn->is_macro_form |= starts_with(t->word->text, "weft__start_") || is(t, "weft__thread_v1");
+        fn->is_macro_form |=
+            starts_with(t->word->text, "weft__start_") || is(t, "weft__this_thread");
     }
     fn->name->word->names_macro_function = fn->is_macro_form;
     fn->is_lowered = !fn->is_macro_form && (fn->is_async || fn->has_defer);

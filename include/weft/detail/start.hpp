@@ -48,7 +48,7 @@ template <class Result> struct start_frame : chain {
 
     static void resume(weft__frame *frame) noexcept {
         auto *self = static_cast<start_frame *>(frame);
-        weft__thread_v1.gate = weft__thread_v1.open_gate;
+        weft__this_thread.gate = weft__this_thread.open_gate;
         if (self->advance())
             weft__deliver(self->result, sizeof self->result);
     }

@@ -43,8 +43,6 @@ typedef struct weft_postgres_options {
     int64_t recovery_timeout;
     /** How a host name is looked up. */
     const weft_resolve_options *resolve;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[9];
 } weft_postgres_options;
 
 /**
@@ -178,8 +176,6 @@ typedef struct weft_postgres_pool_options {
     const char *reset;
     /** For each connection. Its `error` is told of each failure to connect or to `reset`. */
     weft_postgres_options connection;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[9];
 } weft_postgres_pool_options;
 
 /**
@@ -228,8 +224,6 @@ typedef struct weft_postgres_counters {
     size_t in_use;
     /** Tasks that wait for a connection. */
     size_t waiting;
-    /** Room for later figures. */
-    size_t reserved[4];
 } weft_postgres_counters;
 
 /** Gives the figures of `pool` at this moment. */

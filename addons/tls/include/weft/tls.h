@@ -80,8 +80,6 @@ typedef struct weft_tls_client_options {
     bool tls13_only;
     /** Accepts any certificate for any name, so anyone on the path can pose as the server. */
     bool insecure_trust_anyone;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[12];
 } weft_tls_client_options;
 
 /** Zero means the default for each member but the first. All files are PEM. */
@@ -103,8 +101,6 @@ typedef struct weft_tls_server_options {
     bool client_certificate_optional;
     /** Refuses TLS 1.2. */
     bool tls13_only;
-    /** Room for later options. Leave it zero. */
-    int64_t reserved[12];
 } weft_tls_server_options;
 
 /**

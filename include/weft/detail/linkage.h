@@ -1,0 +1,26 @@
+/* How the headers declare what the library exports. */
+#ifndef WEFT_DETAIL_LINKAGE_H
+#define WEFT_DETAIL_LINKAGE_H
+
+#ifdef __cplusplus
+#define WEFT__API extern "C" __attribute__((__visibility__("default")))
+#else
+#define WEFT__API extern __attribute__((__visibility__("default")))
+#endif
+
+/* For the calls that every task makes: it spares them a jump on the way into a shared library. */
+#if defined(__ELF__) && !defined(__clang__)
+#define WEFT__HOT WEFT__API __attribute__((__noplt__))
+#else
+#define WEFT__HOT WEFT__API
+#endif
+
+#ifdef WEFT_FREESTANDING
+#define WEFT__PER_THREAD
+#else
+#define WEFT__PER_THREAD __thread __attribute__((__tls_model__("initial-exec")))
+#endif
+
+#define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+
+#endif

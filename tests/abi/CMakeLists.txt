@@ -1,1 +1,0 @@
-weft_add_python_test(abi test_abi.py)
