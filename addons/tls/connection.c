@@ -29,9 +29,12 @@ weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, wef
 void weft_tls__connection_free(weft_tls__connection *self) {
     if (!self)
         return;
+    /* A server may send tickets unasked. Left unread, they would reset the connection. */
+    bool expects_tickets = self->has_written && !self->has_read && !SSL_is_server(self->ssl) &&
+                           SSL_version(self->ssl) >= TLS1_3_VERSION;
     SSL_free(self->ssl);
     weft_tls__settings_release(self->settings);
-    weft_tls__wire_close(&self->wire);
+    weft_tls__wire_close(&self->wire, expects_tickets);
     free(self->protocol);
     free(self->server_name);
     free(self->peer_subject);
@@ -84,6 +87,8 @@ static ssize_t attempt(weft_tls__connection *self, weft_tls__operation operation
     defer ERR_clear_error();
     size_t count = 0;
     int verdict = SSL_get_error(self->ssl, call_openssl(self, operation, buffer, size, &count));
+    self->has_read |= operation == WEFT_TLS__READ && verdict != SSL_ERROR_WANT_READ;
+    self->has_written |= operation == WEFT_TLS__WRITE;
     if (verdict == SSL_ERROR_NONE)
         return (ssize_t)count;
     if (verdict == SSL_ERROR_WANT_READ)
@@ -92,6 +97,10 @@ static ssize_t attempt(weft_tls__connection *self, weft_tls__operation operation
         return 0;
     self->fatal_error = explain(self, verdict);
     return self->fatal_error;
+}
+
+void weft_tls__announce_end(weft_tls__connection *self) {
+    attempt(self, WEFT_TLS__SHUTDOWN, NULL, 0);
 }
 
 async ssize_t weft_tls__perform(weft_tls__connection *self, weft_tls__operation operation,

@@ -15,6 +15,10 @@ typedef struct weft_tls__connection {
     /* Once it is set, OpenSSL must not be called again. */
     int fatal_error;
     bool owes_ticket;
+    bool has_read;
+    bool has_written;
+    /* The stream that owns it, once the handshake is done. */
+    weft_stream *stream;
     /* Copies, since OpenSSL replaces its session when a ticket comes. Each may be NULL. */
     char *protocol;
     char *server_name;
@@ -38,6 +42,9 @@ void weft_tls__connection_free(weft_tls__connection *self);
  * with none moved. The records that it ends with are left for the caller to flush. */
 weft_async ssize_t weft_tls__perform(weft_tls__connection *self, weft_tls__operation operation,
                                      void *buffer, size_t size);
+
+/* Appends close_notify to the stream below, unless TLS has failed. */
+void weft_tls__announce_end(weft_tls__connection *self);
 
 /* Makes the stream that owns `self`, whose handshake is done. Returns NULL for lack of memory. */
 weft_stream *weft_tls__stream_new(weft_tls__connection *self);

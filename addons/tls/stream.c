@@ -42,6 +42,16 @@ static async int shut_tls(void *state) {
     return error < 0 ? error : await flush_tls(self);
 }
 
+/* Output that may have been cut short gets no close_notify, so that the peer sees an error. An
+ * empty append tells whether a write stopped midway. */
+static void close_tls(void *state) {
+    weft_tls__connection *self = state;
+    bool is_whole = !weft_cancelled() && weft_unflushed(self->stream) == 0 &&
+                    weft_append(self->stream, "", 0) == 0;
+    if (is_whole && !has_shut_down(self))
+        weft_tls__announce_end(self);
+}
+
 static void free_tls(void *state) {
     weft_tls__connection_free(state);
 }
@@ -51,11 +61,13 @@ static const weft_stream_methods methods = {
     .write = write_tls,
     .flush = flush_tls,
     .shutdown = shut_tls,
+    .close = close_tls,
     .free = free_tls,
 };
 
 weft_stream *weft_tls__stream_new(weft_tls__connection *self) {
-    return weft_stream_new(&methods, self);
+    self->stream = weft_stream_new(&methods, self);
+    return self->stream;
 }
 
 static async int drain(weft_stream *stream) {

@@ -64,7 +64,10 @@ async int weft_tls__wire_receive(weft_tls__wire *wire, uint64_t seen) {
     return 1;
 }
 
-void weft_tls__wire_close(weft_tls__wire *wire) {
+void weft_tls__wire_close(weft_tls__wire *wire, bool expects_input) {
     weft_give_back(wire->input);
-    weft_close(wire->below);
+    if (expects_input)
+        weft_close_gracefully(wire->below);
+    else
+        weft_close(wire->below);
 }

@@ -31,6 +31,6 @@ BIO_METHOD *weft_tls__wire_method_new(void);
  * the end of the stream below; or an error, with nothing lost. */
 weft_async int weft_tls__wire_receive(weft_tls__wire *wire, uint64_t seen);
 
-void weft_tls__wire_close(weft_tls__wire *wire);
+void weft_tls__wire_close(weft_tls__wire *wire, bool expects_input);
 
 #endif

@@ -17,12 +17,13 @@
 
 /**
  * Reads a line into `line` and ends it with a NUL. Its "\n" or "\r\n" is taken and not stored. Any
- * other byte is part of the line, be it a lone "\r" or a NUL.
+ * other byte is part of the line, be it a lone "\r" or a NUL. The last line of a file, a pipe, a
+ * terminal or the standard input needs no newline.
  *
- * @return the line's length, which may be 0; -EPIPE at the end of the stream; -EBADMSG if the
- *         stream ends with a line that has no newline, which one `weft_read` of `size - 1` bytes
- *         then gives whole; -EMSGSIZE if the line has more than `size - 1` bytes; -EINVAL if `size`
- *         is 0.
+ * @return the line's length, which may be 0; -EPIPE at the end of the stream; -EBADMSG if a
+ *         connection or a stream of your own ends within a line, which one `weft_read` of `size -
+ * 1` bytes then gives whole; -EMSGSIZE if the line has more than `size - 1` bytes; -EINVAL if
+ *         `size` is 0.
  */
 WEFT__API weft_async ssize_t weft_read_line(weft_stream *stream, char *line, size_t size);
 
@@ -71,10 +72,11 @@ WEFT__API void weft_give_back(char *bytes);
 /**
  * Copies `size` bytes to the end of the stream's unflushed output. It never waits and needs no
  * task. The bytes go out, with no others among them, at the next `weft_flush`, or ahead of the next
- * write or shutdown. `weft_close` discards them.
+ * write, shutdown or close.
  *
  * A failure would leave a hole in the output, so every later append, write, flush and shutdown
- * gives the same error. It is enough to check the flush.
+ * gives the same error. It is enough to check the flush. A file takes output again once a
+ * write or a flush has reported the error.
  *
  * @return 0; -ENOBUFS if more than 64 MiB would be unflushed; -ENOMEM; -EPIPE after a shutdown,
  *         or a write that stopped midway.

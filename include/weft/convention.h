@@ -65,6 +65,7 @@ typedef struct weft__thread {
     unsigned capture_depth;
     /* The scheduler's own. They are here so that it needs the address of one thread-local only. */
     int budget;
+    int budget_floor;
     int pause;
 } weft__thread;
 

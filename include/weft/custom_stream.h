@@ -12,7 +12,7 @@
  * Each method is given the stream's state, and any may be NULL.
  *
  * At most one `read`, and one `write`, `flush` or `shutdown`, is under way at a time. None is given
- * a size of 0, or starts in a cancelled task or after `weft_close`. An error is a negative errno
+ * a size of 0, or starts in a cancelled task or after `close`. An error is a negative errno
  * value. A result that is not allowed becomes -EIO: a count above `size`, a write of nothing,
  * -EAGAIN, or -EBADF, which would tell the caller that this stream is gone.
  */
@@ -38,7 +38,8 @@ typedef struct weft_stream_methods {
     weft_async int (*shutdown)(void *state);
     /**
      * Is called by `weft_close`, which has just cancelled the methods under way. They have yet to
-     * return, so leave what they use to `free`.
+     * return, so leave what they use to `free`. Before it, `write` and `flush` get the bytes that
+     * were appended: writes to other streams then succeed at once, and any other wait fails.
      */
     void (*close)(void *state);
     /** Comes last, once no method is under way. It must not use this stream. */

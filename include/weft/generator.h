@@ -14,10 +14,11 @@
 typedef struct weft_generator weft_generator;
 
 /**
- * `await weft_emit(&item)` gives a copy of an item to the consumer, and waits until the next one is
- * wanted. The function of a generator or a coroutine may call it at any depth, and so may the tasks
- * of the groups that it declares. It rests until then whatever its own scopes do, so the item may
- * point into its locals. If the consumer stops instead, the task goes on cancelled.
+ * `await weft_emit(&item)` gives a copy of an item to the consumer, and waits until that is done
+ * with it and the next one is wanted. The function of a generator or a coroutine may call it at any
+ * depth, and so may the tasks of the groups that it declares. It rests until then whatever its own
+ * scopes do, so the item may point into its locals. If the consumer stops instead, the task goes on
+ * cancelled.
  *
  * @return 0 if the consumer has the item; otherwise it is still the caller's: -ECANCELED; -EINVAL
  * if it has the wrong size; -EPERM outside a generator or coroutine.
@@ -40,12 +41,19 @@ typedef struct weft_generator weft_generator;
 /**
  * `await weft_generator_next(generator, &item)` runs the generator until it emits an item.
  *
+ * An item that is large enough to hold a pointer is lent, so what it points to stays intact: other
+ * consumers wait until the calling task asks for the next, calls `weft_generator_release` or ends.
+ * A task in a group that it has declared may take the next item in its stead.
+ *
  * @return 0; -EPIPE once CALL has ended, whatever `weft_generator_result` is; -ECANCELED, with
  *         nothing taken, so the next call gets the item; -EINVAL if the item has the wrong size;
  *         -EDEADLK if the caller is the generator itself.
  */
 #define weft_generator_next(generator, ...)                                                        \
     weft__generator_next(generator, WEFT__SIZED(__VA_ARGS__))
+
+/** Ends the calling task's loan of an item, so that other consumers can work alongside it. */
+WEFT__API void weft_generator_release(weft_generator *generator);
 
 /** @return the result of CALL; 0 if that is `void` or has not ended. */
 WEFT__API long weft_generator_result(const weft_generator *generator);

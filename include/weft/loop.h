@@ -10,6 +10,16 @@
 
 typedef struct weft_loop weft_loop;
 
+/** The kernel interfaces through which a loop can do its I/O. Later releases may add values. */
+typedef enum weft_backend {
+    /** The one that `WEFT_BACKEND` names; otherwise epoll on Linux, and kqueue elsewhere. */
+    WEFT_BACKEND_DEFAULT,
+    WEFT_BACKEND_EPOLL,
+    /** Where the kernel refuses it, the loop uses epoll: see `weft_loop_backend_refusal`. */
+    WEFT_BACKEND_IO_URING,
+    WEFT_BACKEND_KQUEUE,
+} weft_backend;
+
 /** Zero means the default for each member. A freestanding core has no threads and no seed. */
 typedef struct weft_loop_options {
     /** How long all the defers of a cancelled task may await. Default: 5 s; negative for none. */
@@ -26,7 +36,7 @@ typedef struct weft_loop_options {
 #ifndef WEFT_FREESTANDING
     /** The most threads that run the loop's `weft_blocking` calls. Default: 16. */
     size_t blocking_threads;
-    /** The most threads for its file calls that the back end cannot do. Default: 8. */
+    /** The most threads for its file calls. Default: 8. */
     size_t file_threads;
     /** The most threads for its name lookups that go to the system's resolver. Default: 8. */
     size_t lookup_threads;
@@ -34,6 +44,10 @@ typedef struct weft_loop_options {
     /** Is called when tasks remain that nothing can ever wake, while they still stand where they
      *  got stuck. It may call `weft_dump`. Default: nothing is called. */
     void (*on_deadlock)(weft_loop *loop);
+#ifndef WEFT_FREESTANDING
+    /** Any but the default outranks `WEFT_BACKEND`. */
+    weft_backend backend;
+#endif
 } weft_loop_options;
 
 /**

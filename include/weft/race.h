@@ -12,24 +12,35 @@
  * task. When the first ends, the others are cancelled and waited for. Its index goes to the
  * `size_t` that `winner` points to, unless that is NULL.
  *
- * Being a task, a call cannot lock a mutex for the caller. A loser may have succeeded before the
- * cancel reached it, and its result is dropped. To take exactly one item from several channels, use
- * `weft_select`.
+ * A loser takes nothing with the operation that it waits in, even if that was ready in the same
+ * turn: its item, bytes, datagram, signal, permit or connection stays where it was, and its send on
+ * a channel is not made. So the calls may share one buffer. What cannot be held back, such as a
+ * running job or part of a write, `weft_race_into` reports. Being a task, a call cannot lock a
+ * mutex for the caller.
  *
- * @return the winner's result, 0 if that is `void`. -ECANCELED if the caller was cancelled and all
- *         the calls ended so; the index is then the number of calls.
+ * @return the winner's result, 0 if that is `void`. -EBADF, with that call's index, if a handle
+ * that a call was using is closed before the race returns. -ECANCELED if the caller was cancelled
+ *         and all the calls ended so; the index is then the number of calls.
  */
-#define weft_race(winner, ...)                                                                     \
-    weft__race(winner, WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6, \
-                                               WEFT__RACE5, WEFT__RACE4, WEFT__RACE3, WEFT__RACE2, \
-                                               weft_race_needs_two_calls, )(__VA_ARGS__)))
+#define weft_race(winner, ...) weft_race_into(winner, NULL, __VA_ARGS__)
+
+/**
+ * `long result = await weft_race_into(&winner, results, CALL, CALL...)` is `weft_race`, and also
+ * stores the result of every call, in order, in the array of `long` at `results`. For a `void` call
+ * that is 0, or -ECANCELED if it was cancelled before it ended.
+ */
+#define weft_race_into(winner, results, ...)                                                       \
+    weft__race(winner, results,                                                                    \
+               WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6,         \
+                                       WEFT__RACE5, WEFT__RACE4, WEFT__RACE3, WEFT__RACE2,         \
+                                       weft_race_needs_two_calls, )(__VA_ARGS__)))
 
 /* By value, so that a race can itself be captured. Places after the last call are NULL. */
 typedef struct weft__calls {
     weft__frame *each[8];
 } weft__calls;
 
-WEFT__API weft_async long weft__race(size_t *winner, weft__calls calls);
+WEFT__API weft_async long weft__race(size_t *winner, long *results, weft__calls calls);
 
 #ifdef __cplusplus
 #define WEFT__CALLS(...) (weft__calls{{__VA_ARGS__}})

@@ -17,7 +17,7 @@
  * a time. An arm that is zeroed, or made for a NULL channel or event, is never chosen.
  */
 typedef struct weft_arm {
-    int64_t weft__private[12];
+    int64_t weft__private[13];
 } weft_arm;
 
 /** `weft_arm weft_on_send(chan, &item)`. The item is read when the arm is chosen. */
@@ -39,6 +39,10 @@ WEFT__API weft_arm weft_on_default(void);
  * Waits until one of the `count` arms is ready, does it, and stores its index in `*chosen`, unless
  * that is NULL. The arms must not change meanwhile. No other arm has any effect. Among several that
  * are ready it picks at random, so none starves.
+ *
+ * If the stream, listener or other handle of an arm is closed before the select returns, that arm
+ * is chosen with -EBADF, and an item that another arm had received is back in its channel. A send
+ * that a receiver has taken cannot be put back: `*chosen` then names the send.
  *
  * @return 0, or the error of the chosen arm, such as -EPIPE for a closed channel or -EINVAL for an
  *         item of the wrong size. Otherwise nothing was done and `*chosen` is `count`: -ECANCELED;

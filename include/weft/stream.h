@@ -45,7 +45,7 @@ WEFT__API weft_async ssize_t weft_read(weft_stream *stream, void *buffer, size_t
  *
  * If it is cancelled or fails after some of the bytes, the peer is left with part of a message, so
  * every later write gives -EPIPE. If that happens before the first byte, the stream is as it was.
- * To go on after a timeout, use `weft_write_some`.
+ * To go on after a timeout, use `weft_write_some`. A file has no peer, and can be written again.
  *
  * @return 0; -ECANCELED; -EPIPE if the peer is gone, after `weft_shutdown` or after a write that
  *         stopped midway; -EBADF if the stream was closed during the call.
@@ -95,7 +95,7 @@ WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from,
  * be NULL. An arm for a NULL stream is never chosen.
  *
  * A waiting arm takes its turn like any reader or writer, and is not ready before that. Closing the
- * stream chooses it with -EBADF; a select that is decided already gets no such notice.
+ * stream chooses it with -EBADF.
  *
  * The write arm may flush appended bytes without being chosen. For a file or a stream of your own,
  * it is chosen with -ENOTSUP, and the read arm may read ahead into the stream's buffer.
@@ -114,19 +114,28 @@ WEFT__API weft_arm weft_on_write(weft_stream *stream, const void *buffer, size_t
 WEFT__API weft_async int weft_shutdown(weft_stream *stream);
 
 /**
- * Closes and frees `stream`. It needs no task. NULL does nothing. It discards the bytes that were
- * appended and not flushed.
+ * Closes and frees `stream`. It needs no task. NULL does nothing.
  *
- * Every call on the stream that has started and not yet returned gives -EBADF, even one whose bytes
- * had moved; its caller must then leave the stream alone, and not close it again. No call may start
- * afterwards. A call in `weft_spawn` or `weft_race` starts, and returns, in a task of its own, so
- * those must have ended first. To stop a task that owns a stream, cancel it and let it do the
- * close.
+ * Bytes that were appended are written first. A file gets them at once, and so do the methods of a
+ * stream of your own. What a socket or pipe has no room for, the loop writes as the peer reads, and
+ * the loop's end waits while that goes on; with no loop, the call itself does. A TCP peer that
+ * takes nothing for 30 s, or for the `cleanup_grace` of a loop that is ending, gets a reset.
  *
- * Closing with input unread resets the connection, and the peer may lose what was written. To avoid
- * that, call `weft_shutdown` and read to the end first.
+ * Every call, select and race on the stream that has started and not yet returned gives -EBADF,
+ * even one whose bytes had moved; its caller must then leave the stream alone, and not close it
+ * again. No call may start afterwards, and one in `weft_spawn` starts only when its task does. To
+ * stop a task that owns a stream, cancel it and let it do the close.
+ *
+ * TCP resets a connection that is closed with input unread, so the peer sees an error.
  */
 WEFT__API void weft_close(weft_stream *stream);
+
+/**
+ * `weft_close`, for a peer that may still be sending. The loop ends a socket's output, and discards
+ * its input until the peer has ended that too, so that no reset overtakes what was written. It
+ * waits for at most 30 s, and for at most `cleanup_grace` once it is ending.
+ */
+WEFT__API void weft_close_gracefully(weft_stream *stream);
 
 /**
  * Lets `stream` go from this thread, with the bytes that it has buffered. The next thread to use it

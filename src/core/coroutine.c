@@ -40,7 +40,7 @@ static int step(weft_coroutine *self, void *item, const char *caller) {
     if (self->loop.timers.earliest)
         weft__timers_expire(&self->loop.timers, weft__loop_now(&self->loop));
 
-    self->step_result = weft__generator_poll(&self->generator, item);
+    self->step_result = weft__generator_poll(&self->generator, NULL, item);
     if (self->step_result == -EAGAIN) {
         self->driver = (weft__waiter){.kind = &driving, .data = item};
         weft__list_append(&self->generator.consumers, &self->driver.node);

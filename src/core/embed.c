@@ -21,8 +21,7 @@ static bool clock_can_jump(const weft_loop *loop) {
 
 /* In firmware all loops share one bell, so another may have silenced a ring that was for this. */
 static bool has_unheard_waker(const weft_loop *loop) {
-    return !WEFT__HOSTED && !weft__list_empty(&loop->waker_waiters) &&
-           atomic_load(&loop->waker_was_set);
+    return !WEFT__HOSTED && atomic_load(&loop->set_wakers);
 }
 
 int64_t weft_loop_timeout(const weft_loop *loop) {
@@ -46,35 +45,26 @@ int weft_loop_timeout_ms(const weft_loop *loop) {
     return timeout > WEFT_MS(INT_MAX) ? INT_MAX : (int)((timeout + WEFT_MS(1) - 1) / WEFT_MS(1));
 }
 
-/* It polls even with no operation under way, or the descriptor would stay readable. */
-static void collect_wakes(weft_loop *loop) {
-    if (loop->poller)
-        loop->poller->poll(loop->poller, 0);
-    else if (!WEFT__HOSTED)
-        weft__port_bell_silence(&loop->bell);
-    weft__answer_bell(loop);
-    if (loop->timers.earliest)
-        weft__timers_expire(&loop->timers, weft_now());
-}
-
 bool weft_loop_step(weft_loop *loop) {
     weft__outer_state outer = weft__loop_enter(loop, "weft_loop_step");
-    collect_wakes(loop);
+    if (!WEFT__HOSTED)
+        weft__port_bell_silence(&loop->bell);
+    weft__look(loop, 0);
     if (!loop->first_ready && clock_can_jump(loop))
         weft__jump_to_timer(loop);
     weft__run_tasks(loop);
     /* This saves the host a turn that would only hand the requests over. */
     if (!loop->first_ready && has_unsent(loop))
-        collect_wakes(loop);
+        weft__look(loop, 0);
     weft__loop_leave(loop, &outer);
     return loop->task_count > 0;
 }
 
 void weft_loop_wake(weft_loop *loop) {
-    atomic_fetch_add(&loop->ringers, 1);
+    weft__count_ringer(loop, 1);
     if (!WEFT__HOSTED || atomic_load(&loop->has_host))
         weft__port_bell_ring(&loop->bell);
-    atomic_fetch_sub(&loop->ringers, 1);
+    weft__count_ringer(loop, -1);
 }
 
 static void cancel_owned(weft__waiter *joiner, int result) {

@@ -14,8 +14,8 @@ WEFT_FRAME(int, weft_event_wait) {
 };
 
 int weft_event_wait(weft_event *handle) {
-    static const weft__wait_kind waiting = {.name = "weft_event_wait",
-                                            .cancel = weft__wake_cancelled};
+    static const weft__wait_kind waiting = {
+        .name = "weft_event_wait", .cancel = weft__wake_cancelled, .undo = weft__undo_nothing};
     event *self = (event *)handle;
     if (weft__must_stop())
         return WEFT_START(weft_event_wait, handle);

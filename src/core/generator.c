@@ -2,7 +2,9 @@
 
 #include "core/frame.h"
 #include "core/group.h"
+#include "core/keys.h"
 #include "core/scope.h"
+#include "core/select.h"
 #include "core/task.h"
 
 static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
@@ -55,23 +57,94 @@ void weft__generator_start(weft_generator *self, weft_loop *loop) {
     self->call = NULL;
 }
 
-static void hand_over(const weft_generator *self, void *to, const void *item) {
-    if (to)
-        weft__copy_item(to, item, self->item_size);
+static void serve_consumers(weft_generator *self);
+
+static void borrower_ended(weft__waiter *loan, int result) {
+    (void)result;
+    weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
+    self->borrower = NULL;
+    self->is_lent = false;
+    serve_consumers(self);
 }
 
-int weft__generator_poll(weft_generator *self, void *item) {
+static void end_loans(weft_loop *loop, const weft__task *task) {
+    weft__key_wake(&loop->loans, (uintptr_t)task);
+}
+
+static void forget_borrower(weft_generator *self) {
+    if (self->borrower)
+        weft__key_remove(&self->borrower->scope->loop->loans, &self->loan);
+    self->borrower = NULL;
+}
+
+/* The item of a racer is for the task that awaits the race. */
+static weft__task *consumer_behind(weft__task *task) {
+    while (WEFT__RARELY(task->is_racer))
+        task = weft__racer_of(task)->rivalry->owner.task;
+    return task;
+}
+
+static void lend(weft_generator *self, weft__task *task) {
+    static const weft__wait_kind lending = {.name = "weft_emit", .wake = borrower_ended};
+    self->is_lent = true;
+    if (self->borrower == task)
+        return;
+    forget_borrower(self);
+    self->borrower = task;
+    self->loan = (weft__waiter){.kind = &lending, .key = (uintptr_t)task};
+    task->is_followed = true;
+    task->scope->loop->task_ends = end_loans;
+    weft__key_add(&task->scope->loop->loans, &self->loan);
+}
+
+/* `task` is NULL for the driver of a coroutine. An item too small for a pointer needs no loan. */
+static void hand_over(weft_generator *self, weft__task *task, void *to, const void *item) {
+    if (to)
+        weft__copy_item(to, item, self->item_size);
+    if (task && self->item_size >= sizeof(void *))
+        lend(self, consumer_behind(task));
+}
+
+static void take_offer(weft_generator *self, weft__task *task, void *item) {
     weft__waiter *emitter = weft__first_waiter(&self->offering);
-    if (!emitter && !self->has_ended) {
-        weft__wake_all(&self->resting, 0);
-        return -EAGAIN;
-    }
-    if (!emitter)
-        return -EPIPE;
-    hand_over(self, item, emitter->data);
+    hand_over(self, task, item, emitter->data);
     weft__list_remove(&emitter->node);
     weft__list_append(&self->resting, &emitter->node);
     emitter->kind = &resting;
+}
+
+static void serve_consumers(weft_generator *self) {
+    while (!self->is_lent && !weft__list_empty(&self->consumers)) {
+        if (weft__list_empty(&self->offering)) {
+            weft__wake_all(&self->resting, 0);
+            return;
+        }
+        weft__waiter *consumer = weft__next_to_serve(&self->consumers);
+        if (consumer) {
+            take_offer(self, weft__task_behind(consumer), consumer->data);
+            weft__wake(consumer, 0);
+        }
+    }
+}
+
+void weft_generator_release(weft_generator *self) {
+    if (self->borrower && weft__running() && self->borrower != consumer_behind(weft__running()))
+        return;
+    self->is_lent = false;
+    serve_consumers(self);
+}
+
+int weft__generator_poll(weft_generator *self, weft__task *task, void *item) {
+    if (self->has_ended)
+        return -EPIPE;
+    serve_consumers(self);
+    if (self->is_lent || !weft__list_empty(&self->consumers))
+        return -EAGAIN;
+    if (weft__list_empty(&self->offering)) {
+        weft__wake_all(&self->resting, 0);
+        return -EAGAIN;
+    }
+    take_offer(self, task, item);
     return 0;
 }
 
@@ -93,13 +166,50 @@ int weft__emit(const void *item, size_t size) {
     if (weft__cancelled() || self->tasks.scope.cancelled)
         return weft__finish(-ECANCELED);
 
-    weft__waiter *consumer = weft__first_waiter(&self->consumers);
+    weft__waiter *consumer = self->is_lent ? NULL : weft__next_to_serve(&self->consumers);
     if (!consumer)
         return weft__park(&self->offering, &offering, (void *)item);
-    hand_over(self, consumer->data, item);
+    hand_over(self, weft__task_behind(consumer), consumer->data, item);
     weft__wake(consumer, 0);
-    return weft__list_empty(&self->consumers) ? weft__park(&self->resting, &resting, NULL)
-                                              : weft__finish(0);
+    if (self->is_lent || weft__list_empty(&self->consumers))
+        return weft__park(&self->resting, &resting, NULL);
+    return weft__finish(0);
+}
+
+/* Whether the running task is in a group that `task` has declared. */
+static bool works_for(const weft__task *task) {
+    const weft__scope *outermost = NULL;
+    for (const weft__scope *own = task->scope; own->holds_off != weft__is_group; own = own->parent)
+        outermost = own;
+    return outermost && weft__scope_holds_caller(outermost);
+}
+
+/* Asking for an item ends the caller's loan, and that of a task which has left the rest to it. */
+static int ask(weft_generator *self, void *item) {
+    if (self->is_lent &&
+        (self->borrower == consumer_behind(weft__running()) || works_for(self->borrower)))
+        self->is_lent = false;
+    weft__generator_start(self, weft__current.loop);
+    return weft__generator_poll(self, weft__running(), item);
+}
+
+static bool may_be_ready(const weft__arm *arm) {
+    (void)arm;
+    return true;
+}
+
+static int ask_for_arm(const weft__arm *arm) {
+    return ask(arm->object, arm->waiter.data);
+}
+
+static weft__list *consumers_of(const weft__arm *arm) {
+    return &((weft_generator *)arm->object)->consumers;
+}
+
+static __attribute__((noinline)) int next_as_racer(weft_generator *self, void *item) {
+    static const weft__arm_kind kind = {
+        .is_ready = may_be_ready, .perform = ask_for_arm, .queue = consumers_of};
+    return weft__select_as_racer(weft__arm_new(&kind, self, item, 0));
 }
 
 WEFT_FRAME(int, weft_generator_next) {
@@ -120,9 +230,9 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
         return weft__finish(-ECANCELED);
     if (size != self->item_size || own_generator() == self)
         return weft__finish(size != self->item_size ? -EINVAL : -EDEADLK);
-    weft__generator_start(self, weft__current.loop);
-    int result = weft__generator_poll(self, item);
-    return weft__finish_or_park(result, &self->consumers, &consuming, item);
+    if (WEFT__RARELY(weft__running()->is_racer))
+        return next_as_racer(self, item);
+    return weft__finish_or_park(ask(self, item), &self->consumers, &consuming, item);
 }
 
 WEFT_FRAME(void, weft_generator_free) {
@@ -142,5 +252,6 @@ WEFT_BEGIN(weft_generator_free, f)
         stop(&f->self->tasks);
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_generator_free"));
     }
+    forget_borrower(f->self);
     WEFT__DELETE(weft_generator, f->self);
 WEFT_END

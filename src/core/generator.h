@@ -15,6 +15,12 @@ struct weft_generator {
     /* Emitters whose item, their data, has found no consumer yet; and those whose item has gone. */
     weft__list offering;
     weft__list resting;
+    /* The task that was last lent an item, until it ends. `loan` waits for that in `loans`. */
+    weft__task *borrower;
+    weft__waiter loan;
+    /* The borrower may still be using the item, so its emitter rests and no other is handed over.
+     */
+    bool is_lent;
     long result;
     bool has_ended;
 };
@@ -22,8 +28,9 @@ struct weft_generator {
 /* Starts the call on `loop`, unless it has started. */
 void weft__generator_start(weft_generator *self, weft_loop *loop);
 
-/* Takes an item that is on offer, into `item` unless that is NULL, or gives -EPIPE at the end.
- * Otherwise sets the generator going and gives -EAGAIN. */
-int weft__generator_poll(weft_generator *self, void *item);
+/* Takes an item that is on offer for `task`, or for a driver if that is NULL, into `item` unless
+ * that is NULL, or gives -EPIPE at the end. Otherwise sets the generator going and gives -EAGAIN.
+ */
+int weft__generator_poll(weft_generator *self, weft__task *task, void *item);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include <weft/event.h>
 
+#include "core/keys.h"
 #include "core/pool.h"
 #include "core/wait.h"
 
@@ -65,8 +66,7 @@ static void wake(weft__waiter *waiter, int result) {
     weft__wake(waiter, result);
 }
 
-static void cancel_wait(weft__waiter *waiter) {
-    weft__key_table *table = &weft__task_of(waiter)->scope->loop->keys;
+void weft__key_remove(weft__key_table *table, weft__waiter *waiter) {
     size_t slot = slot_of(table, waiter->key);
     weft__node *node = &waiter->node;
     if (node->next == node) {
@@ -77,10 +77,14 @@ static void cancel_wait(weft__waiter *waiter) {
         if (table->slots[slot] == waiter)
             table->slots[slot] = (weft__waiter *)node->next;
     }
+}
+
+static void cancel_wait(weft__waiter *waiter) {
+    weft__key_remove(&weft__task_of(waiter)->scope->loop->keys, waiter);
     wake(waiter, -ECANCELED);
 }
 
-static void add_waiter(weft__key_table *table, weft__waiter *waiter) {
+void weft__key_add(weft__key_table *table, weft__waiter *waiter) {
     if (table->count >= table->capacity / 4 * 3)
         grow(table);
     weft__waiter **first = &table->slots[slot_of(table, waiter->key)];
@@ -100,7 +104,8 @@ WEFT_FRAME(int, weft_wait) {
 };
 
 int weft_wait(uint64_t key) {
-    static const weft__wait_kind waiting = {.name = "weft_wait", .cancel = cancel_wait};
+    static const weft__wait_kind waiting = {
+        .name = "weft_wait", .cancel = cancel_wait, .undo = weft__undo_nothing};
     if (weft__must_stop())
         return WEFT_START(weft_wait, key);
     int error = weft__loop_wait_error();
@@ -108,16 +113,15 @@ int weft_wait(uint64_t key) {
         return weft__finish(error);
     int placeholder = weft__park(NULL, &waiting, NULL);
     weft__running()->waiter.key = key;
-    add_waiter(&weft__current.loop->keys, &weft__running()->waiter);
+    weft__key_add(&weft__current.loop->keys, &weft__running()->waiter);
     return placeholder;
 }
 
 WEFT__RETRY(weft_wait, weft_wait(f->key))
 
-size_t weft_notify(weft_loop *loop, uint64_t key) {
-    if (!loop || loop->keys.count == 0)
+size_t weft__key_wake(weft__key_table *table, uint64_t key) {
+    if (table->count == 0)
         return 0;
-    weft__key_table *table = &loop->keys;
     size_t slot = slot_of(table, key);
     if (!table->slots[slot])
         return 0;
@@ -130,4 +134,11 @@ size_t weft_notify(weft_loop *loop, uint64_t key) {
         wake((weft__waiter *)node, 0);
     }
     return woken;
+}
+
+size_t weft_notify(weft_loop *loop, uint64_t key) {
+    if (!loop)
+        return 0;
+    weft__check_thread(loop, "weft_notify");
+    return weft__key_wake(&loop->keys, key);
 }

@@ -1,5 +1,6 @@
 #include "core/loop.h"
 
+#include "core/fork.h"
 #include "core/pool.h"
 #include "core/scheduler.h"
 #include "core/scope.h"
@@ -15,35 +16,21 @@ static bool has_io(const weft_loop *loop) {
 
 static bool can_wake(const weft_loop *loop) {
     return weft__has_timer(loop) || has_io(loop) || weft__expects_mail(loop) ||
-           !weft__list_empty(&loop->waker_waiters);
-}
-
-/* I/O comes before timers, so that an operation which ties with its timeout succeeds. */
-static void collect_wakes(weft_loop *loop, int64_t timeout) {
-    /* Closing a handle may poll, so the bell may have been silenced with nobody listening. */
-    if (timeout > 0 && weft__answer_bell(loop))
-        timeout = 0;
-    if (has_io(loop))
-        loop->poller->poll(loop->poller, timeout);
-    else if (timeout > 0)
-        weft__port_idle(&loop->bell, timeout);
-    weft__answer_bell(loop);
-    if (loop->timers.earliest)
-        weft__timers_expire(&loop->timers, weft_now());
+           loop->waker_waiters > 0;
 }
 
 static void idle(weft_loop *loop) {
     if (!weft__has_timer(loop)) {
-        collect_wakes(loop, WEFT_FOREVER);
+        weft__look(loop, WEFT_FOREVER);
     } else if (!weft__owns_clock(loop)) {
         int64_t left = loop->timers.earliest->deadline - weft_now();
-        collect_wakes(loop, left > 0 ? left : 0);
+        weft__look(loop, left > 0 ? left : 0);
     } else {
-        collect_wakes(loop, 0);
+        weft__look(loop, 0);
         if (loop->first_ready)
             return;
         if (weft__clock_is_held(loop))
-            collect_wakes(loop, WEFT_FOREVER);
+            weft__look(loop, WEFT_FOREVER);
         else if (weft__has_timer(loop))
             weft__jump_to_timer(loop);
     }
@@ -56,7 +43,7 @@ static int run_while(weft_loop *loop, const size_t *count, const char *caller) {
         if (*count == 0 || (!loop->first_ready && !can_wake(loop)))
             break;
         if (loop->first_ready)
-            collect_wakes(loop, 0);
+            weft__look(loop, 0);
         else
             idle(loop);
     }
@@ -79,7 +66,7 @@ void weft__loop_run_ready(weft_loop *loop, const char *caller) {
     weft__outer_state outer = weft__loop_enter(loop, caller);
     do {
         weft__run_tasks(loop);
-        collect_wakes(loop, 0);
+        weft__look(loop, 0);
     } while (loop->first_ready);
     weft__loop_leave(loop, &outer);
 }
@@ -105,6 +92,7 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         .random_state = options->seed,
         .shuffles = options->seed != 0,
         .thread = &weft__current,
+        .wanted_backend = options->backend,
 #endif
     };
 }
@@ -137,6 +125,7 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     if (WEFT__HOSTED && loop->poller)
         loop->poller->free(loop->poller);
     weft__wakers_close(loop);
+    weft__loop_close_bell(loop);
     weft__pool_trim();
 }
 

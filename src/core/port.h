@@ -50,6 +50,13 @@ bool weft__port_checks_memory(void);
 /* Monotonic nanoseconds, never negative. */
 int64_t weft__port_now(void);
 
+/* The cheapest clock that can time a slice. Its unit is within a factor of three of a nanosecond.
+ */
+int64_t weft__port_rough_now(void);
+
+/* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. Not for firmware. */
+int weft__port_on_fork(void (*in_child)(void));
+
 /* Ends an idle wait from another thread or a signal handler. It starts zeroed, which is closed. */
 typedef struct weft__bell {
     bool open;

@@ -1,16 +1,68 @@
 #include <weft/race.h>
 
 #include "core/frame.h"
-#include "core/wait.h"
-#include <weft/group.h>
+#include "core/group.h"
+#include "core/referee.h"
+#include "core/task.h"
+
+enum {
+    /* Tasks that may run after a turn is over, before a race that never waits gives way. */
+    MOST_OVERTIME = 256,
+    DEEPEST_PRESS = 16,
+};
 
 typedef struct race {
+    weft__rivalry rivalry;
     weft_group group;
+    weft__racer *racers;
     size_t count;
     /* `count` until a call has won. */
     size_t winner;
     long result;
+    /* May be NULL. */
+    long *results;
 } race;
+
+/* Races inside its calls are pressed too, to a depth that bounds the stack. */
+static void press_racers(race *self, int depth) {
+    for (size_t i = self->count; i-- > 0;) {
+        weft__racer *racer = &self->racers[i];
+        if (!racer->has_ended)
+            weft__press(weft__current.loop, &racer->pressing);
+        if (racer->inner && depth < DEEPEST_PRESS)
+            press_racers(WEFT__CONTAINER(racer->inner, race, rivalry), depth + 1);
+    }
+}
+
+static void decide(race *self, size_t winner, long result) {
+    self->rivalry.is_decided = true;
+    self->winner = winner;
+    self->result = result;
+    weft_group_cancel(&self->group);
+    press_racers(self, 0);
+    for (size_t i = 0; i < self->count; i++) {
+        weft__racer *racer = &self->racers[i];
+        /* A handle that a call has finished with may have gone to another task, to be closed. */
+        if (i != winner && racer->calls == 0)
+            weft__guard_remove(&racer->guard);
+        racer->missed_close = false;
+    }
+}
+
+/* Follows the call at once. */
+static void end_call(race *self, size_t index) {
+    bool is_void = weft__current.ended->result_size == 0;
+    long result = is_void && weft__cancelled() ? -ECANCELED : weft__call_result();
+    if (self->results)
+        self->results[index] = result;
+    self->racers[index].has_ended = true;
+    /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
+    if (!self->rivalry.is_decided && !(weft__cancelled() && result == -ECANCELED))
+        decide(self, index, result);
+    self->racers[index].missed_close |= result == -EBADF;
+    if (weft__group_tasks(&self->group, "weft_race")->running == 1)
+        weft__press(weft__current.loop, &self->rivalry.owner);
+}
 
 WEFT_FRAME(void, weft_race_call) {
     weft__frame *call;
@@ -20,16 +72,62 @@ WEFT_FRAME(void, weft_race_call) {
 
 WEFT_BEGIN(weft_race_call, f)
     WEFT_AWAIT(weft__call(f->call));
-    long result = weft__call_result();
-    /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
-    bool is_void = weft__current.ended->result_size == 0;
-    bool gave_up = weft__cancelled() && (is_void || result == -ECANCELED);
-    if (f->race->winner == f->race->count && !gave_up) {
-        f->race->winner = f->index;
-        f->race->result = result;
-        weft_group_cancel(&f->race->group);
-    }
+    end_call(f->race, f->index);
 WEFT_END
+
+WEFT_FRAME(int, select_one) {
+    weft_arm arm;
+};
+
+static int select_one(weft_arm arm) {
+    return WEFT_START(select_one, arm);
+}
+
+WEFT__RETRY(select_one, weft_select(NULL, &f->arm, 1))
+
+/* Starts the racers, and parks until all have ended. A cancel reaches them through their group. */
+static int start(race *self, const weft__calls *calls) {
+    static const weft__wait_kind racing = {.name = "weft_race"};
+    weft_loop *loop = weft__current.loop;
+    weft__racer *outer = weft__running_racer();
+    self->rivalry = (weft__rivalry){.outer = outer ? outer->rivalry : NULL, .select = select_one};
+    self->rivalry.owner.task = weft__running();
+    if (outer)
+        outer->inner = &self->rivalry;
+    while (self->count < sizeof calls->each / sizeof *calls->each && calls->each[self->count])
+        self->count++;
+    self->winner = self->count;
+    self->result = -ECANCELED;
+    self->racers = weft__alloc(self->count * sizeof *self->racers, _Alignof(weft__racer));
+
+    weft__referee_begin(loop);
+    weft_group_begin(&self->group);
+    weft__group *tasks = weft__group_tasks(&self->group, "weft_race");
+    for (size_t i = 0; i < self->count; i++) {
+        weft__racer *racer = &self->racers[i];
+        *racer = (weft__racer){.rivalry = &self->rivalry, .pressing.task = &racer->task};
+        weft__task_start_in(
+            &racer->task, tasks,
+            WEFT__CAPTURE_ANY(WEFT_START(weft_race_call, calls->each[i], self, i), ""));
+        racer->task.is_racer = true;
+    }
+    press_racers(self, 0);
+    return weft__park(&tasks->joiners, &racing, NULL);
+}
+
+static void finish(race *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        weft__guard_remove(&self->racers[i].guard);
+        if (self->racers[i].missed_close && self->result != -EBADF) {
+            self->winner = i;
+            self->result = -EBADF;
+        }
+    }
+    if (self->rivalry.outer)
+        weft__running_racer()->inner = NULL;
+    weft__free(self->racers, self->count * sizeof *self->racers);
+    weft__referee_end(weft__current.loop);
+}
 
 WEFT_FRAME(long, weft_race) {
     size_t *winner;
@@ -37,21 +135,18 @@ WEFT_FRAME(long, weft_race) {
     race race;
 };
 
-long weft__race(size_t *winner, weft__calls calls) {
-    return WEFT_START(weft_race, winner, calls);
+long weft__race(size_t *winner, long *results, weft__calls calls) {
+    return WEFT_START(weft_race, winner, calls, {.results = results});
 }
 
 WEFT_BEGIN(weft_race, f)
-    const size_t most = sizeof f->calls.each / sizeof f->calls.each[0];
-    weft_group_begin(&f->race.group);
-    for (size_t i = 0; i < most && f->calls.each[i]; i++) {
-        weft_spawn(&f->race.group, WEFT_START(weft_race_call, f->calls.each[i], &f->race, i));
-        f->race.count++;
+    WEFT_AWAIT(start(&f->race, &f->calls));
+    if (weft__current.overtime > MOST_OVERTIME) {
+        weft__this_thread.budget = 1;
+        WEFT_AWAIT(weft__finish(0));
     }
-    f->race.winner = f->race.count;
-    f->race.result = -ECANCELED;
-    WEFT_AWAIT(weft_join(&f->race.group));
     WEFT_AWAIT(weft_group_end(&f->race.group));
+    finish(&f->race);
     if (f->winner)
         *f->winner = f->race.winner;
     WEFT_RETURN(f->race.result);

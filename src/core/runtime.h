@@ -25,6 +25,8 @@ typedef struct weft__waiter {
 typedef struct weft__scope {
     weft_loop *loop;
     struct weft__scope *parent;
+    /* An ancestor, so chosen that any ancestor is a logarithmic number of steps away. */
+    struct weft__scope *shortcut;
     weft__node sibling;
     weft__list children;
     /* The tasks for which this is the innermost scope. */
@@ -52,8 +54,12 @@ typedef struct weft__task {
     weft__frame *frame;
     union {
         weft__waiter waiter;
-        /* A ready task waits for nothing, so the ready queue borrows the waiter's node. */
-        struct weft__task *next_ready;
+        /* A ready task waits for nothing, so the ready queue borrows the waiter's node. The first
+         * task's `previous_ready` means nothing. */
+        struct {
+            struct weft__task *next_ready;
+            struct weft__task *previous_ready;
+        };
     };
     weft__node member;
     weft__scope *scope;
@@ -61,7 +67,11 @@ typedef struct weft__task {
     int64_t grace_used;
     /* The outcome of its last wait. */
     int result;
-    unsigned mutexes_held;
+    unsigned mutexes_held : 30;
+    /* It runs a call of a race, and is the start of a `weft__racer`, which the race frees. */
+    unsigned is_racer : 1;
+    /* The loop's `task_ends` is to be told of its end. */
+    unsigned is_followed : 1;
 } weft__task;
 
 /* The part of a group that its tasks belong to. */
@@ -79,10 +89,12 @@ typedef struct weft__group {
 
 /* A source of I/O completions. With one attached, the loop idles in it instead of in the port. */
 typedef struct weft__poller {
-    /* Wakes the tasks whose I/O has finished, waiting up to `timeout` nanoseconds for one or for
-     * the loop's bell, which it silences. It may return early. */
+    /* Wakes all the tasks whose I/O has finished, however many, waiting up to `timeout` nanoseconds
+     * for one or for the loop's bell, which it silences. It may return early. */
     void (*poll)(struct weft__poller *poller, int64_t timeout);
     void (*free)(struct weft__poller *poller);
+    /* In the child of a fork: lets go of what it shares with the parent. Only `free` follows. */
+    void (*disown)(struct weft__poller *poller);
     /* Whether it holds requests that only the next poll hands to the kernel. May be NULL. */
     bool (*has_unsent)(const struct weft__poller *poller);
     /* Operations under way. With none, the poller can wake no task. */
@@ -126,7 +138,27 @@ typedef struct weft__observer {
     void (*after)(struct weft__observer *observer, const weft__task *task);
 } weft__observer;
 
-/* The tasks in `weft_wait`: for each key, the one that came first. */
+/* How the scheduler treats the tasks of races. See racer.h. */
+typedef struct weft__referee {
+    /* The ready task that must run before any other, whether or not the turn is over; or NULL. */
+    weft__task *(*next)(weft_loop *loop);
+    /* Is told that `task` is about to run. Returns false to have `next` asked again instead. */
+    bool (*admits)(weft_loop *loop, weft__task *task);
+    /* A racer has suspended. */
+    void (*suspended)(weft__task *task, bool gave_way);
+} weft__referee;
+
+/* Lets the tasks that are ready run before the timers that have come due cancel them. */
+typedef struct weft__catch_up {
+    bool is_under_way;
+    /* The loop's time when it began. */
+    int64_t due;
+    /* It lasts until this task has run, and then while tasks are ready, up to the rough `end`. */
+    weft__task *last;
+    int64_t end;
+} weft__catch_up;
+
+/* Waiters by number: for each key, the one that came first. */
 typedef struct weft__key_table {
     weft__waiter **slots;
     size_t capacity;
@@ -145,8 +177,25 @@ struct weft_loop {
     /* The parent of the groups and generators that objects own. */
     weft__scope owned;
     weft__key_table keys;
-    weft__list waker_waiters;
-    _Atomic bool waker_was_set;
+    /* The generators that have lent an item to a task, by the task's address. */
+    weft__key_table loans;
+    void (*task_ends)(weft_loop *loop, const weft__task *task);
+    size_t waker_waiters;
+    /* A stack of the wakers that have been set while a task waited. */
+    _Atomic(struct weft__waker *) set_wakers;
+    /* NULL unless `races` are under way. */
+    const weft__referee *referee;
+    size_t races;
+    /* The referee's stack of tasks that go before the ready queue. */
+    weft__list pressing;
+    /* The ready task that used up the last turn's time. It goes behind those that are woken next.
+     */
+    weft__task *overrun;
+    /* The last task of that turn to give way before an operation, rather than after one. */
+    const weft__task *pacing;
+    /* On the rough clock. */
+    int64_t last_turn_length;
+    weft__catch_up catch_up;
     /* A host has asked for its descriptor, and the bell is open. */
     _Atomic bool has_host;
     /* Calls of `weft_waker_set` and `weft_loop_wake` that are still using this loop. */
@@ -172,13 +221,22 @@ struct weft_loop {
     /* After `weft_loop_cancel`, it waits for the end of the tasks of `root`. */
     weft__waiter root_joiner;
 #ifndef WEFT_FREESTANDING
+    /* In its thread's list of the loops whose bells are open. */
+    weft__node with_bell;
+    /* This is the child of a fork, and the loop has yet to replace its bell and its poller. */
+    bool is_forked;
+    weft_backend wanted_backend;
+    /* It is the coroutine in which a closed stream writes the rest of its output. */
+    bool writes_rest;
     /* Why the poller is not the first choice, or empty. */
     char refusal[80];
 #endif
 };
 
 /* The thread's `pause`: why the task has suspended, if that is neither to wait nor to yield. Its
- * `budget` is how many more operations the task may finish before it must let others run. */
+ * `budget` is how many more operations the task may finish before it must let others run. At or
+ * below `budget_floor` an operation asks the scheduler, so that is INT_MAX while a turn is timed.
+ */
 typedef enum weft__pause {
     WEFT__NO_PAUSE,
     /* Only to empty the C stack: it goes on at once. */
@@ -192,6 +250,11 @@ typedef struct weft__context {
     weft_loop *loop;
     /* The function that has just delivered its result. */
     const weft__function *ended;
+    /* In a timed turn, on the rough clock: when it began, and when the running task did. */
+    int64_t turn_start;
+    int64_t slice_start;
+    /* How many tasks the referee has run since the turn was over. */
+    unsigned overtime;
 } weft__context;
 
 extern WEFT__PER_THREAD weft__context weft__current;
@@ -242,16 +305,19 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
 }
 
 WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
-#ifndef NDEBUG
     weft__check_thread(loop, "a spawn or a wake");
-#endif
     task->next_ready = NULL;
+    task->previous_ready = loop->last_ready;
     if (loop->first_ready)
         loop->last_ready->next_ready = task;
     else
         loop->first_ready = task;
     loop->last_ready = task;
 }
+
+/* Makes the rest of the turn a timed one, if a task is running. Whatever gives a loop something to
+ * be late for calls it; a loop that has no such thing never reads the clock. */
+void weft__time_turn(void);
 
 /* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */
 static inline void weft__suspend(weft__frame **link) {

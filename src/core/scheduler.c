@@ -13,25 +13,53 @@ enum {
     TURN_BUDGET = 512,
     /* A seeded loop picks among this many of the first ready tasks, which bounds the cost. */
     SHUFFLE_WINDOW = 64,
+    /* How long a task may run in a row, and how long a turn goes on starting tasks, on the rough
+     * clock. A timer waits for at most both and one operation. */
+    SLICE = 500 * 1000,
 };
 
-/* Brings a random one of the ready tasks to the front. */
-static __attribute__((noinline)) void shuffle(weft_loop *loop) {
-    weft__task *before_chosen = NULL;
-    weft__task *before = loop->first_ready;
-    for (uint32_t seen = 2; before->next_ready && seen <= SHUFFLE_WINDOW; seen++) {
-        if (weft__loop_random(loop, seen) == 0)
-            before_chosen = before;
-        before = before->next_ready;
-    }
-    if (!before_chosen)
+static void take_out(weft_loop *loop, weft__task *task) {
+    weft__task *previous = task == loop->first_ready ? NULL : task->previous_ready;
+    *(previous ? &previous->next_ready : &loop->first_ready) = task->next_ready;
+    *(task->next_ready ? &task->next_ready->previous_ready : &loop->last_ready) = previous;
+    if (WEFT__HOSTED && task == loop->catch_up.last)
+        loop->catch_up.last = previous;
+}
+
+void weft__time_turn(void) {
+    if (weft__this_thread.budget_floor || weft__this_thread.open_gate == UINTPTR_MAX)
         return;
-    weft__task *chosen = before_chosen->next_ready;
-    before_chosen->next_ready = chosen->next_ready;
-    if (loop->last_ready == chosen)
-        loop->last_ready = before_chosen;
-    chosen->next_ready = loop->first_ready;
-    loop->first_ready = chosen;
+    weft__this_thread.budget_floor = __INT_MAX__;
+    weft__current.turn_start = weft__current.slice_start = weft__port_rough_now();
+}
+
+/* The order of tasks must not depend on the real time where a test chooses it, or a driver does. */
+static bool goes_by_time(const weft_loop *loop) {
+    return !loop->shuffles && !loop->clock && !loop->by_hand;
+}
+
+bool weft__slice_is_over(void) {
+    return weft__port_rough_now() - weft__current.slice_start >= SLICE &&
+           goes_by_time(weft__current.loop);
+}
+
+int weft__finish_slowly(int result) {
+    if (weft__this_thread.budget > 0 && !weft__slice_is_over())
+        return result;
+    weft__running()->result = result;
+    weft__this_thread.pause = WEFT__GIVE_WAY;
+    weft__suspend(&weft__running()->frame);
+    return 0;
+}
+
+static __attribute__((noinline)) weft__task *random_task(weft_loop *loop) {
+    weft__task *chosen = loop->first_ready;
+    uint32_t seen = 2;
+    for (weft__task *task = chosen->next_ready; task && seen <= SHUFFLE_WINDOW;
+         task = task->next_ready)
+        if (weft__loop_random(loop, seen++) == 0)
+            chosen = task;
+    return chosen;
 }
 
 /* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
@@ -40,23 +68,35 @@ static int random_budget(weft_loop *loop) {
     return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
 }
 
+/* The first failure counts, but a real one outranks a cancel. */
 static void fail(weft__group *group, long result) {
-    if (group->result != 0)
+    if (group->result != 0 && group->result != -ECANCELED)
         return;
     group->result = weft__nearest_int(result);
     if (group->failfast)
         weft__scope_cancel(&group->scope);
 }
 
+static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__task *task,
+                                                        const weft__function *function) {
+    if (task->mutexes_held > 0)
+        weft__port_fatal(function->name, "ended its task with a mutex still locked", "");
+    if (task->is_followed)
+        loop->task_ends(loop, task);
+    if (!task->is_racer)
+        WEFT__DELETE(weft__task, task);
+}
+
 static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft__task *task,
                                                            const weft__function *function) {
     if (task->scope->holds_off != weft__is_group)
         weft__port_fatal(function->name, "ended its task with a scope or group still open", "");
-    if (task->mutexes_held > 0)
-        weft__port_fatal(function->name, "ended its task with a mutex still locked", "");
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
     weft__list_remove(&task->member);
-    WEFT__DELETE(weft__task, task);
+    if (!WEFT__HOSTED || WEFT__RARELY(task->mutexes_held || task->is_racer || task->is_followed))
+        free_unusual_task(loop, task, function);
+    else
+        WEFT__DELETE(weft__task, task);
     loop->task_count--;
     long result = weft__result_of(function);
     if (WEFT__RARELY(result < 0))
@@ -80,8 +120,9 @@ static inline void retire(weft__frame *frame, const weft__function *function, we
 
 typedef enum outcome {
     WAITS,
-    IS_READY,
-    HAS_ENDED
+    HAS_ENDED,
+    YIELDED,
+    GAVE_WAY
 } outcome;
 
 /* Runs `task` until it suspends or ends. The gate is closed before and after. */
@@ -115,7 +156,7 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
         weft__pause pause = weft__this_thread.pause;
         weft__this_thread.pause = WEFT__NO_PAUSE;
         if (pause == WEFT__GIVE_WAY)
-            return IS_READY;
+            return GAVE_WAY;
         /* A bounce keeps the budget, or a task that recurses would never give way. */
         frame = task->frame;
     }
@@ -127,60 +168,130 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
         weft__list_append(&loop->yielded, &task->waiter.node);
         return WAITS;
     }
-    return IS_READY;
+    return YIELDED;
 }
 
-static inline __attribute__((always_inline)) void run_turn(weft_loop *loop, bool is_unusual) {
-    const bool shuffles = is_unusual && loop->shuffles;
-    const bool by_hand = (is_unusual || !WEFT__HOSTED) && loop->by_hand;
-    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
-    weft__frame *kept = NULL;
+typedef struct turn {
+    /* What is left of TURN_BUDGET. */
+    int left;
     /* The first task to give way. Timers and I/O get a look in before it goes on. */
-    const weft__task *gave_way = NULL;
-    for (int left = TURN_BUDGET; left > 0;) {
-        int budget = TASK_BUDGET;
-        if (shuffles && loop->first_ready) {
-            shuffle(loop);
-            budget = random_budget(loop);
-        }
-        /* While `gave_way` is set, the queue is not empty. */
+    const weft__task *gave_way;
+    weft__frame *kept;
+} turn;
+
+/* Runs a task that has left the ready queue, and queues it again unless it waits or ends. */
+static inline __attribute__((always_inline)) outcome
+give_slice(weft_loop *loop, turn *turn, weft__task *task, int budget, bool by_hand) {
+    weft__this_thread.budget = budget;
+    outcome outcome = run_task(loop, task, &turn->kept, by_hand);
+    if (outcome >= YIELDED) {
+        weft__make_ready(loop, task);
+        turn->gave_way = turn->gave_way ? turn->gave_way : task;
+    }
+    turn->left -= 1 + budget - weft__this_thread.budget;
+    return outcome;
+}
+
+/* The turn of a loop that only switches tasks. It stops early if the turn comes to be timed. */
+static inline __attribute__((always_inline)) void run_plainly(weft_loop *loop, turn *turn) {
+    /* While `gave_way` is set, the queue is not empty. */
+    while (turn->left > 0 && loop->first_ready != turn->gave_way &&
+           !WEFT__RARELY(weft__this_thread.budget_floor)) {
         weft__task *task = loop->first_ready;
-        if (task == gave_way)
-            break;
         loop->first_ready = task->next_ready;
-        weft__this_thread.budget = budget;
-        weft__observer *observer = is_unusual ? loop->observer : NULL;
+        give_slice(loop, turn, task, TASK_BUDGET, false);
+    }
+}
+
+/* The task to run next, still in the ready queue; or NULL at the end of the turn. */
+static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
+    for (;;) {
+        weft__task *task = loop->referee ? loop->referee->next(loop) : NULL;
+        if (task) {
+            turn->left = task == turn->gave_way ? 0 : turn->left;
+            weft__current.overtime += turn->left <= 0;
+        } else {
+            task = turn->left > 0 ? loop->first_ready : NULL;
+            if (WEFT__HOSTED && task && loop->shuffles) {
+                task = random_task(loop);
+                *budget = random_budget(loop);
+            }
+            if (!task || task == turn->gave_way)
+                return NULL;
+        }
+        if (!loop->referee || loop->referee->admits(loop, task))
+            return task;
+        *budget = TASK_BUDGET;
+    }
+}
+
+/* Starts the next slice, and ends the turn if its time is over. `ready` has just given way. */
+static void check_time(weft_loop *loop, turn *turn, weft__task *ready) {
+    weft__current.slice_start = weft__port_rough_now();
+    loop->last_turn_length = weft__current.slice_start - weft__current.turn_start;
+    if (loop->last_turn_length < SLICE || !goes_by_time(loop))
+        return;
+    turn->left = 0;
+    loop->overrun = ready ? ready : loop->overrun;
+}
+
+static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, turn *turn) {
+    for (;;) {
+        int budget = TASK_BUDGET;
+        weft__task *task = choose(loop, turn, &budget);
+        if (!task)
+            return;
+        take_out(loop, task);
+        loop->overrun = task == loop->overrun ? NULL : loop->overrun;
+        weft__observer *observer = WEFT__HOSTED ? loop->observer : NULL;
         if (observer)
             observer->before(observer, task);
-        outcome outcome = run_task(loop, task, &kept, by_hand);
-        if (outcome == IS_READY) {
-            weft__make_ready(loop, task);
-            gave_way = gave_way ? gave_way : task;
-        }
-        left -= 1 + budget - weft__this_thread.budget;
+        outcome outcome = give_slice(loop, turn, task, budget, loop->by_hand);
         if (observer)
             observer->after(observer, outcome == HAS_ENDED ? NULL : task);
+        if (outcome != HAS_ENDED && task->is_racer)
+            loop->referee->suspended(task, outcome == GAVE_WAY);
+        if (weft__this_thread.budget_floor)
+            check_time(loop, turn, outcome >= YIELDED ? task : NULL);
     }
-    if (kept)
-        weft__frame_free(kept);
-    weft__this_thread.task = NULL;
-    weft__this_thread.open_gate = UINTPTR_MAX;
-}
-
-static __attribute__((noinline)) void run_unusual_turn(weft_loop *loop) {
-    if (loop->observer)
-        loop->observer->turn_begins(loop->observer);
-    run_turn(loop, true);
-    if (loop->observer)
-        loop->observer->turn_ends(loop->observer);
 }
 
 void weft__run_tasks(weft_loop *loop) {
-    /* Firmware has no seeds and no observers, and room for only one copy of the turn. */
-    if (WEFT__HOSTED && (loop->shuffles || loop->by_hand || loop->observer))
-        run_unusual_turn(loop);
-    else
-        run_turn(loop, false);
+    turn turn = {.left = TURN_BUDGET};
+    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
+    weft__current.overtime = 0;
+    loop->last_turn_length = 0;
+    loop->pacing = NULL;
+    if (WEFT__HOSTED && loop->observer)
+        loop->observer->turn_begins(loop->observer);
+    if (loop->overrun) {
+        take_out(loop, loop->overrun);
+        weft__make_ready(loop, loop->overrun);
+        loop->overrun = NULL;
+    }
+    if (loop->timers.earliest || loop->bell.open || loop->waker_waiters || loop->referee)
+        weft__time_turn();
+
+    /* Firmware has room for only one copy of the turn. */
+    if (WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->observer) {
+        bool was_timed = weft__this_thread.budget_floor;
+        run_plainly(loop, &turn);
+        if (!was_timed && weft__this_thread.budget_floor)
+            check_time(loop, &turn, NULL);
+    }
+    run_carefully(loop, &turn);
+
+    if (turn.kept)
+        weft__frame_free(turn.kept);
+    weft__this_thread.task = NULL;
+    weft__this_thread.open_gate = UINTPTR_MAX;
+    weft__this_thread.budget_floor = 0;
+    if (WEFT__HOSTED && loop->observer)
+        loop->observer->turn_ends(loop->observer);
+}
+
+bool weft__has_spent_budget(void) {
+    return weft__this_thread.budget < TASK_BUDGET;
 }
 
 void weft__end_turn(void) {

@@ -7,6 +7,9 @@
 /* Runs ready tasks of the thread's loop until there is none, or timers and I/O are due a look. */
 void weft__run_tasks(weft_loop *loop);
 
+/* Whether the running task has finished an operation since it was resumed. */
+bool weft__has_spent_budget(void);
+
 /* Makes the running task the last of its turn. */
 void weft__end_turn(void);
 

@@ -8,9 +8,17 @@ static void move_task(weft__task *task, weft__scope *scope) {
     task->scope = scope;
 }
 
+/* The lengths of the shortcuts follow the skew binary numbers. The top scope has none. */
+static weft__scope *shortcut_below(weft__scope *parent) {
+    const weft__scope *first = parent->shortcut;
+    weft__scope *second = WEFT__HOSTED && first ? first->shortcut : NULL;
+    return second && parent->depth - first->depth == first->depth - second->depth ? second : parent;
+}
+
 void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
     *scope = (weft__scope){.loop = parent->loop,
                            .parent = parent,
+                           .shortcut = shortcut_below(parent),
                            .outermost = parent->outermost,
                            .depth = parent->depth + 1,
                            .cancelled = parent->cancelled};
@@ -27,7 +35,7 @@ bool weft__scope_holds_caller(const weft__scope *scope) {
     if (own->outermost != scope->outermost)
         return false;
     while (own->depth > scope->depth)
-        own = own->parent;
+        own = own->shortcut->depth >= scope->depth ? own->shortcut : own->parent;
     return own == scope;
 }
 

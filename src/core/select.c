@@ -1,6 +1,7 @@
 /*
  * A select that has to wait puts each arm in its queue. The first to be woken takes all the others
- * off theirs before anything else can run, so only one is ever served.
+ * off theirs before anything else can run, so only one is ever served. An arm that only gets a hint
+ * is performed once the task runs, and keeps its place meanwhile.
  */
 #include "core/select.h"
 
@@ -11,10 +12,15 @@ _Static_assert(sizeof(weft__arm) <= sizeof(weft_arm), "the public type must hold
 typedef struct weft__selection {
     weft_arm *arms;
     size_t count;
-    size_t *chosen;
-    /* Where `chosen` points if the caller gave NULL. */
-    size_t unwanted;
-    weft__waiter *waiter;
+    /* `count` for none. */
+    size_t chosen;
+    weft__task *task;
+    /* The chosen arm has had a hint, or has been served. */
+    bool is_hinted;
+    bool is_served;
+    bool is_waiting;
+    /* The handle of an arm has been closed. */
+    bool is_closed;
     /* For the earliest deadline among the arms. */
     weft__timer timer;
     size_t timed_arm;
@@ -22,19 +28,6 @@ typedef struct weft__selection {
 
 static weft__arm *arm_at(weft_arm *arms, size_t index) {
     return (weft__arm *)&arms[index];
-}
-
-weft_arm weft__arm_wrap(weft__arm arm) {
-    weft_arm handle = {{0}};
-    __builtin_memcpy(&handle, &arm, sizeof arm);
-    return handle;
-}
-
-weft_arm weft__arm_new(const weft__arm_kind *kind, void *object, void *item, size_t item_size) {
-    return weft__arm_wrap((weft__arm){.waiter.data = item,
-                                      .kind = object ? kind : NULL,
-                                      .object = object,
-                                      .item_size = item_size});
 }
 
 static bool has_passed(const weft__arm *arm) {
@@ -62,72 +55,114 @@ static int perform(const weft__arm *arm) {
     return arm->kind->perform ? arm->kind->perform(arm) : 0;
 }
 
-/* One of the arms that are ready, each as likely as the next; else the default; else `count`. */
-static size_t choose(weft_arm *arms, size_t count) {
-    size_t choice = count;
-    uint32_t ready = 0;
-    for (size_t i = 0; i < count; i++) {
-        const weft__arm *arm = arm_at(arms, i);
-        if (arm->kind && !arm->tried && arm->kind->is_ready(arm)) {
-            if (weft__loop_random(weft__current.loop, ++ready) == 0)
-                choice = i;
-        } else if (arm->kind == &default_kind && choice == count) {
-            choice = i;
-        }
-    }
-    return choice;
+static size_t index_of(const weft__arm *arm) {
+    return (size_t)((const weft_arm *)(const void *)arm - arm->selection->arms);
 }
 
-/* Does an arm that takes no waiting, and returns its result; or -EAGAIN. */
-static int attempt_all(size_t *chosen, weft_arm *arms, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (arm_at(arms, i)->selection)
-            return -EBUSY;
-        arm_at(arms, i)->tried = false;
-    }
-    for (size_t choice; (choice = choose(arms, count)) < count;) {
-        int result = perform(arm_at(arms, choice));
+/* Does one of the arms that are ready, each as likely as the next, or else the default, and returns
+ * its result; or -EAGAIN. An arm that is still enlisted has just been tried. */
+static int attempt_all(selection *self) {
+    size_t fallback = self->count;
+    for (size_t left = self->count; left > 0; left--) {
+        uint32_t *drawn =
+            &arm_at(self->arms, weft__loop_random(weft__current.loop, (uint32_t)left))->order;
+        uint32_t *last = &arm_at(self->arms, left - 1)->order;
+        uint32_t index = *drawn;
+        *drawn = *last;
+        *last = index;
+
+        const weft__arm *arm = arm_at(self->arms, index);
+        if (arm->kind == &default_kind && index < fallback)
+            fallback = index;
+        int result =
+            arm->kind && !arm->enlisted && arm->kind->is_ready(arm) ? perform(arm) : -EAGAIN;
         if (result != -EAGAIN) {
-            *chosen = choice;
+            self->chosen = index;
             return result;
         }
-        arm_at(arms, choice)->tried = true;
     }
-    return -EAGAIN;
+    self->chosen = fallback;
+    return fallback < self->count ? 0 : -EAGAIN;
 }
 
 /* Every arm leaves its queue before any withdraws, since that may wake other waiters. */
-static void withdraw_all(selection *self, weft_loop *loop) {
+static void withdraw_all(selection *self, const weft__arm *except) {
+    weft_loop *loop = self->task->scope->loop;
+    weft__timer_stop(&loop->timers, &self->timer);
     for (size_t i = 0; i < self->count; i++) {
         weft__arm *arm = arm_at(self->arms, i);
         if (arm->waiter.kind)
             weft__list_remove(&arm->waiter.node);
         arm->waiter.kind = NULL;
-        arm->selection = NULL;
     }
     for (size_t i = 0; i < self->count; i++) {
         weft__arm *arm = arm_at(self->arms, i);
-        if (arm->enlisted && arm->kind->withdraw)
-            arm->kind->withdraw(arm, loop);
+        if (!arm->enlisted || arm == except)
+            continue;
         arm->enlisted = false;
+        if (arm->kind->withdraw)
+            arm->kind->withdraw(arm, loop);
+        arm->has_turn = false;
     }
 }
 
-static weft_loop *loop_of(const selection *self) {
-    return weft__task_of(self->waiter)->scope->loop;
-}
-
 static void decide(selection *self, size_t index, int result) {
-    withdraw_all(self, loop_of(self));
-    weft__timer_stop(&loop_of(self)->timers, &self->timer);
-    *self->chosen = index;
-    weft__wake(self->waiter, result);
+    self->is_waiting = false;
+    self->chosen = index;
+    withdraw_all(self, self->is_hinted ? arm_at(self->arms, index) : NULL);
+    weft__wake(&self->task->waiter, result);
 }
 
-static void arm_woken(weft__waiter *waiter, int result);
+/* The guard of a served arm only shows that its object is still there. */
+static void object_freed(weft__guard *guard) {
+    (void)guard;
+}
+
+static void arm_woken(weft__waiter *waiter, int result) {
+    weft__arm *arm = (weft__arm *)waiter;
+    selection *self = arm->selection;
+    self->is_hinted = result == 0 && arm->enlisted;
+    arm->has_turn |= self->is_hinted;
+    self->is_served = result == 0 && !arm->enlisted && arm->kind->perform;
+    if (self->is_served && arm->kind->undo)
+        weft__guard_add(&arm->kind->lifetime(arm)->guards, &arm->guard, object_freed);
+    decide(self, index_of(arm), result);
+}
+
+/* Puts back what the chosen arm was handed, if that can be done. */
+static void undo(selection *self) {
+    weft__arm *arm = arm_at(self->arms, self->chosen);
+    if (weft__guard_remove(&arm->guard) && arm->kind->undo(arm))
+        self->is_served = false;
+}
+
+static void handle_closing(weft__guard *guard) {
+    const weft__arm *arm = WEFT__CONTAINER(guard, weft__arm, guard);
+    selection *self = arm->selection;
+    if (self->is_closed)
+        return;
+    self->is_closed = true;
+    self->is_hinted = false;
+    if (self->task->is_racer)
+        weft__racer_cut_off(weft__racer_of(self->task));
+    if (self->is_waiting) {
+        decide(self, index_of(arm), -EBADF);
+        return;
+    }
+    withdraw_all(self, NULL);
+    if (self->is_served)
+        undo(self);
+    if (!self->is_served)
+        self->chosen = index_of(arm);
+}
+
+static weft__task *task_of(const weft__waiter *waiter) {
+    return ((const weft__arm *)waiter)->selection->task;
+}
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
-    static const weft__wait_kind arm_waiting = {.name = "weft_select", .wake = arm_woken};
+    static const weft__wait_kind arm_waiting = {
+        .name = "weft_select", .wake = arm_woken, .task = task_of};
     int error = 0;
     if (arm->kind->queue) {
         weft__list_append(arm->kind->queue(arm), &arm->waiter.node);
@@ -140,17 +175,6 @@ static int enlist(weft__arm *arm, weft_loop *loop) {
     if (error == 0)
         arm->waiter.kind = &arm_waiting;
     return error;
-}
-
-static void arm_woken(weft__waiter *waiter, int result) {
-    weft__arm *arm = (weft__arm *)waiter;
-    selection *self = arm->selection;
-    if (arm->enlisted && result == 0) {
-        result = perform(arm);
-        if (result == -EAGAIN && (result = enlist(arm, loop_of(self))) == 0)
-            return;
-    }
-    decide(self, (size_t)((weft_arm *)(void *)waiter - self->arms), result);
 }
 
 static void deadline_reached(weft__timer *timer) {
@@ -168,12 +192,10 @@ static int wait_for_arms(selection *self) {
     const weft__arm *earliest = NULL;
     for (size_t i = 0; i < self->count; i++) {
         weft__arm *arm = arm_at(self->arms, i);
-        arm->selection = self;
         int error = arm->kind ? enlist(arm, weft__current.loop) : 0;
         if (error < 0) {
-            withdraw_all(self, weft__current.loop);
-            *self->chosen = i;
-            return weft__finish(error);
+            self->chosen = i;
+            return error;
         }
         if (arm->kind == &deadline_kind && (!earliest || arm->deadline < earliest->deadline)) {
             earliest = arm;
@@ -183,24 +205,77 @@ static int wait_for_arms(selection *self) {
     if (earliest)
         weft__timer_start_last(&weft__current.loop->timers, &self->timer, earliest->deadline,
                                deadline_reached);
-    self->waiter = &weft__running()->waiter;
+    self->is_waiting = true;
     return weft__park(NULL, &selecting, self);
 }
 
-static int select_in(selection *self) {
-    self->chosen = self->chosen ? self->chosen : &self->unwanted;
-    *self->chosen = self->count;
-    int result =
-        weft__cancelled() ? -ECANCELED : attempt_all(self->chosen, self->arms, self->count);
-    return result == -EAGAIN ? wait_for_arms(self) : weft__finish(result);
+/* Turns the result of a wait into that of the select, or -EAGAIN for another round. */
+static int settle(selection *self, int result) {
+    if (self->is_closed)
+        return -EBADF;
+    if (weft__has_lost(self->task)) {
+        if (self->is_served)
+            undo(self);
+        return self->is_served ? result : -EAGAIN;
+    }
+    if (!self->is_hinted)
+        return result;
+    self->is_hinted = false;
+    return perform(arm_at(self->arms, self->chosen));
+}
+
+static int begin(selection *self) {
+    self->chosen = self->count;
+    self->task = weft__running();
+    for (size_t i = 0; i < self->count; i++)
+        if (arm_at(self->arms, i)->selection)
+            return -EBUSY;
+    for (size_t i = 0; i < self->count; i++) {
+        weft__arm *arm = arm_at(self->arms, i);
+        arm->selection = self;
+        arm->order = (uint32_t)i;
+        if (arm->kind && arm->kind->lifetime && !arm->kind->undo) {
+            weft__lifetime_use(arm->kind->lifetime(arm));
+            weft__guard_add(&arm->kind->lifetime(arm)->guards, &arm->guard, handle_closing);
+        }
+    }
+    return 0;
+}
+
+static void end(selection *self) {
+    withdraw_all(self, NULL);
+    for (size_t i = 0; i < self->count; i++) {
+        weft__guard_remove(&arm_at(self->arms, i)->guard);
+        arm_at(self->arms, i)->selection = NULL;
+    }
 }
 
 WEFT_FRAME(int, weft_select) {
+    size_t *chosen;
     selection selection;
+    int error;
 };
 
 int weft_select(size_t *chosen, weft_arm *arms, size_t count) {
-    return WEFT_START(weft_select, {.arms = arms, .count = count, .chosen = chosen});
+    return WEFT_START(weft_select, chosen, {.arms = arms, .count = count});
 }
 
-WEFT__RETRY(weft_select, select_in(&f->selection))
+WEFT_BEGIN(weft_select, f)
+    f->error = begin(&f->selection);
+    /* Giving way comes first, so that no close can fall between an arm's work and the return. */
+    WEFT_AWAIT(weft__pace());
+    int result = f->error < 0 ? f->error : f->selection.is_closed ? -EBADF : -EAGAIN;
+    while (result == -EAGAIN) {
+        f->selection.chosen = f->selection.count;
+        result = weft__cancelled() ? -ECANCELED : attempt_all(&f->selection);
+        if (result != -EAGAIN)
+            break;
+        WEFT_AWAIT_TO(result, wait_for_arms(&f->selection));
+        result = settle(&f->selection, result);
+    }
+    if (f->error == 0)
+        end(&f->selection);
+    if (f->chosen)
+        *f->chosen = f->selection.chosen;
+    WEFT_RETURN(result);
+WEFT_END

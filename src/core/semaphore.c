@@ -19,17 +19,21 @@ int weft_semaphore_try_acquire(weft_semaphore *handle) {
     return 0;
 }
 
+static void give_back(weft__task *task) {
+    weft_semaphore_release(task->waiter.data, 1);
+}
+
 WEFT_FRAME(int, weft_semaphore_acquire) {
     weft_semaphore *semaphore;
 };
 
 int weft_semaphore_acquire(weft_semaphore *handle) {
-    static const weft__wait_kind acquiring = {.name = "weft_semaphore_acquire",
-                                              .cancel = weft__wake_cancelled};
+    static const weft__wait_kind acquiring = {
+        .name = "weft_semaphore_acquire", .cancel = weft__wake_cancelled, .undo = give_back};
     if (weft__must_stop())
         return WEFT_START(weft_semaphore_acquire, handle);
     int result = weft__cancelled() ? -ECANCELED : weft_semaphore_try_acquire(handle);
-    return weft__finish_or_park(result, &((semaphore *)handle)->waiters, &acquiring, NULL);
+    return weft__finish_or_park(result, &((semaphore *)handle)->waiters, &acquiring, handle);
 }
 
 WEFT__RETRY(weft_semaphore_acquire, weft_semaphore_acquire(f->semaphore))

@@ -18,7 +18,7 @@ static inline void weft__task_start_in(weft__task *task, weft__group *group, wef
     task->frame = call;
     task->grace_used = 0;
     task->result = 0;
-    task->mutexes_held = 0;
+    task->mutexes_held = task->is_racer = task->is_followed = 0;
     weft__list_append(&group->scope.tasks, &task->member);
     group->running++;
     weft_loop *loop = group->scope.loop;

@@ -1,5 +1,9 @@
 #include "core/timer.h"
 
+#include "core/runtime.h"
+
+#define CANCELS (UINT64_C(1) << 63)
+
 static bool is_earlier(const weft__timer *a, const weft__timer *b) {
     return a->deadline != b->deadline ? a->deadline < b->deadline : a->order < b->order;
 }
@@ -44,6 +48,7 @@ static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
         (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
     timers->earliest = meld(timers->earliest, timer);
     timers->running++;
+    weft__time_turn();
 }
 
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
@@ -53,7 +58,7 @@ void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadlin
 
 void weft__timer_start_last(weft__timers *timers, weft__timer *timer, int64_t deadline,
                             void (*fire)(weft__timer *)) {
-    start(timers, timer, deadline, fire, UINT64_C(1) << 63);
+    start(timers, timer, deadline, fire, CANCELS);
 }
 
 void weft__timer_stop(weft__timers *timers, weft__timer *timer) {
@@ -75,15 +80,29 @@ void weft__timer_stop(weft__timers *timers, weft__timer *timer) {
     timers->earliest = meld(timers->earliest, children);
 }
 
-void weft__timers_expire(weft__timers *timers, int64_t now) {
-    if (!timers->earliest || timers->earliest->deadline > now)
+static bool is_due(const weft__timers *timers, int64_t now, uint64_t excluded) {
+    const weft__timer *next = timers->earliest;
+    return next && next->deadline <= now && !(next->order & excluded);
+}
+
+static void expire(weft__timers *timers, int64_t now, uint64_t excluded) {
+    if (!is_due(timers, now, excluded))
         return;
     timers->lag = now - timers->earliest->deadline;
     if (timers->lag > timers->worst_lag)
         timers->worst_lag = timers->lag;
-    while (timers->earliest && timers->earliest->deadline <= now) {
+    while (is_due(timers, now, excluded)) {
         weft__timer *due = timers->earliest;
         weft__timer_stop(timers, due);
         due->fire(due);
     }
+}
+
+void weft__timers_expire(weft__timers *timers, int64_t now) {
+    expire(timers, now, 0);
+}
+
+bool weft__timers_expire_until_cancel(weft__timers *timers, int64_t now) {
+    expire(timers, now, CANCELS);
+    return is_due(timers, now, 0);
 }

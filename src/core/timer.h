@@ -54,4 +54,7 @@ void weft__timer_stop(weft__timers *timers, weft__timer *timer);
 /* Stops and fires the timers that are due at `now`, earliest first. */
 void weft__timers_expire(weft__timers *timers, int64_t now);
 
+/* The same, up to the first timer that cancels. Returns whether such a one is due. */
+bool weft__timers_expire_until_cancel(weft__timers *timers, int64_t now);
+
 #endif

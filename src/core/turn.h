@@ -45,10 +45,13 @@ static inline bool weft__expects_mail(const weft_loop *loop) {
 
 /* Takes what the bell rings for, and says whether there was anything. */
 static inline bool weft__answer_bell(weft_loop *loop) {
-    bool was_set = !weft__list_empty(&loop->waker_waiters) && weft__wakers_collect(loop);
+    bool was_set = loop->waker_waiters > 0 && weft__wakers_collect(loop);
     bool had_mail = weft__expects_mail(loop) && loop->mail->deliver(loop->mail);
     return was_set || had_mail;
 }
+
+/* Wakes the tasks whose I/O, messages and timers have come, waiting up to `timeout` for one. */
+void weft__look(weft_loop *loop, int64_t timeout);
 
 static inline bool weft__clock_is_held(const weft_loop *loop) {
     return WEFT__HOSTED && loop->mail && loop->mail->holding_clock > 0;

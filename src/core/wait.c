@@ -9,3 +9,7 @@ void weft__wake_all(weft__list *queue, int result) {
 void weft__wake_cancelled(weft__waiter *waiter) {
     weft__wake(waiter, -ECANCELED);
 }
+
+void weft__undo_nothing(weft__task *task) {
+    (void)task;
+}

@@ -19,6 +19,11 @@ struct weft__wait_kind {
     /* Only for a waiter that is not a task's own, such as an arm of a select: is given the result
      * once the waiter is off its queue. */
     void (*wake)(weft__waiter *waiter, int result);
+    /* The task behind such a waiter. NULL if there is none. */
+    weft__task *(*task)(const weft__waiter *waiter);
+    /* Takes back the success of a wait, whose task has lost its race before it could run. The wait
+     * then gives -ECANCELED. NULL if the success stands. */
+    void (*undo)(weft__task *task);
 };
 
 static inline bool weft__cancelled(void) {
@@ -32,14 +37,22 @@ WEFT__SHARED int weft__loop_wait_error(void) {
     return weft__current.loop->by_hand ? -ENOTSUP : 0;
 }
 
-/* Ends an operation that did not have to wait. If the budget is spent, other tasks run first. */
+int weft__finish_slowly(int result);
+
+/* Ends an operation that did not have to wait. If the task has used up its budget of operations or
+ * its slice of time, others run first. */
 WEFT__SHARED int weft__finish(int result) {
-    if (__builtin_expect(--weft__this_thread.budget > 0, 1))
+    if (__builtin_expect(--weft__this_thread.budget > weft__this_thread.budget_floor, 1))
         return result;
-    weft__running()->result = result;
-    weft__this_thread.pause = WEFT__GIVE_WAY;
-    weft__suspend(&weft__running()->frame);
-    return 0;
+    return weft__finish_slowly(result);
+}
+
+bool weft__slice_is_over(void);
+
+/* Whether `weft__finish` would not suspend. */
+static inline bool weft__has_budget(void) {
+    return weft__this_thread.budget > 1 &&
+           !(weft__this_thread.budget_floor && weft__slice_is_over());
 }
 
 /* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
@@ -109,6 +122,9 @@ void weft__wake_all(weft__list *queue, int result);
 
 /* The `cancel` of a wait that has nothing to undo. */
 void weft__wake_cancelled(weft__waiter *waiter);
+
+/* The `undo` of a wait that takes nothing itself, but lets its caller go on to take something. */
+void weft__undo_nothing(weft__task *task);
 
 /*
  * A primitive that needs no frame of its own still has to store its arguments when it must stop.

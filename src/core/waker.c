@@ -1,30 +1,32 @@
 /*
  * A waker's state is CLEAR, SET, or the loop of the task that waits for it. A setter that finds a
- * loop holds the state at CLAIMED, in which the wait cannot end, until it has counted itself among
- * that loop's ringers. It then stores WON, a set that belongs to the task already waiting, and does
- * not touch the waker again. The loop outlives its ringers.
+ * loop changes the state to WON, a set that belongs to the task already waiting. That wait then
+ * ends only when the loop finds the waker on its stack, so the setter has time to count itself
+ * among the loop's ringers, which the loop outlives. It does not touch the waker after the push.
  */
 #include <weft/waker.h>
 
+#include "core/fork.h"
 #include "core/wait.h"
 #include "core/waker.h"
 #include <stdatomic.h>
 #include <weft/time.h>
 
-typedef struct waker {
+typedef struct weft__waker {
     _Atomic(void *) state;
+    struct weft__waker *next;
+    weft__waiter *waiter;
 } waker;
 
 _Static_assert(sizeof(waker) <= sizeof(weft_waker), "the public type must hold the private one");
 
-static char marks[3];
+static char marks[2];
 #define CLEAR NULL
 #define SET ((void *)&marks[0])
-#define CLAIMED ((void *)&marks[1])
-#define WON ((void *)&marks[2])
+#define WON ((void *)&marks[1])
 
 static bool is_loop(const void *state) {
-    return state != CLEAR && state != SET && state != CLAIMED && state != WON;
+    return state != CLEAR && state != SET && state != WON;
 }
 
 void weft_waker_set(weft_waker *handle) {
@@ -33,17 +35,18 @@ void weft_waker_set(weft_waker *handle) {
     void *next;
     /* Even a state that stays the same is written, to publish this thread's earlier writes. */
     do
-        next = is_loop(state) ? CLAIMED : state == CLEAR ? SET : state;
+        next = is_loop(state) ? WON : state == CLEAR ? SET : state;
     while (!atomic_compare_exchange_weak(&self->state, &state, next));
     if (!is_loop(state))
         return;
     weft_loop *loop = state;
-    atomic_fetch_add(&loop->ringers, 1);
-    atomic_exchange(&self->state, WON);
-    /* The ring often hands the processor to the loop, which must find the wait ready to end. */
-    atomic_store(&loop->waker_was_set, true);
+    weft__count_ringer(loop, 1);
+    waker *top = atomic_load(&loop->set_wakers);
+    do
+        self->next = top;
+    while (!atomic_compare_exchange_weak(&loop->set_wakers, &top, self));
     weft__port_bell_ring(&loop->bell);
-    atomic_fetch_sub(&loop->ringers, 1);
+    weft__count_ringer(loop, -1);
 }
 
 /* Changes the state from `from` to `to` if it can, and returns what it was. */
@@ -52,30 +55,41 @@ static void *change(waker *self, void *from, void *to) {
     return from;
 }
 
+static void end_wait(weft_loop *loop, weft__waiter *waiter, int result) {
+    loop->waker_waiters--;
+    weft__wake(waiter, result);
+}
+
 bool weft__wakers_collect(weft_loop *loop) {
-    if (!atomic_exchange(&loop->waker_was_set, false))
-        return false;
-    for (weft__node *node = weft__list_first(&loop->waker_waiters), *next; node; node = next) {
-        next = weft__list_next(&loop->waker_waiters, node);
-        weft__waiter *waiter = (weft__waiter *)node;
-        if (change(waiter->data, WON, CLEAR) == WON)
-            weft__wake(waiter, 0);
+    waker *oldest = NULL;
+    for (waker *newest = atomic_exchange(&loop->set_wakers, NULL), *next; newest; newest = next) {
+        next = newest->next;
+        newest->next = oldest;
+        oldest = newest;
     }
-    return true;
+    for (waker *self = oldest, *next; self; self = next) {
+        next = self->next;
+        end_wait(loop, self->waiter, 0);
+        change(self, WON, CLEAR);
+    }
+    return oldest != NULL;
 }
 
 void weft__wakers_close(weft_loop *loop) {
     static const weft__bell no_bell;
-    while (atomic_load(&loop->ringers) > 0)
+    while (WEFT__HOSTED && atomic_load(&loop->ringers) > 0)
         weft__port_idle(&no_bell, WEFT_US(1));
-    weft__port_bell_close(&loop->bell);
+}
+
+static void set_again(weft__task *task) {
+    weft_waker_set(task->waiter.data);
 }
 
 /* If a setter came first, the wait is won, and `weft__wakers_collect` ends it. */
 static void cancel_wait(weft__waiter *waiter) {
     weft_loop *loop = weft__task_of(waiter)->scope->loop;
     if (change(waiter->data, loop, CLEAR) == loop)
-        weft__wake(waiter, -ECANCELED);
+        end_wait(loop, waiter, -ECANCELED);
 }
 
 WEFT_FRAME(int, weft_waker_wait) {
@@ -83,19 +97,23 @@ WEFT_FRAME(int, weft_waker_wait) {
 };
 
 int weft_waker_wait(weft_waker *handle) {
-    static const weft__wait_kind waiting = {.name = "weft_waker_wait", .cancel = cancel_wait};
+    static const weft__wait_kind waiting = {
+        .name = "weft_waker_wait", .cancel = cancel_wait, .undo = set_again};
     waker *self = (waker *)handle;
     if (weft__must_stop())
         return WEFT_START(weft_waker_wait, handle);
     weft_loop *loop = weft__current.loop;
     int error = weft__loop_wait_error();
     if (error == 0)
-        error = weft__port_bell_open(&loop->bell);
+        error = weft__loop_open_bell(loop);
     if (error < 0)
         return weft__finish(error);
 
-    if (change(self, CLEAR, loop) == CLEAR)
-        return weft__park(&loop->waker_waiters, &waiting, self);
+    if (change(self, CLEAR, loop) == CLEAR) {
+        self->waiter = &weft__running()->waiter;
+        loop->waker_waiters++;
+        return weft__park(NULL, &waiting, self);
+    }
     return weft__finish(change(self, SET, CLEAR) == SET ? 0 : -EBUSY);
 }
 

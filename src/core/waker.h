@@ -2,11 +2,19 @@
 #define WEFT_CORE_WAKER_H
 
 #include "core/runtime.h"
+#include <stdatomic.h>
 
 /* Wakes the tasks of `loop` whose wakers have been set. Returns false if none has. */
 bool weft__wakers_collect(weft_loop *loop);
 
-/* Closes the bell of `loop`, once no thread is still ringing it. */
+/* Brackets a ring from another thread. In firmware the bell is no part of the loop, and waiting for
+ * a ringer of lower priority could take for ever. */
+static inline void weft__count_ringer(weft_loop *loop, int change) {
+    if (WEFT__HOSTED)
+        atomic_fetch_add(&loop->ringers, (unsigned)change);
+}
+
+/* Waits until no thread is still ringing the bell of `loop`. */
 void weft__wakers_close(weft_loop *loop);
 
 #endif

@@ -93,7 +93,7 @@ static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, in
     /* The listener's socket took the same sizes, and a failure would not be worth a connection. */
     weft__socket_set_buffers(result, self->receive_buffer, self->send_buffer);
     peer->handle.fd = result;
-    peer->handle.short_read_drains = self->is_plain_tcp;
+    peer->handle.short_read_drains = peer->is_plain_tcp = self->is_plain_tcp;
     *out = &peer->stream;
     return 0;
 }
@@ -157,8 +157,6 @@ WEFT_BEGIN(weft_accept, f)
         result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
         if (result == 0)
             result = try_accept(f->listener, &f->stream);
-        /* An accept that was left with io_uring would take one connection a turn. And of several
-         * on a shared socket only one is told, even if it is then cancelled or its loop is busy. */
         if (result == -EAGAIN)
             WEFT_AWAIT_TO(result, weft__handle_wait(&f->listener->handle, WEFT__INPUT));
         if (is_shortage(result) && !f->listener->lifetime.closed)
@@ -182,6 +180,8 @@ static int perform(const weft__arm *arm) {
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
     weft_listener *self = arm->object;
+    if (!weft__turn_enlist(&self->accepting, arm))
+        return 0;
     if (!self->is_short) {
         int error = weft__handle_watch(loop, &self->handle, WEFT__INPUT, &arm->waiter);
         if (!is_shortage(error))
@@ -197,10 +197,18 @@ static void withdraw(weft__arm *arm, weft_loop *loop) {
     weft_listener *self = arm->object;
     review_pause(self);
     weft__watcher_left(loop, self->fd);
+    weft__turn_withdraw(&self->accepting, arm);
+}
+
+static weft__lifetime *lifetime_of(const weft__arm *arm) {
+    return &((weft_listener *)arm->object)->lifetime;
 }
 
 weft_arm weft_on_accept(weft_listener *listener, weft_stream **out) {
-    static const weft__arm_kind kind = {
-        .is_ready = may_be_ready, .perform = perform, .enlist = enlist, .withdraw = withdraw};
+    static const weft__arm_kind kind = {.is_ready = may_be_ready,
+                                        .perform = perform,
+                                        .enlist = enlist,
+                                        .withdraw = withdraw,
+                                        .lifetime = lifetime_of};
     return weft__arm_new(&kind, listener, out, 0);
 }

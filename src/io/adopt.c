@@ -66,13 +66,12 @@ static int wrap(weft_stream **out, const description *file) {
     if (!S_ISREG(file->type) && !S_ISDIR(file->type) && !S_ISBLK(file->type) &&
         !(file->flags & ONLY_NAMES))
         return S_ISSOCK(file->type) ? weft__socket_adopt(out, file->fd) : wrap_pollable(out, file);
-    /* With the flag, io_uring may give -EAGAIN instead of waiting for the disk. */
+    /* It was set only for the open. */
     if (file->origin == OPENED && (file->flags & O_NONBLOCK) &&
         fcntl(file->fd, F_SETFL, file->flags & ~O_NONBLOCK) < 0)
         return -errno;
-    /* io_uring takes no lock on a position that others move too, and does not move one at all for
-     * a transfer that goes past the cache. */
-    *out = weft__file_new(file->fd, file->origin == SHARED || (file->flags & DIRECT));
+    /* A read could block: on others' use of the position, or past the cache. */
+    *out = weft__file_new(file->fd, file->origin != SHARED && !(file->flags & DIRECT));
     return *out ? 0 : -ENOMEM;
 }
 
@@ -137,6 +136,10 @@ int weft_stream_from_fd(weft_stream **out, int fd) {
     }
 
     error = wrap(out, &file);
+    if (error == 0 && is_standard) {
+        (*out)->is_standard = true;
+        (*out)->standard_fd = (unsigned)fd;
+    }
     if (error < 0 && file.fd != fd)
         close(file.fd);
     else if (error == 0 && file.fd == fd)

@@ -26,7 +26,8 @@ WEFT_BEGIN(connect_once, f)
     int result = weft__socket_open_for(f->address, f->options);
     if (result >= 0) {
         f->socket->handle.fd = result;
-        f->socket->handle.short_read_drains = f->address->any.sa_family != AF_UNIX;
+        f->socket->is_plain_tcp = f->address->any.sa_family != AF_UNIX;
+        f->socket->handle.short_read_drains = f->socket->is_plain_tcp;
         f->op = (weft__op){.kind = WEFT__CONNECT,
                            .handle = &f->socket->handle,
                            .from = &f->address->any,
@@ -54,7 +55,7 @@ int weft_connect_address(weft_stream **out, const weft_address *address,
 
 WEFT_BEGIN(weft_connect_address, f)
     *f->out = NULL;
-    WEFT_AWAIT(weft__finish(0));
+    WEFT_AWAIT(weft__pace());
     int error = weft__cancelled() ? -ECANCELED : 0;
     while (error == 0) {
         WEFT_AWAIT_TO(error, connect_once(f->out, &f->address, f->options));

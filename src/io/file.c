@@ -7,19 +7,19 @@
 #include <weft/buffered.h>
 
 enum {
-    /* The copy keeps the loop's thread, so larger ones are left to the back end or the pool. */
+    /* The copy keeps the loop's thread, so larger ones are left to the pool. */
     LARGEST_CACHED_READ = 64 * 1024
 };
 
 typedef struct weft__file {
     weft_stream stream;
-    /* It stays open until the last call has returned: one that waits for a thread, or for the
-     * ring's next submission, knows the file only by this number. */
+    /* The number stays taken while `operations` are under way, which know the file only by it. */
     int fd;
     unsigned operations;
     /* A `weft_file_close` that waits for the operations. */
     weft__list closers;
-    bool position_needs_thread;
+    /* That call closes the descriptor. */
+    bool has_closer;
     /* Reads are worth trying on the loop's thread. */
     bool tries_cache;
     bool shut;
@@ -35,7 +35,7 @@ static int read_cached(weft__file *self, weft__file_op *op) {
     /* A call on a thread may hold the lock on the position. */
     bool may_block = op->offset < 0 && self->operations > 0;
     if (op->kind != WEFT__FILE_READ || !self->tries_cache || op->size > LARGEST_CACHED_READ ||
-        may_block || weft__cancelled() || !weft__current.loop->poller)
+        may_block || weft__cancelled() || weft__current.loop->by_hand)
         return 0;
     int count = weft__system_read_cached(self->fd, op->into, op->size, op->offset);
     if (count < 0) {
@@ -127,7 +127,6 @@ WEFT_BEGIN(file_transfer, f)
             WEFT_RETURN(result);
     }
     f->op.offset = -1;
-    f->op.needs_thread = file_of(f->stream)->position_needs_thread;
     WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
     /* Another try at a write that took nothing would go on for ever. */
     WEFT_RETURN(result == 0 && f->op.kind != WEFT__FILE_READ ? -EIO : result);
@@ -155,12 +154,56 @@ static int shut_file(weft_stream *stream) {
     return 0;
 }
 
-/* Work on a disk ends by itself, and cannot be hastened. Whoever shares the position should go on
- * after the last byte that was taken. */
+/* Whoever shares the position should go on after the last byte that was taken. */
+static void unread_input(weft__file *self) {
+    size_t held = weft__input_held(&self->stream);
+    if (held > 0 && !weft__is_inherited(&self->stream.lifetime))
+        lseek(self->fd, -(off_t)held, SEEK_CUR);
+    weft__input_discard(&self->stream);
+}
+
+/* It blocks, as `fclose` does. */
+static int write_output(weft__file *self) {
+    weft_stream *stream = &self->stream;
+    unread_input(self);
+    while (stream->output) {
+        weft__file_op op = {.kind = WEFT__FILE_WRITE, .fd = self->fd, .offset = -1};
+        op.from = weft__output_oldest(stream, &op.size);
+        int count = weft__file_op_call(&op);
+        if (count <= 0)
+            return count < 0 ? count : -EIO;
+        weft__output_drop(stream, (size_t)count);
+    }
+    return 0;
+}
+
+static bool write_rest(weft_stream *stream) {
+    weft__file *self = file_of(stream);
+    if (self->operations > 0 || stream->writing.taken || self->has_closer)
+        return false;
+    write_output(self);
+    return true;
+}
+
+/* Work on a disk cannot be hastened. But the file, with its locks, can be let go of now: an
+ * operation that has yet to start then finds something harmless under its number. */
 static void close_file(weft_stream *stream) {
-    const weft__file *self = file_of(stream);
-    if (stream->input && self->operations == 0)
-        lseek(self->fd, -(off_t)weft__input_held(stream), SEEK_CUR);
+    weft__file *self = file_of(stream);
+    if (self->operations == 0)
+        unread_input(self);
+    if (self->has_closer)
+        return;
+    if (self->operations == 0) {
+        close(self->fd);
+        self->fd = -1;
+        return;
+    }
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0)
+        return;
+    dup2(nothing, self->fd);
+    fcntl(self->fd, F_SETFD, FD_CLOEXEC);
+    close(nothing);
 }
 
 static void free_file(weft_stream *stream) {
@@ -182,21 +225,20 @@ static const weft__stream_kind file_kind = {
     .free = free_file,
     .fd = descriptor_of,
     .write_pieces = write_pieces,
+    .write_rest = write_rest,
+    .outlives_errors = true,
+    .ends_lines = true,
 };
 
 bool weft__is_file(const weft_stream *stream) {
     return stream->kind == &file_kind;
 }
 
-weft_stream *weft__file_new(int fd, bool position_needs_thread) {
+weft_stream *weft__file_new(int fd, bool tries_cache) {
     weft__file *self = malloc(sizeof *self);
     if (!self)
         return NULL;
-    /* A read of such a file could block: on others' use of the position, or past the cache. */
-    *self = (weft__file){.stream.kind = &file_kind,
-                         .fd = fd,
-                         .position_needs_thread = position_needs_thread,
-                         .tries_cache = !position_needs_thread};
+    *self = (weft__file){.stream.kind = &file_kind, .fd = fd, .tries_cache = tries_cache};
     return &self->stream;
 }
 
@@ -223,14 +265,19 @@ WEFT_BEGIN(weft_file_close, f)
         WEFT_AWAIT(weft__finish(0));
         WEFT_RETURN(f->flush_error);
     }
-    weft__call_begin(&f->stream->lifetime);
+    f->stream->lifetime.calls++;
+    file_of(f->stream)->has_closer = true;
     weft_close(f->stream);
     if (file_of(f->stream)->operations > 0)
         WEFT_AWAIT(weft__park(&file_of(f->stream)->closers, &closing, NULL));
+    int error = write_output(file_of(f->stream));
+    if (f->flush_error == 0 || f->flush_error == -ECANCELED)
+        f->flush_error =
+            error < 0 || f->stream->write_error == -EPIPE ? error : f->stream->write_error;
+    weft__output_discard(f->stream);
     f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .fd = file_of(f->stream)->fd};
     file_of(f->stream)->fd = -1;
     weft__stream_end_call(f->stream, 0);
-    int error;
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
     WEFT_RETURN(f->flush_error < 0 ? f->flush_error : error);
 WEFT_END

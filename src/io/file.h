@@ -5,8 +5,9 @@
 #include "io/file_op.h"
 #include "io/stream.h"
 
-/* Takes over `fd`. Returns NULL for lack of memory, and then leaves it open. */
-weft_stream *weft__file_new(int fd, bool position_needs_thread);
+/* Takes over `fd`. Returns NULL for lack of memory, and then leaves it open. With
+ * `tries_cache`, small reads are tried on the loop's thread. */
+weft_stream *weft__file_new(int fd, bool tries_cache);
 
 bool weft__is_file(const weft_stream *stream);
 

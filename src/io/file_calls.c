@@ -100,7 +100,7 @@ WEFT_FRAME(int, weft_file_stat) {
     weft_stream *stream;
     weft_file_status *status;
     weft__file_op op;
-    weft__stat_buffer buffer;
+    struct stat buffer;
 };
 
 int weft_file_stat(weft_stream *file, weft_file_status *status) {
@@ -109,7 +109,7 @@ int weft_file_stat(weft_stream *file, weft_file_status *status) {
 
 WEFT_BEGIN(weft_file_stat, f)
     f->op = (weft__file_op){
-        .kind = WEFT__FILE_STAT, .fd = weft_stream_fd(f->stream), .stat = &f->buffer};
+        .kind = WEFT__FILE_STAT, .fd = weft_stream_fd(f->stream), .status = &f->buffer};
     int error;
     if (weft__is_file(f->stream)) {
         WEFT_AWAIT_TO(error, begin_call(f->stream, 0));
@@ -122,7 +122,7 @@ WEFT_BEGIN(weft_file_stat, f)
     }
     error = (int)weft__stream_end_call(f->stream, error);
     if (error == 0)
-        *f->status = weft__file_status(&f->buffer.status);
+        *f->status = weft__file_status(&f->buffer);
     WEFT_RETURN(error);
 WEFT_END
 
@@ -152,8 +152,6 @@ WEFT_BEGIN(weft_file_seek, f)
             WEFT_AWAIT_TO(error, weft__output_flush(f->stream));
         if (error == 0)
             WEFT_AWAIT_TO(error, weft__file_move(f->stream, f->offset, f->whence, f->position));
-        if (error == 0 && f->stream->write_error == -EPIPE)
-            f->stream->write_error = 0;
         weft__turn_pass(&f->stream->writing);
     }
     weft__turn_pass(&f->stream->reading);

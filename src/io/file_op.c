@@ -68,8 +68,8 @@ static ssize_t call(weft__file_op *op) {
     case WEFT__FILE_FDATASYNC:
         return sync_file(op->fd, op->kind == WEFT__FILE_FDATASYNC);
     case WEFT__FILE_STAT:
-        return op->path ? fstatat(AT_FDCWD, op->path, &op->stat->status, op->flags)
-                        : fstat(op->fd, &op->stat->status);
+        return op->path ? fstatat(AT_FDCWD, op->path, op->status, op->flags)
+                        : fstat(op->fd, op->status);
     case WEFT__FILE_RENAME:
         return rename(op->path, op->new_path);
     case WEFT__FILE_UNLINK:
@@ -122,14 +122,7 @@ int weft__file_perform(weft__file_op *op) {
 }
 
 WEFT_BEGIN(weft__file_perform, f)
-    bool closes = f->op->kind == WEFT__FILE_CLOSE;
-    int error = weft__cancelled() && !closes ? -ECANCELED : weft__reactor_open(weft__current.loop);
-    long result = -EAGAIN;
-    if (error < 0 && !closes)
-        WEFT_AWAIT_TO(result, weft__finish(error));
-    else if (error == 0 && weft__reactor_does(f->op))
-        WEFT_AWAIT_TO(result, weft__file_op_run(f->op));
-    if (result == -EAGAIN)
-        WEFT_AWAIT_TO(result, run_on_pool(f->op));
+    long result;
+    WEFT_AWAIT_TO(result, run_on_pool(f->op));
     WEFT_RETURN((int)result);
 WEFT_END

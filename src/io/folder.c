@@ -1,6 +1,6 @@
 /* Listing a folder. io_uring has no request for it, so the pool reads entries in batches. */
+#include "core/lifetime.h"
 #include "io/file_op.h"
-#include "io/lifetime.h"
 #include "io/turn.h"
 #include "thread/pool.h"
 #include <dirent.h>

@@ -2,7 +2,7 @@
 #ifndef WEFT_IO_LISTENER_H
 #define WEFT_IO_LISTENER_H
 
-#include "io/lifetime.h"
+#include "core/lifetime.h"
 #include "io/socket_file.h"
 #include "io/turn.h"
 #include "reactor/reactor.h"

@@ -57,7 +57,7 @@ WEFT_END
 WEFT_FRAME(int, path_stat) {
     weft_file_status *status;
     weft__file_op op;
-    weft__stat_buffer buffer;
+    struct stat buffer;
 };
 
 WEFT_BEGIN(path_stat, f)
@@ -65,11 +65,11 @@ WEFT_BEGIN(path_stat, f)
     if (!f->op.path)
         WEFT_RETURN(-EFAULT);
     f->op.kind = WEFT__FILE_STAT;
-    f->op.stat = &f->buffer;
+    f->op.status = &f->buffer;
     int error;
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
     if (error == 0)
-        *f->status = weft__file_status(&f->buffer.status);
+        *f->status = weft__file_status(&f->buffer);
     WEFT_RETURN(error);
 WEFT_END
 

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -108,6 +109,18 @@ static ssize_t write_pipe(weft_stream *stream, const void *buffer, size_t size) 
     return WEFT_START(pipe_transfer, stream, WEFT__OUTPUT, .from = buffer, .size = size);
 }
 
+/* The number must not come to mean another file, and later writes to it should fail. What stdio
+ * holds was written before the end. */
+static int end_standard_output(unsigned fd) {
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0)
+        return -errno;
+    fflush(fd == STDERR_FILENO ? stderr : stdout);
+    dup2(nothing, (int)fd);
+    close(nothing);
+    return 0;
+}
+
 /* Only a close tells the reader, and that would also end the input of what goes both ways. */
 static int shut_pipe(weft_stream *stream) {
     weft__pipe *self = pipe_of(stream);
@@ -115,8 +128,12 @@ static int shut_pipe(weft_stream *stream) {
         return -ECANCELED;
     if (!self->goes[WEFT__OUTPUT])
         return -ENOTSUP;
+    bool closes = !self->goes[WEFT__INPUT] && !self->is_terminal && !self->shut;
+    int error = closes && stream->is_standard ? end_standard_output(stream->standard_fd) : 0;
+    if (error < 0)
+        return error;
     self->shut = true;
-    if (!self->goes[WEFT__INPUT] && !self->is_terminal)
+    if (closes)
         weft__handle_close(&self->handle);
     return 0;
 }
@@ -143,6 +160,7 @@ static const weft__stream_kind pipe_kind = {
     .close = close_pipe,
     .free = free_pipe,
     .fd = descriptor_of,
+    .ends_lines = true,
 };
 
 weft__pipe *weft__pipe_of(weft_stream *stream) {

@@ -1,9 +1,9 @@
 /* Child processes: the side that tasks see. */
 #include <weft/process.h>
 
+#include "core/lifetime.h"
 #include "io/child.h"
 #include "io/launch.h"
-#include "io/lifetime.h"
 #include "io/socket.h"
 #include "reactor/watch.h"
 #include <signal.h>

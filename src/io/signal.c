@@ -1,8 +1,8 @@
 /* Sets of signals: the side that tasks see. */
 #include <weft/signal.h>
 
+#include "core/lifetime.h"
 #include "core/select.h"
-#include "io/lifetime.h"
 #include "io/signal_handler.h"
 #include "reactor/watch.h"
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 /* The kind of stream that a connected socket is. */
 #include "io/socket.h"
 
+#include "io/rights.h"
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -18,25 +19,25 @@ static weft__op sending(weft_stream *stream, const void *buffer, size_t size) {
         .kind = WEFT__SEND, .handle = &socket_of(stream)->handle, .from = buffer, .size = size};
 }
 
-/* The kernel reports a broken connection once, perhaps to a writer, and shows readers a clean end
- * from then on. They would take a cut-off message for a whole one. Writers get that error
- * too, so that the result does not depend on whom the back end served first. */
-static int remember_failure(const weft__op *op, int result) {
-    weft__socket *self = WEFT__CONTAINER(op->handle, weft__socket, handle);
-    if (result == -ECONNRESET || result == -ETIMEDOUT || result == -EHOSTUNREACH ||
-        result == -ENETUNREACH)
-        self->failure = result;
-    return self->failure < 0 && (result == 0 || result == -EPIPE) ? self->failure : result;
-}
-
 static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
     weft__op op = receiving(stream, buffer, size);
-    return remember_failure(&op, weft__op_attempt(&op));
+    return weft__op_attempt(&op);
+}
+
+static ssize_t try_fill(weft_stream *stream, void *buffer, size_t size) {
+    weft__socket *self = socket_of(stream);
+    return self->is_plain_tcp ? try_read(stream, buffer, size)
+                              : weft__rights_fill(self, buffer, size);
+}
+
+static void input_taken(weft_stream *stream, size_t count) {
+    if (socket_of(stream)->rights)
+        weft__rights_pass(socket_of(stream), count);
 }
 
 static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
     weft__op op = sending(stream, buffer, size);
-    return remember_failure(&op, weft__op_attempt(&op));
+    return weft__op_attempt(&op);
 }
 
 WEFT_FRAME(ssize_t, socket_transfer) {
@@ -46,7 +47,7 @@ WEFT_FRAME(ssize_t, socket_transfer) {
 WEFT_BEGIN(socket_transfer, f)
     int result;
     WEFT_AWAIT_TO(result, weft__op_run(&f->op));
-    WEFT_RETURN(remember_failure(&f->op, result));
+    WEFT_RETURN(result);
 WEFT_END
 
 static ssize_t read_socket(weft_stream *stream, void *buffer, size_t size) {
@@ -66,7 +67,7 @@ WEFT_BEGIN(socket_gather, f)
     int result;
     f->op.message = &f->message;
     WEFT_AWAIT_TO(result, weft__op_run(&f->op));
-    WEFT_RETURN(remember_failure(&f->op, result));
+    WEFT_RETURN(result);
 WEFT_END
 
 static ssize_t write_pieces(weft_stream *stream, const struct iovec *pieces, int count) {
@@ -82,6 +83,7 @@ static int shut_socket(weft_stream *stream) {
 
 static void close_socket(weft_stream *stream) {
     weft__handle_close(&socket_of(stream)->handle);
+    input_taken(stream, SIZE_MAX);
 }
 
 static void free_socket(weft_stream *stream) {
@@ -106,10 +108,13 @@ weft__socket *weft__socket_new(void) {
         .free = free_socket,
         .fd = expose_descriptor,
         .write_pieces = write_pieces,
+        .try_fill = try_fill,
+        .taken = input_taken,
     };
     weft__socket *self = malloc(sizeof *self);
     if (self)
-        *self = (weft__socket){.stream = {.kind = &kind, .handle = &self->handle}, .handle.fd = -1};
+        *self = (weft__socket){.stream = {.kind = &kind, .handle = &self->handle},
+                               .handle = {.fd = -1, .is_connection = true}};
     return self;
 }
 

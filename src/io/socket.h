@@ -11,8 +11,10 @@
 typedef struct weft__socket {
     weft_stream stream;
     weft__handle handle;
-    /* The error that broke the connection, or 0. */
-    int failure;
+    /* Descriptors that came with bytes which are still in the stream's buffer, or NULL. */
+    struct weft__rights *rights;
+    /* Weft made it, and not as a Unix socket, so no descriptor can come. */
+    bool is_plain_tcp;
 } weft__socket;
 
 /* Returns a stream with no descriptor yet, which `weft_close` frees; NULL for lack of memory. */

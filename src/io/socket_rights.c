@@ -2,23 +2,15 @@
  * room for the descriptors can be on the C stack. */
 #include "io/socket.h"
 
+#include "io/rights.h"
 #include "io/stream_calls.h"
 #include "reactor/watch.h"
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
-#ifdef MSG_CMSG_CLOEXEC
-#define RECEIVE_FLAGS (MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
-#else
-#define RECEIVE_FLAGS MSG_DONTWAIT
-#endif
-
-/* More than any system passes at once, with credentials too: not all close what does not fit. */
 typedef union control {
     struct cmsghdr header;
-    char bytes[4096];
+    char bytes[CMSG_SPACE(WEFT_FDS_MAX * sizeof(int))];
 } control;
 
 typedef struct parcel {
@@ -59,67 +51,15 @@ static int try_send(parcel *self) {
     return result == -EBADF ? -EINVAL : result;
 }
 
-static void drop_stored(parcel *self) {
-    while (self->stored > 0)
-        close(self->fds[--self->stored]);
-}
-
-/* Returns whether there was room. */
-static bool store(parcel *self, int fd) {
-    if (self->stored == self->limit) {
-        close(fd);
-        return false;
-    }
-#ifndef MSG_CMSG_CLOEXEC
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
-#endif
-    self->fds[self->stored++] = fd;
-    return true;
-}
-
-/* Returns whether every descriptor that was sent is stored. */
-static bool store_all(parcel *self, struct msghdr *message) {
-    bool is_whole = !(message->msg_flags & MSG_CTRUNC);
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
-        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
-            continue;
-        for (size_t offset = CMSG_LEN(0); offset < part->cmsg_len; offset += sizeof(int)) {
-            int fd;
-            memcpy(&fd, (const char *)part + offset, sizeof fd);
-            is_whole &= store(self, fd);
-        }
-    }
-    return is_whole;
-}
-
-static int try_receive(parcel *self) {
-    weft__handle *handle = self->stream->handle;
-    control attached;
-    struct msghdr message = {.msg_iov = &self->bytes,
-                             .msg_iovlen = 1,
-                             .msg_control = &attached,
-                             .msg_controllen = sizeof attached};
-    ssize_t count;
-    do
-        count = recvmsg(handle->fd, &message, RECEIVE_FLAGS);
-    while (count < 0 && errno == EINTR);
-    handle->blocked[WEFT__INPUT] = count < 0 && errno == EAGAIN;
-    if (count < 0)
-        return -errno;
-    return store_all(self, &message) ? (int)count : -EBADMSG;
-}
-
 static int try_transfer(parcel *self) {
-    int result = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
-    if (result < 0)
-        return result;
-    result = self->direction == WEFT__INPUT ? try_receive(self) : try_send(self);
-
-    /* As for any read or write, a reset is told once and must not look like the end afterwards. */
-    weft__socket *socket = WEFT__CONTAINER(self->stream, weft__socket, stream);
-    if (result == -ECONNRESET)
-        socket->failure = result;
-    return socket->failure < 0 && (result == 0 || result == -EPIPE) ? socket->failure : result;
+    int error = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
+    if (error < 0)
+        return error;
+    if (self->direction == WEFT__OUTPUT)
+        return try_send(self);
+    return (int)weft__rights_read(WEFT__CONTAINER(self->stream, weft__socket, stream),
+                                  self->bytes.iov_base, self->bytes.iov_len, self->fds, self->limit,
+                                  &self->stored);
 }
 
 WEFT_FRAME(int, transfer) {
@@ -190,15 +130,10 @@ WEFT_BEGIN(weft_read_fds, f)
     WEFT_AWAIT_TO(result, weft__stream_begin_read(f->parcel.stream));
     if (result < 0 || f->parcel.stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->parcel.stream, result));
-    const struct iovec *bytes = &f->parcel.bytes;
-    result = bytes->iov_len > 0 ? check_stream(f->parcel.stream) : -EINVAL;
-    if (result == 0 && weft__input_is_ready(f->parcel.stream))
-        result = weft__input_take(f->parcel.stream, bytes->iov_base, bytes->iov_len);
-    else if (result == 0)
+    result = f->parcel.bytes.iov_len > 0 ? check_stream(f->parcel.stream) : -EINVAL;
+    if (result == 0)
         WEFT_AWAIT_TO(result, transfer(&f->parcel));
     result = weft__stream_end_turn(f->parcel.stream, &f->parcel.stream->reading, result);
-    if (result < 0)
-        drop_stored(&f->parcel);
     *f->count = f->parcel.stored;
     WEFT_RETURN(result);
 WEFT_END

@@ -3,7 +3,7 @@
 #ifndef WEFT_IO_STREAM_H
 #define WEFT_IO_STREAM_H
 
-#include "io/lifetime.h"
+#include "core/lifetime.h"
 #include "io/turn.h"
 #include "reactor/op.h"
 #include <weft/stream.h>
@@ -34,6 +34,18 @@ typedef struct weft__stream_kind {
     weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
     /* Sends on what `write` has taken and held back. Only for a stream with no handle. */
     weft_async int (*flush)(weft_stream *stream);
+    /* As `try_read`, for the stream's own buffer. */
+    ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
+    /* Is told that readers have taken `count` bytes out of that buffer. */
+    void (*taken)(weft_stream *stream, size_t count);
+    /* For a stream with no handle that is closed with output left: writes that now, with no task.
+     * Returns false if calls under way have to end first. */
+    bool (*write_rest)(weft_stream *stream);
+
+    /* It has no peer whom a failed write leaves with half a message. */
+    bool outlives_errors;
+    /* The end of its input is no sign that a last line was cut off. */
+    bool ends_lines;
 } weft__stream_kind;
 
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
@@ -51,12 +63,18 @@ struct weft_stream {
     struct weft__buffer *output;
     /* The task that is reading for a select, once it has started. */
     struct weft__read_ahead *read_ahead;
-    struct weft__close_guard *guards;
     uint32_t unflushed;
     /* What that task got instead of bytes, for the next read: an error, WEFT__END or 0. */
     int16_t read_outcome;
     /* What all writes give once the output has a hole or has ended, or 0. */
     int16_t write_error;
+    /* It was made of this one of the descriptors 0, 1 and 2, which stays open beside its own. */
+    bool is_standard : 1;
+    unsigned standard_fd : 2;
+    /* It has been closed, but its kind's `close` waits for the output to be written. */
+    bool is_closing : 1;
+    /* That close is `weft_close_gracefully`. */
+    bool drains : 1;
 };
 
 #endif

@@ -90,8 +90,12 @@ static weft__buffer *oldest(const weft_stream *stream) {
     return stream->output->next;
 }
 
-/* The count is within the oldest buffer. */
-static void drop(weft_stream *stream, size_t count) {
+const char *weft__output_oldest(const weft_stream *stream, size_t *size) {
+    *size = weft__buffer_held(oldest(stream));
+    return weft__buffer_first(oldest(stream));
+}
+
+void weft__output_drop(weft_stream *stream, size_t count) {
     weft__buffer *first = oldest(stream);
     stream->unflushed -= (uint32_t)count;
     first->start += count;
@@ -106,7 +110,7 @@ static void drop(weft_stream *stream, size_t count) {
 
 void weft__output_discard(weft_stream *stream) {
     while (stream->output)
-        drop(stream, weft__buffer_held(oldest(stream)));
+        weft__output_drop(stream, weft__buffer_held(oldest(stream)));
 }
 
 int weft__output_try_flush(weft_stream *stream) {
@@ -116,7 +120,7 @@ int weft__output_try_flush(weft_stream *stream) {
             stream->kind->try_write(stream, weft__buffer_first(first), weft__buffer_held(first));
         if (count < 0)
             return (int)count;
-        drop(stream, (size_t)count);
+        weft__output_drop(stream, (size_t)count);
     }
     return stream->write_error;
 }
@@ -127,9 +131,23 @@ WEFT_FRAME(int, flush_output) {
     size_t left;
 };
 
+ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size) {
+    if (stream->lifetime.closed)
+        return -EBADF;
+    if (!weft__is_writing_rest())
+        return stream->kind->write(stream, bytes, size);
+    int error = weft_append(stream, bytes, size);
+    if (error == 0 && stream->handle)
+        weft__output_try_flush(stream);
+    return error < 0 ? error : (ssize_t)size;
+}
+
 int weft__output_flush(weft_stream *stream) {
-    if (stream->write_error < 0 || !stream->output)
-        return stream->write_error;
+    int error = stream->write_error;
+    if (error != -EPIPE && stream->kind->outlives_errors)
+        stream->write_error = 0;
+    if (error < 0 || !stream->output || weft__is_writing_rest())
+        return error;
     return WEFT_START(flush_output, stream, stream->unflushed);
 }
 
@@ -145,7 +163,7 @@ WEFT_BEGIN(flush_output, f)
         WEFT_AWAIT_TO(count, write_oldest(f->stream, f->left));
         if (count < 0)
             WEFT_RETURN((int)count);
-        drop(f->stream, (size_t)count);
+        weft__output_drop(f->stream, (size_t)count);
         f->left -= (size_t)count;
         WEFT_AWAIT(weft__finish(0));
     }

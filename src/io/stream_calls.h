@@ -18,22 +18,40 @@ static inline ssize_t weft__stream_end_turn(weft_stream *stream, weft__turn *tur
     return weft__stream_end_call(stream, result);
 }
 
+/* Whether a call that does not wait may do without being counted and without taking `turn`. */
+static inline bool weft__stream_is_free(const weft_stream *stream, const weft__turn *turn) {
+    return stream->lifetime.generation == (uint16_t)weft__generation && weft__turn_is_free(turn);
+}
+
 /* Whether the path without frames is open. */
 static inline bool weft__stream_can_try(const weft_stream *stream, const weft__turn *turn,
                                         weft__direction direction) {
-    return weft__turn_is_free(turn) && stream->handle &&
+    return weft__stream_is_free(stream, turn) && stream->handle &&
            weft__worth_attempting(stream->handle, direction);
 }
 
 /* Lets a close reach a call that waits for something other than the stream. */
 typedef struct weft__close_guard {
-    struct weft__close_guard *next;
+    weft__guard guard;
     weft__scope *scope;
 } weft__close_guard;
 
-/* Between these two, closing `stream` cancels `scope`. */
+/* Until the guard is removed, closing `stream` cancels `scope`. */
 void weft__stream_guard(weft_stream *stream, weft__close_guard *guard, weft__scope *scope);
-void weft__stream_unguard(weft_stream *stream, weft__close_guard *guard);
+
+/* Finishes the close of a stream whose last call has ended, and frees it: now, or once its output
+ * is written. */
+void weft__stream_dispose(weft_stream *stream);
+
+/* Whether the running task is writing the rest of a closed layer's output to the streams beneath.
+ * Those then append what they are given, since nothing can be waited for. */
+static inline bool weft__is_writing_rest(void) {
+    return weft__current.loop->writes_rest;
+}
+
+/* Is set while a layer is being closed whose output is cut short, so that the streams which it
+ * closes in turn show their peers an error. */
+extern WEFT__PER_THREAD bool weft__layer_is_cut_short;
 
 /* What follows, up to the output, is for whoever has the turn to read. */
 
@@ -49,6 +67,12 @@ static inline bool weft__input_is_ready(const weft_stream *stream) {
 /* That result. */
 ssize_t weft__input_take(weft_stream *stream, void *buffer, size_t size);
 
+/* Must be told of each byte that leaves the input. */
+static inline void weft__input_taken(weft_stream *stream, size_t count) {
+    if (stream->kind->taken)
+        stream->kind->taken(stream, count);
+}
+
 /* Drops `count` bytes, and gives the buffer back if that leaves none. */
 void weft__input_drop(weft_stream *stream, size_t count);
 
@@ -63,17 +87,17 @@ static inline void weft__input_discard(weft_stream *stream) {
     stream->read_outcome = 0;
 }
 
+/* For the result of a fill, or 0 if none was needed. A racer that has lost must take nothing, so it
+ * gets -ECANCELED, and an end or an error is kept for the next read. */
+int weft__input_unless_lost(weft_stream *stream, int outcome);
+
 /* Adds at least one byte to the input, and spends the budget. Gives 0; WEFT__END; or an error,
  * which is -EBADF if the stream is closed. It may suspend. */
 int weft__input_fill(weft_stream *stream);
 
 /* Lends the turn to a task of `loop` that fills the input of a stream with no handle, for as long
- * as an arm is first in the queue. Returns 0, or an error with the turn still the caller's. It
- * needs `weft__read_ahead_prepare`, but no task. */
+ * as an arm is first in the queue. Returns 0, or an error with the turn still the caller's. */
 int weft__read_ahead_start(weft_stream *stream, weft_loop *loop);
-
-/* Returns 0 or -ENOMEM. Only a task may call it. */
-int weft__read_ahead_prepare(weft_loop *loop);
 
 /* Is to be told when an arm has left the queue. It does not touch the tree of scopes. */
 void weft__read_ahead_review(weft_stream *stream);
@@ -81,9 +105,7 @@ void weft__read_ahead_review(weft_stream *stream);
 /* The rest is for whoever has the turn to write. */
 
 /* The kind's `write`, unless the stream is closed. */
-static inline ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size) {
-    return stream->lifetime.closed ? -EBADF : stream->kind->write(stream, bytes, size);
-}
+ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size);
 
 /* Clears the way for a write: writes what has been appended so far. Gives 0 or an error, and may
  * suspend. */
@@ -94,8 +116,16 @@ int weft__output_try_flush(weft_stream *stream);
 
 /* Follows the last write of a call: the kind's `flush`, if it has one and the stream is open. */
 static inline int weft__output_push(weft_stream *stream) {
-    return stream->kind->flush && !stream->lifetime.closed ? stream->kind->flush(stream) : 0;
+    return stream->kind->flush && !stream->lifetime.closed && !weft__is_writing_rest()
+               ? stream->kind->flush(stream)
+               : 0;
 }
+
+/* The oldest stretch of the unflushed output, of which there must be some. */
+const char *weft__output_oldest(const weft_stream *stream, size_t *size);
+
+/* Drops `count` bytes of that stretch. */
+void weft__output_drop(weft_stream *stream, size_t count);
 
 /* Frees the unflushed output. */
 void weft__output_discard(weft_stream *stream);

@@ -68,8 +68,8 @@ WEFT_BEGIN(weft_copy, f)
         }
     }
 
-    weft__stream_unguard(f->to, &f->guards[1]);
-    weft__stream_unguard(f->from, &f->guards[0]);
+    weft__guard_remove(&f->guards[1].guard);
+    weft__guard_remove(&f->guards[0].guard);
     weft__scope_leave(&f->scope, "weft_copy");
     if (f->is_writer)
         weft__turn_pass(&f->to->writing);

@@ -4,11 +4,15 @@
 #include "core/scope.h"
 #include "io/stream_calls.h"
 #include <stdlib.h>
+#include <weft/coroutine.h>
+#include <weft/generator.h>
 
 typedef struct custom {
     weft_stream stream;
     const weft_stream_methods *methods;
     void *state;
+    /* A stream beneath it has been closed, so no method is to run unasked. */
+    bool is_cut_off;
 } custom;
 
 typedef enum method {
@@ -49,7 +53,8 @@ WEFT_BEGIN(custom_method, f)
         WEFT_AWAIT_TO(result, f->self->methods->flush(f->self->state));
     else
         WEFT_AWAIT_TO(result, f->self->methods->shutdown(f->self->state));
-    weft__stream_unguard(&f->self->stream, &f->guard);
+    weft__guard_remove(&f->guard.guard);
+    f->self->is_cut_off |= result == -EBADF;
     weft__scope_leave(&f->scope, "a stream's method");
     WEFT_RETURN(is_allowed(f->which, result, f->size) ? result : -EIO);
 WEFT_END
@@ -88,6 +93,37 @@ static int shut_custom(weft_stream *stream) {
     return self->methods->shutdown ? WEFT_START(custom_ending, self, SHUTDOWN) : -ENOTSUP;
 }
 
+WEFT_FRAME(void, write_all_output) {
+    weft_stream *stream;
+};
+
+WEFT_BEGIN(write_all_output, f)
+    ssize_t count = 1;
+    weft__current.loop->writes_rest = true;
+    while (count > 0 && f->stream->output) {
+        size_t size;
+        const char *bytes = weft__output_oldest(f->stream, &size);
+        WEFT_AWAIT_TO(count, write_custom(f->stream, bytes, size));
+        if (count > 0)
+            weft__output_drop(f->stream, (size_t)count);
+    }
+    if (count > 0)
+        WEFT_AWAIT(flush_custom(f->stream));
+WEFT_END
+
+/* The state, and the streams beneath, may be gone once the close returns, so the methods run now. A
+ * coroutine is a place where they can, and where whatever they would have to wait for fails. */
+static bool write_rest(weft_stream *stream) {
+    if (stream->writing.taken)
+        return false;
+    if (stream->write_error == -EPIPE || ((custom *)stream)->is_cut_off)
+        return true;
+    weft_coroutine *writer = weft_coroutine_new(0, WEFT_START(write_all_output, stream));
+    weft_coroutine_resume(writer);
+    weft_coroutine_free(writer);
+    return true;
+}
+
 static void close_custom(weft_stream *stream) {
     custom *self = (custom *)stream;
     if (self->methods->close)
@@ -108,6 +144,7 @@ static const weft__stream_kind custom_kind = {
     .close = close_custom,
     .free = free_custom,
     .flush = flush_custom,
+    .write_rest = write_rest,
 };
 
 weft_stream *weft_stream_new(const weft_stream_methods *methods, void *state) {

@@ -8,6 +8,7 @@
 
 void weft__input_drop(weft_stream *stream, size_t count) {
     weft__buffer *input = stream->input;
+    weft__input_taken(stream, count);
     if (count == weft__buffer_held(input)) {
         weft__buffer_free(input);
         stream->input = NULL;
@@ -17,7 +18,8 @@ void weft__input_drop(weft_stream *stream, size_t count) {
     input->searched -= weft__smaller(count, input->searched);
 }
 
-/* It is told once, since a file may grow and a terminal goes on after its end. */
+/* Reports a pending end or error once, then clears it: a file may grow, and a terminal can be read
+ * after ^D. */
 static int take_outcome(weft_stream *stream) {
     int outcome = stream->read_outcome;
     stream->read_outcome = 0;
@@ -62,7 +64,16 @@ static int try_fill(weft_stream *stream) {
         return error;
     if (stream->handle->blocked[WEFT__INPUT])
         return -EAGAIN;
-    return keep_bytes(stream, read_more(stream, stream->kind->try_read));
+    const weft__stream_kind *kind = stream->kind;
+    return keep_bytes(stream, read_more(stream, kind->try_fill ? kind->try_fill : kind->try_read));
+}
+
+int weft__input_unless_lost(weft_stream *stream, int outcome) {
+    if (outcome == -ECANCELED || !weft__has_lost(weft__running()))
+        return outcome;
+    if (outcome != 0)
+        stream->read_outcome = (int16_t)outcome;
+    return -ECANCELED;
 }
 
 WEFT_FRAME(int, fill_input) {
@@ -91,13 +102,14 @@ WEFT_BEGIN(fill_input, f)
         result = keep_bytes(f->stream, count);
     }
     WEFT_AWAIT_TO(result, weft__finish(result));
-    WEFT_RETURN(f->stream->lifetime.closed ? -EBADF : result);
+    WEFT_RETURN(f->stream->lifetime.closed ? -EBADF : weft__input_unless_lost(f->stream, result));
 WEFT_END
 
 static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
     if (weft__input_is_ready(stream))
-        return weft__turn_is_free(&stream->reading) ? weft__input_take(stream, buffer, size)
-                                                    : -EAGAIN;
+        return weft__stream_is_free(stream, &stream->reading)
+                   ? weft__input_take(stream, buffer, size)
+                   : -EAGAIN;
     if (!weft__stream_can_try(stream, &stream->reading, WEFT__INPUT))
         return -EAGAIN;
     return stream->kind->try_read(stream, buffer, size);
@@ -122,8 +134,12 @@ WEFT_BEGIN(weft_read, f)
     WEFT_AWAIT_TO(result, weft__stream_begin_read(f->stream));
     if (result < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->stream, result));
-    if (f->size == 0)
-        result = -EINVAL;
+    result = f->size == 0 ? -EINVAL : weft__input_unless_lost(f->stream, 0);
+    /* A read of such a stream cannot be held back once it is under way. */
+    if (result == 0 && weft__running()->is_racer && !f->stream->handle && !f->stream->input)
+        WEFT_AWAIT_TO(result, weft__input_fill(f->stream));
+    if (result != 0)
+        result = count_of((int)result);
     else if (weft__input_is_ready(f->stream))
         result = weft__input_take(f->stream, f->buffer, f->size);
     else
@@ -133,6 +149,7 @@ WEFT_END
 
 static ssize_t lend_input(weft_stream *stream, char **out) {
     weft__buffer *input = stream->input;
+    weft__input_taken(stream, weft__buffer_held(input));
     stream->input = NULL;
     weft__buffer_compact(input);
     *out = input->bytes;
@@ -154,7 +171,8 @@ WEFT_BEGIN(weft_read_borrowed, f)
     WEFT_AWAIT_TO(outcome, weft__stream_begin_read(f->stream));
     if (outcome < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->stream, outcome));
-    if (!f->stream->input)
+    outcome = weft__input_unless_lost(f->stream, 0);
+    if (outcome == 0 && !f->stream->input)
         WEFT_AWAIT_TO(outcome, weft__input_fill(f->stream));
     ssize_t result = outcome == 0 ? lend_input(f->stream, f->out) : count_of(outcome);
     WEFT_RETURN(weft__stream_end_turn(f->stream, &f->stream->reading, result));

@@ -8,34 +8,13 @@
 
 #include "core/scope.h"
 #include "core/task.h"
-#include <stdlib.h>
-
-typedef struct readers {
-    weft__extension extension;
-    weft__group tasks;
-} readers;
+#include "io/background.h"
 
 typedef struct weft__read_ahead {
     weft_stream *stream;
     weft__scope scope;
     weft__timer timer;
 } read_ahead;
-
-/* The loop has detached the group by then. */
-static void free_readers(weft__extension *extension) {
-    free(extension);
-}
-
-int weft__read_ahead_prepare(weft_loop *loop) {
-    if (weft__extension_find(loop, free_readers))
-        return 0;
-    readers *self = malloc(sizeof *self);
-    if (!self)
-        return -ENOMEM;
-    weft__group_attach(&self->tasks, &loop->owned);
-    weft__extension_add(loop, &self->extension, free_readers);
-    return 0;
-}
 
 static void cancel_unless_wanted(weft__timer *timer) {
     read_ahead *self = WEFT__CONTAINER(timer, read_ahead, timer);
@@ -50,7 +29,7 @@ void weft__read_ahead_review(weft_stream *stream) {
     if (!self || weft__timer_running(&self->timer))
         return;
     weft_loop *loop = self->scope.loop;
-    weft__timer_start_last(&loop->timers, &self->timer, weft__loop_now(loop), cancel_unless_wanted);
+    weft__timer_start(&loop->timers, &self->timer, weft__loop_now(loop), cancel_unless_wanted);
 }
 
 WEFT_FRAME(void, read_for_select) {
@@ -74,11 +53,10 @@ WEFT_BEGIN(read_for_select, f)
 WEFT_END
 
 int weft__read_ahead_start(weft_stream *stream, weft_loop *loop) {
-    readers *group = weft__extension_find(loop, free_readers);
-    if (group->tasks.scope.cancelled)
-        return -ECANCELED;
-    weft__call_begin(&stream->lifetime);
-    weft__task_start(&group->tasks,
-                     WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
+    weft__group *tasks = weft__background_tasks(loop);
+    if (!tasks || tasks->scope.cancelled)
+        return tasks ? -ECANCELED : -ENOMEM;
+    stream->lifetime.calls++;
+    weft__task_start(tasks, WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
     return 0;
 }

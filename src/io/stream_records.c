@@ -37,6 +37,17 @@ static size_t line_length(weft__buffer *input, size_t size) {
     return size > 0 && weft__buffer_first(input)[size - 1] == '\r' ? size - 1 : size;
 }
 
+/* The end stays for the next read, which on a terminal would otherwise wait for another. */
+static ssize_t take_last_line(weft_stream *stream, const record *wanted) {
+    size_t length = weft__buffer_held(stream->input);
+    if (length >= wanted->size)
+        return -EMSGSIZE;
+    take_bytes(stream, wanted->into, length, 0);
+    ((char *)wanted->into)[length] = '\0';
+    stream->read_outcome = WEFT__END;
+    return (ssize_t)length;
+}
+
 static ssize_t take_line(weft_stream *stream, const record *wanted, bool ended) {
     if (wanted->size == 0)
         return -EINVAL;
@@ -45,6 +56,9 @@ static ssize_t take_line(weft_stream *stream, const record *wanted, bool ended) 
         line_length(stream->input, weft__smaller(newline, weft__buffer_held(stream->input)));
     if (length >= wanted->size)
         return -EMSGSIZE;
+    bool ends_lines = stream->kind->ends_lines || stream->is_standard;
+    if (newline == SIZE_MAX && ended && stream->input && ends_lines)
+        return take_last_line(stream, wanted);
     if (newline == SIZE_MAX)
         return incomplete(stream, wanted->size - 1, ended);
     take_bytes(stream, wanted->into, length, newline + 1 - length);
@@ -80,6 +94,7 @@ static ssize_t take_all(weft_stream *stream, const record *wanted, bool ended) {
         return -EMSGSIZE;
     if (!ended)
         return -EAGAIN;
+    weft__input_taken(stream, size);
     char *string = weft__buffer_into_string(stream->input);
     stream->input = NULL;
     *(char **)wanted->into = string;
@@ -98,7 +113,7 @@ WEFT_FRAME(ssize_t, read_record) {
 
 /* Takes a record that is there already, with no frame; or gives -EAGAIN. */
 static ssize_t try_take(weft_stream *stream, const record *wanted) {
-    if (weft__must_stop() || !weft__turn_is_free(&stream->reading))
+    if (weft__must_stop() || !weft__stream_is_free(stream, &stream->reading))
         return -EAGAIN;
     ssize_t result = wanted->take(stream, wanted, false);
     if (result != -EAGAIN)
@@ -116,7 +131,9 @@ WEFT_BEGIN(read_record, f)
     WEFT_AWAIT_TO(result, weft__stream_begin_read(f->stream));
     if (result < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->stream, result));
-    result = f->wanted.take(f->stream, &f->wanted, false);
+    result = weft__input_unless_lost(f->stream, 0);
+    if (result == 0)
+        result = f->wanted.take(f->stream, &f->wanted, false);
     while (result == -EAGAIN) {
         WEFT_AWAIT_TO(result, weft__input_fill(f->stream));
         if (result >= 0)

@@ -8,14 +8,7 @@
 #include "core/select.h"
 #include "reactor/watch.h"
 
-/* The item is the buffer, and `extra` the count. */
-typedef struct stream_arm {
-    weft__arm base;
-    bool has_turn;
-} stream_arm;
-
-_Static_assert(sizeof(stream_arm) <= sizeof(weft_arm), "the public type must hold the private one");
-
+/* The item of an arm is the buffer, and `extra` the count. */
 static const weft__arm_kind read_kind;
 
 static weft__direction direction_of(const weft__arm *arm) {
@@ -48,9 +41,7 @@ static bool is_ready(const weft__arm *arm) {
 
 /* For a select that may choose another arm and never wait, so that this one is ready next time. */
 static int read_for_later(weft_stream *stream) {
-    int error = weft__read_ahead_prepare(weft__current.loop);
-    if (error == 0)
-        error = weft__read_ahead_start(stream, weft__current.loop);
+    int error = weft__read_ahead_start(stream, weft__current.loop);
     stream->reading.taken = error == 0;
     return error < 0 ? error : -EAGAIN;
 }
@@ -75,8 +66,6 @@ static ssize_t try_write(const weft__arm *arm) {
 }
 
 static int perform(const weft__arm *arm) {
-    /* Only the turn, or the handle of an arm that has it, wakes an arm without an error. */
-    ((stream_arm *)arm)->has_turn = arm->enlisted;
     ssize_t result = direction_of(arm) == WEFT__INPUT ? try_read(arm) : try_write(arm);
     if (result != -EAGAIN && arm->extra)
         *(size_t *)arm->extra = result < 0 ? 0 : (size_t)result;
@@ -84,48 +73,45 @@ static int perform(const weft__arm *arm) {
 }
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
-    stream_arm *self = (stream_arm *)arm;
     weft_stream *stream = arm->object;
-    weft__turn *turn = turn_of(arm);
     /* For an arm that is chosen with an error, and never performed. */
     if (arm->extra)
         *(size_t *)arm->extra = 0;
-    /* The first time is in the task, so later ones find this done. */
-    int error = needs_read_ahead(arm) ? weft__read_ahead_prepare(loop) : 0;
-    if (error < 0)
-        return error;
-    if (turn->taken && !self->has_turn) {
-        weft__list_append(&turn->waiters, &arm->waiter.node);
+    if (!weft__turn_enlist(turn_of(arm), arm))
         return 0;
-    }
-    turn->taken = self->has_turn = true;
     if (stream->handle)
         return weft__handle_watch(loop, stream->handle, direction_of(arm), &arm->waiter);
-    error = weft__read_ahead_start(stream, loop);
+    int error = weft__read_ahead_start(stream, loop);
     if (error == 0) {
-        self->has_turn = false;
-        weft__turn_queue_first(turn, &arm->waiter);
+        arm->has_turn = false;
+        weft__turn_queue_first(turn_of(arm), &arm->waiter);
     }
     return error;
 }
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
-    stream_arm *self = (stream_arm *)arm;
     weft_stream *stream = arm->object;
     if (needs_read_ahead(arm))
         weft__read_ahead_review(stream);
-    if (!self->has_turn)
-        return;
-    self->has_turn = false;
     if (stream->handle)
         weft__watcher_left(loop, stream->handle->fd);
-    weft__turn_pass(turn_of(arm));
+    weft__turn_withdraw(turn_of(arm), arm);
 }
 
-static const weft__arm_kind read_kind = {
-    .is_ready = is_ready, .perform = perform, .enlist = enlist, .withdraw = withdraw};
-static const weft__arm_kind write_kind = {
-    .is_ready = is_ready, .perform = perform, .enlist = enlist, .withdraw = withdraw};
+static weft__lifetime *lifetime_of(const weft__arm *arm) {
+    return &((weft_stream *)arm->object)->lifetime;
+}
+
+static const weft__arm_kind read_kind = {.is_ready = is_ready,
+                                         .perform = perform,
+                                         .enlist = enlist,
+                                         .withdraw = withdraw,
+                                         .lifetime = lifetime_of};
+static const weft__arm_kind write_kind = {.is_ready = is_ready,
+                                          .perform = perform,
+                                          .enlist = enlist,
+                                          .withdraw = withdraw,
+                                          .lifetime = lifetime_of};
 
 static weft_arm new_arm(const weft__arm_kind *kind, weft_stream *stream, void *buffer, size_t size,
                         size_t *count) {

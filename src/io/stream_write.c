@@ -79,7 +79,9 @@ static int batch_of(const message *rest) {
 }
 
 static ssize_t write_next(weft_stream *stream, const message *rest) {
-    int batch = stream->kind->write_pieces && !stream->lifetime.closed ? batch_of(rest) : 1;
+    bool gathers =
+        stream->kind->write_pieces && !stream->lifetime.closed && !weft__is_writing_rest();
+    int batch = gathers ? batch_of(rest) : 1;
     if (batch > 1)
         return stream->kind->write_pieces(stream, rest->pieces - 1, batch);
     return weft__output_write(stream, rest->bytes, rest->size);
@@ -126,7 +128,8 @@ WEFT_BEGIN(weft_write, f)
     }
     if (result >= 0)
         WEFT_AWAIT_TO(result, weft__output_push(f->stream));
-    if (result < 0 && f->has_begun && f->stream->write_error == 0)
+    if (result < 0 && f->has_begun && f->stream->write_error == 0 &&
+        !f->stream->kind->outlives_errors)
         f->stream->write_error = -EPIPE;
     WEFT_RETURN((int)weft__stream_end_turn(f->stream, &f->stream->writing, result));
 WEFT_END

@@ -2,7 +2,7 @@
 #ifndef WEFT_IO_TURN_H
 #define WEFT_IO_TURN_H
 
-#include "core/wait.h"
+#include "core/select.h"
 
 /* It starts zeroed. */
 typedef struct weft__turn {
@@ -20,7 +20,7 @@ static inline int weft__turn_take(weft__turn *turn, const weft__wait_kind *kind)
     if (turn->taken)
         return weft__park(&turn->waiters, kind, NULL);
     turn->taken = true;
-    return weft__finish(0);
+    return weft__pace();
 }
 
 /* Hands the turn straight to the longest waiter, so that no newcomer gets in between. An arm of a
@@ -38,6 +38,22 @@ static inline void weft__turn_pass(weft__turn *turn) {
     } while (--turn->passes > 0);
 }
 
+/* For an arm that watches a handle only while it holds the turn, so that an event wakes one select
+ * and not all. Returns whether it holds it, and otherwise queues it. */
+static inline bool weft__turn_enlist(weft__turn *turn, weft__arm *arm) {
+    if (turn->taken && !arm->has_turn) {
+        weft__list_append(&turn->waiters, &arm->waiter.node);
+        return false;
+    }
+    turn->taken = arm->has_turn = true;
+    return true;
+}
+
+static inline void weft__turn_withdraw(weft__turn *turn, const weft__arm *arm) {
+    if (arm->has_turn)
+        weft__turn_pass(turn);
+}
+
 /* Queues a waiter ahead of the others, since it has only lent the turn out. */
 static inline void weft__turn_queue_first(weft__turn *turn, weft__waiter *waiter) {
     weft__node *first = weft__list_first(&turn->waiters);
@@ -53,7 +69,7 @@ static inline void weft__turn_queue_first(weft__turn *turn, weft__waiter *waiter
 /* Whether `weft__turn_take` would succeed without suspending. A call that then suspends nowhere
  * else may skip it, and spend the budget with `weft__turn_skip`. */
 static inline bool weft__turn_is_free(const weft__turn *turn) {
-    return !turn->taken && !weft__cancelled() && weft__this_thread.budget > 1;
+    return !turn->taken && !weft__cancelled() && !weft__running()->is_racer && weft__has_budget();
 }
 
 static inline void weft__turn_skip(void) {

@@ -2,8 +2,8 @@
 #ifndef WEFT_IO_UDP_H
 #define WEFT_IO_UDP_H
 
+#include "core/lifetime.h"
 #include "io/address.h"
-#include "io/lifetime.h"
 #include "io/turn.h"
 #include "reactor/reactor.h"
 #include <weft/udp.h>

@@ -114,16 +114,27 @@ static int perform(const weft__arm *arm) {
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
     weft_udp *udp = arm->object;
+    if (!weft__turn_enlist(&udp->turns[WEFT__INPUT], arm))
+        return 0;
     return weft__handle_watch(loop, &udp->handle, WEFT__INPUT, &arm->waiter);
 }
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
-    weft__watcher_left(loop, weft_udp_fd(arm->object));
+    weft_udp *udp = arm->object;
+    weft__watcher_left(loop, udp->handle.fd);
+    weft__turn_withdraw(&udp->turns[WEFT__INPUT], arm);
+}
+
+static weft__lifetime *lifetime_of(const weft__arm *arm) {
+    return &((weft_udp *)arm->object)->lifetime;
 }
 
 weft_arm weft_on_udp_recv(weft_udp *udp, void *buffer, size_t size, weft_datagram *datagram) {
-    static const weft__arm_kind kind = {
-        .is_ready = may_be_ready, .perform = perform, .enlist = enlist, .withdraw = withdraw};
+    static const weft__arm_kind kind = {.is_ready = may_be_ready,
+                                        .perform = perform,
+                                        .enlist = enlist,
+                                        .withdraw = withdraw,
+                                        .lifetime = lifetime_of};
     return weft__arm_wrap((weft__arm){.waiter.data = buffer,
                                       .kind = udp ? &kind : NULL,
                                       .object = udp,

@@ -2,6 +2,7 @@
 #include "core/port.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,19 @@ int64_t weft__port_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+}
+
+int64_t weft__port_rough_now(void) {
+#ifdef __x86_64__
+    /* The counter ticks at 1 to 5 GHz, and reading it costs a third of what the clock does. */
+    return (int64_t)(__builtin_ia32_rdtsc() / 2);
+#else
+    return weft__port_now();
+#endif
+}
+
+int weft__port_on_fork(void (*in_child)(void)) {
+    return -pthread_atfork(NULL, NULL, in_child);
 }
 
 static int open_bell_ends(int ends[2]) {

@@ -45,7 +45,7 @@ static int perform(weft__op *op) {
     case WEFT__SEND:
         return result_of_send(send(fd, op->from, size, WEFT__SEND_FLAGS));
     case WEFT__RECEIVE_MESSAGE:
-        return result_of(recvmsg(fd, op->message, MSG_DONTWAIT));
+        return result_of(recvmsg(fd, op->message, WEFT__RECEIVE_FLAGS));
     case WEFT__SEND_MESSAGE:
         return result_of_send(sendmsg(fd, op->message, WEFT__SEND_FLAGS));
     case WEFT__CONNECT:
@@ -64,12 +64,44 @@ static bool has_drained(const weft__op *op, int result) {
            (!handle->armed[WEFT__INPUT] || handle->reactor->backend->reports_read_stops);
 }
 
+static bool breaks_connection(int error) {
+    switch (-error) {
+    case ECONNABORTED:
+    case ECONNREFUSED:
+    case ECONNRESET:
+    case EHOSTDOWN:
+    case EHOSTUNREACH:
+    case ENETDOWN:
+    case ENETRESET:
+    case ENETUNREACH:
+#ifdef ENONET
+    case ENONET:
+#endif
+    case EPROTO:
+    case ETIMEDOUT:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The kernel reports a broken connection once, perhaps to a writer, and shows readers a clean end
+ * from then on. They would take a cut-off message for a whole one. */
+int weft__op_note(const weft__op *op, int result) {
+    weft__handle *handle = op->handle;
+    handle->blocked[weft__op_direction(op)] =
+        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN) || has_drained(op, result);
+    if (result > 0 || !handle->is_connection || op->kind == WEFT__CONNECT)
+        return result;
+    if (breaks_connection(result))
+        handle->failure = (int16_t)result;
+    return handle->failure < 0 && (result == 0 || result == -EPIPE) ? handle->failure : result;
+}
+
 int weft__op_attempt(weft__op *op) {
     int result;
     do
         result = perform(op);
     while (result == -EINTR);
-    op->handle->blocked[weft__op_direction(op)] =
-        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN) || has_drained(op, result);
-    return result;
+    return weft__op_note(op, result);
 }

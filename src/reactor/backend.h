@@ -2,42 +2,36 @@
 #ifndef WEFT_REACTOR_BACKEND_H
 #define WEFT_REACTOR_BACKEND_H
 
-#include "reactor/file.h"
 #include "reactor/op.h"
 
 typedef struct weft__backend {
+    weft_backend id;
     /* As WEFT_BACKEND spells it. */
     const char *name;
     /* It clears a handle's `short_read_drains` when it learns of an urgent byte, an end or an
      * error, before it reports the handle. */
     bool reports_read_stops;
-    /* It interrupts the system calls of a host, so a loop that has one takes it only if forced. */
-    bool disturbs_host;
+    /* The one to try if it cannot be opened, or NULL. */
+    const struct weft__backend *fallback;
     /* Makes a reactor that also watches the bell, zeroed but for what `poller` says of the back
      * end. Returns 0 or the system's error. NULL if the library was built without the back end. */
     int (*open)(weft__reactor **out, const weft_loop *loop);
     /* No operation is under way by then. */
     void (*free)(weft__reactor *reactor);
-    /* Returns an error, or the descriptor that is readable from now on whenever the bell has rung
-     * or a poll would find something. It may be asked twice. */
+    /* The descriptor that is readable whenever the bell has rung or a poll would find something. */
     int (*share)(weft__reactor *reactor);
 
     /* Has a later poll call `weft__handle_report`, at least once, if the handle is ready now or
      * when it becomes so. Returns 0 or an error. */
     int (*watch)(weft__handle *handle, weft__direction direction);
-    /* Takes back what `watch` asked for, and completes the handle's operations, which have been
-     * cancelled. The descriptor of a foreign handle may be closed already. */
+    /* Takes back what `watch` asked for. The descriptor of a foreign handle may be closed already.
+     */
     void (*detach)(weft__handle *handle);
 
-    /* These two are NULL where the kernel only reports readiness. An operation is then attempted at
-     * each report. Otherwise, this takes one on, to complete it from a later poll. */
+    /* These two are NULL unless the back end attempts transfers in batches. The first adds one to
+     * the batch, and the second attempts them all now. Each poll does so too. */
     void (*submit)(weft__op *op);
-    /* Hastens the completion. It cannot fail, and may be asked twice. */
-    void (*cancel)(weft__op *op);
-
-    /* The same for files, or NULL. */
-    void (*submit_file)(weft__reactor *reactor, weft__file_op *op);
-    void (*cancel_file)(weft__reactor *reactor, weft__file_op *op);
+    void (*flush)(weft__reactor *reactor);
 } weft__backend;
 
 /* The first member of a back end's state. */
@@ -67,21 +61,23 @@ int weft__handle_attach(weft__handle *handle, weft__reactor *reactor);
  * is foreign and has none. */
 void weft__handle_review(weft__handle *handle);
 
-/* None of these three runs a task, or closes a descriptor that has a handle. */
+/* None of these runs a task, or closes a descriptor that has a handle. */
 
 /* Takes the hint that `fd` is ready. It need not have a handle any more. */
 void weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction);
 
-/* End a submitted operation, whose buffer the kernel must be done with. One that was
- * interrupted is submitted again, and a send that found no room once there is some. */
+/* Takes the result of attempting a submitted operation: completes it, or has it wait for a report.
+ */
 void weft__op_end(weft__op *op, int result);
-void weft__file_op_complete(weft__reactor *reactor, weft__file_op *op, int result);
 
-/* Submits an operation that waits for a report, or else attempts it and perhaps completes it. */
+/* Attempts an operation that has had a report, now or with the next batch. */
 void weft__op_retry(weft__op *op);
 
-/* Asks for a submitted operation to be completed soon, or completes it. */
+/* Completes a submitted operation: with -ECANCELED, unless it was in a batch and did not wait. */
 void weft__op_cancel(weft__op *op);
+
+/* Records in the handle what an attempt has shown, and returns the operation's result. */
+int weft__op_note(const weft__op *op, int result);
 
 extern const weft__backend weft__epoll;
 extern const weft__backend weft__io_uring;

@@ -3,25 +3,17 @@
 #include "reactor/backend.h"
 
 #ifdef __linux__
+#include "reactor/epoll.h"
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <weft/time.h>
 
 enum {
-    /* Each event may cost a system call, so this bounds how long one poll keeps timers waiting. */
-    BATCH = 256,
     LONGEST_WAIT_SECONDS = 24 * 60 * 60,
 };
 
-typedef struct epoll_reactor {
-    weft__reactor base;
-    const weft__bell *bell;
-    int fd;
-    bool milliseconds_only;
-    struct epoll_event events[BATCH];
-} epoll_reactor;
+typedef weft__epoll_reactor epoll_reactor;
 
 /* It goes round the C library, whose wrapper is younger still than the call (Linux 5.11). */
 static int wait_nanoseconds(epoll_reactor *self, int64_t timeout) {
@@ -30,8 +22,8 @@ static int wait_nanoseconds(epoll_reactor *self, int64_t timeout) {
         int64_t seconds;
         int64_t nanoseconds;
     } wait = {timeout / WEFT_SEC(1), timeout % WEFT_SEC(1)};
-    long count =
-        syscall(SYS_epoll_pwait2, (long)self->fd, self->events, (long)BATCH, &wait, NULL, 0L);
+    long count = syscall(SYS_epoll_pwait2, (long)self->fd, self->events, (long)WEFT__EPOLL_BATCH,
+                         &wait, NULL, 0L);
     return count < 0 ? -errno : (int)count;
 #else
     (void)self;
@@ -52,7 +44,7 @@ static int wait_for_events(epoll_reactor *self, int64_t timeout) {
     }
     /* Rounding down would spin through the last millisecond. */
     int milliseconds = (int)((timeout + WEFT_MS(1) - 1) / WEFT_MS(1));
-    int count = epoll_wait(self->fd, self->events, BATCH, milliseconds);
+    int count = epoll_wait(self->fd, self->events, WEFT__EPOLL_BATCH, milliseconds);
     return count < 0 ? -errno : count;
 }
 
@@ -70,13 +62,22 @@ static void report(epoll_reactor *self, int fd, uint32_t events) {
         weft__handle_report(&self->base, fd, WEFT__OUTPUT);
 }
 
-static void poll_events(weft__poller *poller, int64_t timeout) {
+/* The kernel queues events in order, so a flood of new ones cannot keep out those that were ready
+ * at the start, of which each descriptor has at most one. */
+void weft__epoll_poll(weft__poller *poller, int64_t timeout) {
     epoll_reactor *self = (epoll_reactor *)poller;
-    int count = wait_for_events(self, timeout);
-    if (count < 0 && count != -EINTR)
-        weft__port_fatal("epoll_wait", "the loop's descriptor is unusable: ", weft_strerror(count));
-    for (int i = 0; i < count; i++)
-        report(self, self->events[i].data.fd, self->events[i].events);
+    for (size_t taken = 0; taken <= self->base.capacity; timeout = 0) {
+        int count = wait_for_events(self, timeout);
+        if (count < 0 && count != -EINTR)
+            weft__port_fatal("epoll_wait",
+                             "the loop's descriptor is unusable: ", weft_strerror(count));
+        for (int i = 0; i < count; i++)
+            report(self, self->events[i].data.fd, self->events[i].events);
+        /* A stop and a continue interrupt the wait, however much has come meanwhile. */
+        if (count < WEFT__EPOLL_BATCH && (count >= 0 || timeout == 0))
+            return;
+        taken += count < 0 ? 0 : (size_t)count;
+    }
 }
 
 static int control(const weft__reactor *reactor, int operation, int fd, uint32_t events) {
@@ -90,7 +91,7 @@ static bool is_registered(const weft__handle *handle) {
 }
 
 /* Adding and modifying both report what is ready already. After EAGAIN, the next edge will do. */
-static int watch(weft__handle *handle, weft__direction direction) {
+int weft__epoll_watch(weft__handle *handle, weft__direction direction) {
     if (handle->armed[direction] && handle->blocked[direction])
         return 0;
     const uint32_t wanted[] = {
@@ -108,46 +109,57 @@ static int watch(weft__handle *handle, weft__direction direction) {
     return 0;
 }
 
-static void detach(weft__handle *handle) {
+void weft__epoll_detach(weft__handle *handle) {
     if (is_registered(handle))
         control(handle->reactor, EPOLL_CTL_DEL, handle->fd, 0);
 }
 
-static int share(weft__reactor *reactor) {
+int weft__epoll_share(weft__reactor *reactor) {
     return ((epoll_reactor *)reactor)->fd;
 }
 
-static void free_epoll(weft__reactor *reactor) {
-    epoll_reactor *self = (epoll_reactor *)reactor;
+void weft__epoll_end(weft__poller *poller) {
+    epoll_reactor *self = (epoll_reactor *)poller;
     if (self->fd >= 0)
         close(self->fd);
-    free(self);
+    self->fd = -1;
 }
 
-static int open_epoll(weft__reactor **out, const weft_loop *loop) {
-    epoll_reactor *self = calloc(1, sizeof *self);
-    if (!self)
-        return -ENOMEM;
-    self->base.poller.poll = poll_events;
+int weft__epoll_begin(epoll_reactor *self, const weft_loop *loop) {
+    self->base.poller.poll = weft__epoll_poll;
+    self->base.poller.disown = weft__epoll_end;
     self->bell = &loop->bell;
     self->fd = epoll_create1(EPOLL_CLOEXEC);
     int error =
         self->fd < 0 ? -errno : control(&self->base, EPOLL_CTL_ADD, loop->bell.read_end, EPOLLIN);
-    if (error < 0) {
-        free_epoll(&self->base);
-        return error;
-    }
-    *out = &self->base;
-    return 0;
+    if (error < 0)
+        weft__epoll_end(&self->base.poller);
+    return error;
+}
+
+static void free_epoll(weft__reactor *reactor) {
+    weft__epoll_end(&reactor->poller);
+    free(reactor);
+}
+
+static int open_epoll(weft__reactor **out, const weft_loop *loop) {
+    epoll_reactor *self = calloc(1, sizeof *self);
+    int error = self ? weft__epoll_begin(self, loop) : -ENOMEM;
+    if (error < 0)
+        free(self);
+    else
+        *out = &self->base;
+    return error;
 }
 
 const weft__backend weft__epoll = {
+    .id = WEFT_BACKEND_EPOLL,
     .name = "epoll",
     .reports_read_stops = true,
     .open = open_epoll,
     .free = free_epoll,
-    .share = share,
-    .watch = watch,
-    .detach = detach,
+    .share = weft__epoll_share,
+    .watch = weft__epoll_watch,
+    .detach = weft__epoll_detach,
 };
 #endif

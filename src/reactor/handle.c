@@ -18,7 +18,11 @@ static void detach(weft__handle *handle) {
     if (handle->foreign)
         free(handle);
     else
-        *handle = (weft__handle){.fd = handle->fd, .short_read_drains = handle->short_read_drains};
+        *handle = (weft__handle){.fd = handle->fd,
+                                 .short_read_drains = handle->short_read_drains,
+                                 .is_connection = handle->is_connection,
+                                 .failure = handle->failure,
+                                 .is_closed = handle->is_closed};
 }
 
 void weft__handle_review(weft__handle *handle) {
@@ -50,6 +54,7 @@ void weft__handle_close(weft__handle *handle) {
     if (handle->fd >= 0)
         close(handle->fd);
     handle->fd = -1;
+    handle->is_closed = true;
 }
 
 static int make_room(weft__reactor *reactor, size_t fd) {
@@ -68,6 +73,8 @@ static int make_room(weft__reactor *reactor, size_t fd) {
 int weft__handle_attach(weft__handle *handle, weft__reactor *reactor) {
     if (handle->reactor == reactor)
         return 0;
+    if (handle->reactor)
+        weft__check_thread(handle->reactor->loop, "a call on a stream or socket");
     if (handle->watched || handle->submitted[WEFT__INPUT] || handle->submitted[WEFT__OUTPUT])
         return -EBUSY;
     int error = make_room(reactor, (size_t)handle->fd);

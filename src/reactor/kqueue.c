@@ -11,7 +11,6 @@
 #include <weft/time.h>
 
 enum {
-    /* Each event may cost a system call, so this bounds how long one poll keeps timers waiting. */
     BATCH = 256,
     LONGEST_WAIT_SECONDS = 24 * 60 * 60,
 };
@@ -20,7 +19,6 @@ typedef struct kqueue_reactor {
     weft__reactor base;
     const weft__bell *bell;
     int fd;
-    pid_t owner;
     struct kevent events[BATCH];
 } kqueue_reactor;
 
@@ -37,8 +35,8 @@ static void report(kqueue_reactor *self, const struct kevent *event) {
         weft__port_bell_silence(self->bell);
 }
 
-static void poll_events(weft__poller *poller, int64_t timeout) {
-    kqueue_reactor *self = (kqueue_reactor *)poller;
+/* Returns how many events it took. */
+static int take_batch(kqueue_reactor *self, int64_t timeout) {
     if (timeout > WEFT_SEC(LONGEST_WAIT_SECONDS))
         timeout = WEFT_SEC(LONGEST_WAIT_SECONDS);
     struct timespec wait = {.tv_sec = (time_t)(timeout / WEFT_SEC(1)),
@@ -48,6 +46,16 @@ static void poll_events(weft__poller *poller, int64_t timeout) {
         weft__port_fatal("kevent", "the loop's descriptor is unusable: ", weft_strerror(errno));
     for (int i = 0; i < count; i++)
         report(self, &self->events[i]);
+    return count < 0 ? 0 : count;
+}
+
+/* The kernel queues events in order, so a flood of new ones cannot keep out those that were ready
+ * at the start. */
+static void poll_events(weft__poller *poller, int64_t timeout) {
+    kqueue_reactor *self = (kqueue_reactor *)poller;
+    size_t most = WEFT__DIRECTIONS * self->base.capacity;
+    for (size_t taken = 0; taken <= most && take_batch(self, timeout) == BATCH; taken += BATCH)
+        timeout = 0;
 }
 
 static int change(const weft__reactor *reactor, int fd, short filter, unsigned short flags) {
@@ -85,10 +93,14 @@ static int share(weft__reactor *reactor) {
     return ((kqueue_reactor *)reactor)->fd;
 }
 
+/* A forked child does not inherit the queue. */
+static void disown(weft__poller *poller) {
+    ((kqueue_reactor *)poller)->fd = -1;
+}
+
 static void free_kqueue(weft__reactor *reactor) {
     kqueue_reactor *self = (kqueue_reactor *)reactor;
-    /* A forked child does not inherit the queue, and may have given its number to another file. */
-    if (self->fd >= 0 && self->owner == getpid())
+    if (self->fd >= 0)
         close(self->fd);
     free(self);
 }
@@ -105,8 +117,8 @@ static int open_kqueue(weft__reactor **out, const weft_loop *loop) {
     if (!self)
         return -ENOMEM;
     self->base.poller.poll = poll_events;
+    self->base.poller.disown = disown;
     self->bell = &loop->bell;
-    self->owner = getpid();
     int error = open_queue(self);
     if (error < 0) {
         free_kqueue(&self->base);
@@ -117,6 +129,7 @@ static int open_kqueue(weft__reactor **out, const weft_loop *loop) {
 }
 
 const weft__backend weft__kqueue = {
+    .id = WEFT_BACKEND_KQUEUE,
     .name = "kqueue",
     .open = open_kqueue,
     .free = free_kqueue,

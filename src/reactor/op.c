@@ -1,8 +1,8 @@
 #include "reactor/op.h"
 
-#include "core/wait.h"
+#include "core/racer.h"
 #include "reactor/backend.h"
-#include <sys/socket.h>
+#include "reactor/watch.h"
 
 static bool has_to_wait(const weft__op *op, int result) {
     return result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
@@ -14,26 +14,23 @@ static void complete(weft__op *op, int result) {
     weft__wake(op->waiter, result);
 }
 
-static void resubmit(weft__op *op, int result) {
-    const weft__backend *backend = op->handle->reactor->backend;
-    bool sends = op->kind == WEFT__SEND || op->kind == WEFT__SEND_MESSAGE;
-    op->awaits_report = sends && result == -EAGAIN && backend->watch(op->handle, WEFT__OUTPUT) == 0;
-    if (!op->awaits_report)
-        backend->submit(op);
+static bool goes_in_batch(const weft__op *op) {
+    return op->handle->reactor->backend->submit && op->kind != WEFT__CONNECT;
 }
 
 void weft__op_end(weft__op *op, int result) {
-    if (result != -EINTR && !has_to_wait(op, result))
+    result = result == -EINTR ? weft__op_attempt(op) : weft__op_note(op, result);
+    op->awaits_report = has_to_wait(op, result);
+    if (op->awaits_report)
+        result = op->handle->reactor->backend->watch(op->handle, weft__op_direction(op));
+    if (!op->awaits_report || result < 0)
         complete(op, result);
-    else if (op->cancelling)
-        complete(op, -ECANCELED);
-    else
-        resubmit(op, result);
 }
 
 void weft__op_retry(weft__op *op) {
-    if (op->handle->reactor->backend->submit) {
-        resubmit(op, 0);
+    if (goes_in_batch(op)) {
+        op->awaits_report = false;
+        op->handle->reactor->backend->submit(op);
         return;
     }
     int result = weft__op_attempt(op);
@@ -42,11 +39,10 @@ void weft__op_retry(weft__op *op) {
 }
 
 void weft__op_cancel(weft__op *op) {
-    op->cancelling = true;
-    if (op->awaits_report)
+    if (!op->awaits_report)
+        op->handle->reactor->backend->flush(op->handle->reactor);
+    if (op->handle->submitted[weft__op_direction(op)] == op)
         complete(op, -ECANCELED);
-    else
-        op->handle->reactor->backend->cancel(op);
 }
 
 static void cancel_wait(weft__waiter *waiter) {
@@ -62,7 +58,8 @@ static int submit(weft__reactor *reactor, weft__op *op) {
         [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_wait},
     };
     int error = weft__handle_attach(op->handle, reactor);
-    op->awaits_report = !reactor->backend->submit;
+    op->awaits_report =
+        error < 0 || !goes_in_batch(op) || op->handle->blocked[weft__op_direction(op)];
     if (error == 0 && op->awaits_report)
         error = reactor->backend->watch(op->handle, weft__op_direction(op));
     if (error < 0)
@@ -75,11 +72,20 @@ static int submit(weft__reactor *reactor, weft__op *op) {
     return weft__park(NULL, &waits[op->kind], op);
 }
 
-/* It never goes on in the background. io_uring would take its -EAGAIN as a reason to poll, and spin
- * on a socket that polls as ready. */
-static bool is_unix_connect(const weft__op *op) {
-    return op->kind == WEFT__CONNECT && ((const struct sockaddr *)op->from)->sa_family == AF_UNIX;
-}
+WEFT_FRAME(int, run_on_hints) {
+    weft__op *op;
+};
+
+/* A racer makes its attempts itself, so that it makes none once it has lost. */
+WEFT_BEGIN(run_on_hints, f)
+    int result;
+    while (has_to_wait(f->op, result = weft__op_attempt(f->op))) {
+        WEFT_AWAIT_TO(result, weft__handle_wait(f->op->handle, weft__op_direction(f->op)));
+        if (result < 0 || f->op->handle->is_closed)
+            WEFT_RETURN(result < 0 ? result : -EBADF);
+    }
+    WEFT_RETURN(result);
+WEFT_END
 
 int weft__op_run(weft__op *op) {
     int error = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
@@ -88,7 +94,9 @@ int weft__op_run(weft__op *op) {
         error = weft__handle_attach(op->handle, reactor);
     if (error < 0)
         return error;
-    if (weft__worth_attempting(op->handle, weft__op_direction(op)) || is_unix_connect(op)) {
+    if (weft__running()->is_racer)
+        return WEFT_START(run_on_hints, op);
+    if (weft__worth_attempting(op->handle, weft__op_direction(op)) || op->kind == WEFT__CONNECT) {
         int result = weft__op_attempt(op);
         if (!has_to_wait(op, result))
             return result;

@@ -24,7 +24,6 @@ typedef enum weft__op_kind {
 /* The caller sets the kind, the handle, the buffer and its size, and leaves the rest zero. */
 struct weft__op {
     weft__op_kind kind;
-    int result;
     weft__handle *handle;
     union {
         void *into;
@@ -35,9 +34,8 @@ struct weft__op {
     weft__waiter *waiter;
     /* The kernel is at work on it, so the next attempt only asks how it went. */
     bool in_progress;
-    /* The kernel does not have it: it is tried again once the handle is ready. */
+    /* It is in no batch, and is tried again once the handle is ready. */
     bool awaits_report;
-    bool cancelling;
 };
 
 static inline weft__direction weft__op_direction(const weft__op *op) {
@@ -58,9 +56,8 @@ static inline bool weft__worth_attempting(const weft__handle *handle, weft__dire
 /*
  * Does `op` and gives its result. It may suspend, so `op` and all it points to must lie in a frame.
  *
- * Only the operation's own completion wakes the task. A cancel just asks for that to come soon:
- * the result is then -ECANCELED if nothing was done, and the real one otherwise. It is -EBUSY if
- * the handle is in use on another loop.
+ * A cancel gives -ECANCELED if nothing was done, and the real result otherwise. It is -EBUSY if the
+ * handle is in use on another loop.
  */
 int weft__op_run(weft__op *op);
 

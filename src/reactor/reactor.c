@@ -1,16 +1,17 @@
 /* Choosing and opening a loop's back end. */
 #include <weft/backend.h>
 
+#include "core/fork.h"
 #include "reactor/backend.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* In order of preference. */
+/* The default comes first. */
 static const weft__backend *const backends[] = {
 #ifdef __linux__
-    &weft__io_uring,
     &weft__epoll,
+    &weft__io_uring,
 #endif
 #if !defined(__linux__) || defined(WEFT_HAVE_LIBKQUEUE)
     &weft__kqueue,
@@ -43,7 +44,7 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
         return -ENOTSUP;
     }
     weft__reactor *reactor;
-    int error = weft__port_bell_open(&loop->bell);
+    int error = weft__loop_open_bell(loop);
     if (error == 0)
         error = backend->open(&reactor, loop);
     if (error != 0) {
@@ -57,26 +58,36 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
     return 0;
 }
 
-static bool is_eligible(const weft__backend *backend, const weft_loop *loop, const char *forced) {
-    if (forced && *forced)
-        return strcmp(forced, backend->name) == 0;
-    return !(backend->disturbs_host && loop->has_host);
+static int open_forced(weft_loop *loop, const char *name) {
+    for (const weft__backend *const *backend = backends; *backend; backend++)
+        if (strcmp(name, (*backend)->name) == 0)
+            return open_backend(*backend, loop);
+    note_refusal(loop, name, "WEFT_BACKEND names no back end of this system");
+    return -ENOTSUP;
+}
+
+static int open_wanted(weft_loop *loop) {
+    for (const weft__backend *const *backend = backends; *backend; backend++) {
+        if ((*backend)->id != loop->wanted_backend)
+            continue;
+        int error = open_backend(*backend, loop);
+        return error < 0 && (*backend)->fallback ? open_backend((*backend)->fallback, loop) : error;
+    }
+    note_refusal(loop, "backend", "the option names no back end of this system");
+    return open_backend(backends[0], loop);
 }
 
 int weft__reactor_open(weft_loop *loop) {
+    weft__check_fork(loop);
     if (loop->poller)
         return 0;
     if (loop->by_hand)
         return -ENOTSUP;
     loop->refusal[0] = '\0';
+    if (loop->wanted_backend != WEFT_BACKEND_DEFAULT)
+        return open_wanted(loop);
     const char *forced = getenv("WEFT_BACKEND");
-    int error = -ENOTSUP;
-    for (const weft__backend *const *backend = backends; *backend && error < 0; backend++)
-        if (is_eligible(*backend, loop, forced))
-            error = open_backend(*backend, loop);
-    if (error < 0 && forced)
-        note_refusal(loop, forced, "WEFT_BACKEND names no back end of this system");
-    return error;
+    return forced && *forced ? open_forced(loop, forced) : open_backend(backends[0], loop);
 }
 
 const char *weft_loop_backend(weft_loop *loop) {

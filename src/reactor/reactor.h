@@ -1,5 +1,5 @@
-/* The loop's link to the kernel, and the descriptors that it knows. op.h, watch.h and file.h are
- * the three ways to wait there. None of them spends the task's budget: the public call does. */
+/* The loop's link to the kernel, and the descriptors that it knows. op.h and watch.h are the two
+ * ways to wait there. Neither spends the task's budget: the public call does. */
 #ifndef WEFT_REACTOR_REACTOR_H
 #define WEFT_REACTOR_REACTOR_H
 
@@ -30,6 +30,11 @@ typedef struct weft__handle {
     /* A short read leaves nothing behind. The owner may set it for a new TCP socket that nobody
      * else can reach, and the back end clears it once that stops being true. */
     bool short_read_drains;
+    /* The owner sets it for a stream socket, whose `failure` then keeps the error that broke it. */
+    bool is_connection;
+    int16_t failure;
+    /* Its calls are to end, though the descriptor may stay open for a while. */
+    bool is_closed;
     /* Its watchers count as one of the poller's pending operations. */
     bool watched;
     /* The reactor made it for another's descriptor, and frees it once nobody watches. */

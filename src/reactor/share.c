@@ -1,12 +1,13 @@
 /* Giving a host the descriptor of a loop's back end. */
 #include <weft/embed.h>
 
+#include "core/fork.h"
 #include "reactor/backend.h"
 #include <stdatomic.h>
 
 int weft_loop_fd(weft_loop *loop) {
     weft__check_thread(loop, "weft_loop_fd");
-    int error = weft__port_bell_open(&loop->bell);
+    int error = weft__loop_open_bell(loop);
     if (error < 0)
         return error;
     /* This stands for the calls of `weft_loop_wake` that found no host. */

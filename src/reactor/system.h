@@ -12,6 +12,12 @@
  * non-blocking. */
 #define WEFT__SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
+#ifdef MSG_CMSG_CLOEXEC
+#define WEFT__RECEIVE_FLAGS (MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
+#else
+#define WEFT__RECEIVE_FLAGS MSG_DONTWAIT
+#endif
+
 /* These two give a non-blocking socket. `type` is SOCK_STREAM or the like, with no flags. */
 int weft__system_socket(int family, int type);
 int weft__system_accept(int listener);

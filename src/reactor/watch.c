@@ -60,8 +60,10 @@ static void cancel_wait(weft__waiter *waiter) {
 /* The task's waiter is in its queue already. */
 static int park(int fd, weft__direction direction) {
     static const weft__wait_kind watching[] = {
-        [WEFT__INPUT] = {.name = "input", .cancel = cancel_wait},
-        [WEFT__OUTPUT] = {.name = "room to write", .cancel = cancel_wait},
+        [WEFT__INPUT] = {.name = "input", .cancel = cancel_wait, .undo = weft__undo_nothing},
+        [WEFT__OUTPUT] = {.name = "room to write",
+                          .cancel = cancel_wait,
+                          .undo = weft__undo_nothing},
     };
     weft__task *task = weft__running();
     task->waiter.kind = &watching[direction];

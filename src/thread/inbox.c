@@ -5,6 +5,7 @@
  */
 #include "thread/inbox.h"
 
+#include "core/fork.h"
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -49,11 +50,12 @@ static void free_inbox(weft__extension *extension) {
 }
 
 int weft__inbox_open(weft_loop *loop) {
+    weft__check_fork(loop);
     if (loop->mail)
         return 0;
     if (loop->by_hand)
         return -ENOTSUP;
-    int error = weft__port_bell_open(&loop->bell);
+    int error = weft__loop_open_bell(loop);
     if (error < 0)
         return error;
     inbox *self = calloc(1, sizeof *self);
@@ -93,6 +95,7 @@ void weft__message_withdraw(weft__message *message) {
     inbox *self = message->inbox;
     if (!self)
         return;
+    weft__check_fork(self->loop);
     pthread_mutex_lock(&self->lock);
     if (message->posted)
         weft__list_remove(&message->node);

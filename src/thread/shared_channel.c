@@ -66,8 +66,18 @@ static const weft__wait_kind waiting[] = {
     [WEFT__RECEIVING] = {.name = "weft_shared_chan_recv", .cancel = end_wait},
 };
 
-WEFT__RETRY(shared_transfer, weft__finish_or_park(attempt(&f->self.party), &f->self.waiter,
-                                                  &waiting[f->self.party.side], &f->self))
+/* A racer only takes offers, as an arm does. */
+static int transfer(waiting_party *self) {
+    weft__party *party = &self->party;
+    if (weft__running()->is_racer && weft__party_check(party, true) == 0)
+        return weft__select_as_racer(
+            party->side == WEFT__SENDING
+                ? weft__on_shared_send(party->chan, party->item, party->size)
+                : weft__on_shared_recv(party->chan, party->item, party->size));
+    return weft__finish_or_park(attempt(party), &self->waiter, &waiting[party->side], self);
+}
+
+WEFT__RETRY(shared_transfer, transfer(&f->self))
 
 int weft__shared_chan_send(weft_shared_chan *chan, const void *item, size_t size) {
     return WEFT_START(shared_transfer, {.party = party_for(chan, WEFT__SENDING, item, size)});

@@ -7,9 +7,7 @@
 static const void *_Atomic replaced;
 
 void __real_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op);
-void __real_weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_op *op);
 void __real_weft__op_end(weft__op *op, int result);
-int __real_weft__io_uring_finish_file(weft__file_op *op, int result);
 
 static void replace(struct io_uring_sqe *request, const void *op) {
     replaced = op;
@@ -29,19 +27,4 @@ void __wrap_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op 
 
 void __wrap_weft__op_end(weft__op *op, int result) {
     __real_weft__op_end(op, was_replaced(op) ? -ENOBUFS : result);
-}
-
-/* A close is made all the same, as by the kernel. */
-void __wrap_weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_op *op) {
-    __real_weft__io_uring_prepare_file(request, op);
-    if (!is_to_fail("file_request"))
-        return;
-    if (op->kind == WEFT__FILE_CLOSE)
-        replaced = op;
-    else
-        replace(request, op);
-}
-
-int __wrap_weft__io_uring_finish_file(weft__file_op *op, int result) {
-    return __real_weft__io_uring_finish_file(op, was_replaced(op) ? -EIO : result);
 }

@@ -1,6 +1,5 @@
 # files.c stands between the library and these.
-set(wrapped close malloc open pthread_create readdir weft__io_uring_finish_file
-            weft__io_uring_prepare_file weft__system_read_cached)
+set(wrapped close malloc open pthread_create readdir weft__system_read_cached)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 
 foreach(topic buffers cache contents paths pipes standard terminal)

@@ -30,7 +30,7 @@ static bool cache_answers(int fd) {
 #endif
 }
 
-static async void a_cached_read_needs_no_request_and_no_thread(void) {
+static async void a_cached_read_needs_no_thread(void) {
     put_file("file", "abcdef");
     weft_stream *file = await open_file("file", O_RDONLY);
     defer weft_close(file);
@@ -111,7 +111,7 @@ static async void a_large_read_does_not_keep_the_loops_thread(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(a_cached_read_needs_no_request_and_no_thread),
+        FILE_TEST(a_cached_read_needs_no_thread),
         FILE_TEST(what_the_cache_lacks_comes_in_the_same_read),
         FILE_TEST(a_cancel_after_the_cached_part_loses_no_byte),
         FILE_TEST(a_failure_after_the_cached_part_loses_no_byte),

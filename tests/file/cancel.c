@@ -6,7 +6,7 @@ static int ties(void) {
     return count ? (int)strtol(count, NULL, 10) : 1000;
 }
 
-/* Lets a spawned call get as far as its request, its submission or its completion. */
+/* Lets a spawned call get as far as the queue, its thread or its end. */
 static async void cancel_and_join(weft_group *group, int round) {
     await run_without_polling();
     for (int i = 0; i < round % 4; i++)

@@ -35,23 +35,6 @@ static async void a_file_that_grows_can_be_read_past_its_end(void) {
     await expect_read(file, "new");
 }
 
-static async void io_uring_needs_no_thread_of_ours(void) {
-    weft_file_status status;
-    char byte;
-    fake_cache(-EAGAIN);
-    assert_int_equal(await weft_folder_make("folder", 0700), 0);
-    weft_stream *file = await file_with("", O_RDWR);
-    await write_text(file, "text");
-    assert_int_equal(await weft_file_read_at(file, &byte, 1, 0), 1);
-    assert_int_equal(await weft_file_sync(file), 0);
-    assert_int_equal(await weft_file_stat(file, &status), 0);
-    assert_int_equal(await weft_file_close(file), 0);
-    assert_int_equal(await weft_path_rename("file", "other"), 0);
-    assert_int_equal(await weft_path_remove("other"), 0);
-    assert_int_equal(faults.requests, backend_is("io_uring") ? 9 : 0);
-    assert_int_equal(faults.threads == 0, backend_is("io_uring"));
-}
-
 static async void a_failed_open_gives_the_systems_error(void) {
     weft_stream *file = (weft_stream *)"";
     assert_int_equal(await weft_file_open(&file, "missing", O_RDONLY, 0), -ENOENT);
@@ -122,7 +105,7 @@ static async void offsets_reach_past_four_gibibytes(void) {
     await expect_read(file, "far");
 }
 
-static async void more_calls_than_the_ring_holds_run_at_once(void) {
+static async void more_calls_than_there_are_threads_run_at_once(void) {
     enum {
         PIECE = 256
     };
@@ -148,13 +131,11 @@ static async void writes_and_seeks_go_in_the_order_they_came(void) {
     expect_file("file", "abcdXf");
 }
 
-static async void pieces_are_written_in_one_request(void) {
+static async void pieces_are_written_in_order(void) {
     weft_stream *file = await file_with("", O_WRONLY);
     defer weft_close(file);
     const struct iovec pieces[] = {{"one", 3}, {NULL, 0}, {" two", 4}};
-    faults.requests = 0;
     assert_int_equal(await weft_writev(file, pieces, 3), 0);
-    assert_int_equal(faults.requests, backend_is("io_uring"));
     await write_text(file, "!");
     expect_file("file", "one two!");
 }
@@ -254,26 +235,11 @@ static async void closing_reports_the_systems_error(void) {
     assert_int_equal(await weft_file_close(NULL), 0);
 }
 
-static async void a_request_that_io_uring_drops_is_done_on_the_pool(void) {
-    /* The last is the kernel's own ERESTARTSYS. */
-    static const int results[] = {-ECANCELED, -EINTR, -EAGAIN, -512};
-    weft_stream *file = await file_with("", O_WRONLY);
-    for (size_t i = 0; i < 4; i++) {
-        faults.request_result = results[i];
-        await write_text(file, "x");
-    }
-    faults.request_result = -ECANCELED;
-    assert_int_equal(await weft_file_close(file), 0);
-    expect_file("file", "xxxx");
-}
-
 static async void without_threads_an_open_fails_and_a_close_works(void) {
     faults.no_threads = true;
     put_file("file", "");
     weft_stream *file;
-    faults.request_result = -ECANCELED;
     assert_int_equal(await weft_file_open(&file, "file", O_RDONLY, 0), -EAGAIN);
-    faults.request_result = -ECANCELED;
     assert_int_equal(await weft_file_close(adopt(open("file", O_RDONLY))), 0);
 }
 
@@ -306,15 +272,14 @@ int main(void) {
         FILE_TEST(a_finished_write_is_visible_to_a_plain_read),
         FILE_TEST(a_large_file_comes_back_whole),
         FILE_TEST(a_file_that_grows_can_be_read_past_its_end),
-        FILE_TEST(io_uring_needs_no_thread_of_ours),
         FILE_TEST(a_failed_open_gives_the_systems_error),
         FILE_TEST(a_new_file_has_its_permissions_and_closes_on_exec),
         FILE_TEST(a_temporary_file_is_new_and_private),
         FILE_TEST(offsets_leave_the_position_alone),
         FILE_TEST(offsets_reach_past_four_gibibytes),
-        FILE_TEST(more_calls_than_the_ring_holds_run_at_once),
+        FILE_TEST(more_calls_than_there_are_threads_run_at_once),
         FILE_TEST(writes_and_seeks_go_in_the_order_they_came),
-        FILE_TEST(pieces_are_written_in_one_request),
+        FILE_TEST(pieces_are_written_in_order),
         FILE_TEST(truncating_cuts_and_fills),
         FILE_TEST(the_wrong_direction_is_not_taken_for_a_close),
         FILE_TEST(a_shutdown_ends_only_the_writing),
@@ -323,7 +288,6 @@ int main(void) {
         FILE_TEST(a_full_device_fails_the_write_itself),
         FILE_TEST(a_write_that_runs_out_of_room_fails_until_a_seek),
         FILE_TEST(closing_reports_the_systems_error),
-        FILE_TEST(a_request_that_io_uring_drops_is_done_on_the_pool),
         FILE_TEST(without_threads_an_open_fails_and_a_close_works),
         FILE_TEST(an_open_that_lacks_memory_leaves_nothing),
         FILE_TEST(an_open_waits_for_a_lease_to_be_given_up),

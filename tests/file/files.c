@@ -1,23 +1,16 @@
 #include "files.h"
 
-#include "reactor/file.h"
 #include <dirent.h>
 #include <ftw.h>
 #include <pthread.h>
 
-struct io_uring_sqe;
-
 fault_state faults;
-static const weft__file_op *replaced;
 
 int __real_close(int fd);
 void *__real_malloc(size_t size);
 int __real_open(const char *path, int flags, ...);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 struct dirent *__real_readdir(DIR *listing);
-__attribute__((weak)) int __real_weft__io_uring_finish_file(weft__file_op *op, int result);
-__attribute__((weak)) void __real_weft__io_uring_prepare_file(struct io_uring_sqe *,
-                                                              const weft__file_op *);
 int __real_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset);
 
 int __wrap_close(int fd) {
@@ -53,26 +46,6 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
                           void *argument) {
     faults.threads++;
     return faults.no_threads ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
-}
-
-void __wrap_weft__io_uring_prepare_file(struct io_uring_sqe *request, const weft__file_op *op) {
-    static const weft__file_op harmless = {.kind = WEFT__FILE_READ, .fd = -1};
-    faults.requests++;
-    if (faults.request_result != 0 && !replaced)
-        replaced = op;
-    __real_weft__io_uring_prepare_file(request, op == replaced ? &harmless : op);
-}
-
-int __wrap_weft__io_uring_finish_file(weft__file_op *op, int result) {
-    if (op == replaced) {
-        result = faults.request_result;
-        faults.request_result = 0;
-        replaced = NULL;
-    } else if (op->kind == WEFT__FILE_CLOSE && faults.close_error != 0) {
-        result = -faults.close_error;
-        faults.close_error = 0;
-    }
-    return __real_weft__io_uring_finish_file(op, result);
 }
 
 int __wrap_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset) {

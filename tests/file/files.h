@@ -23,8 +23,6 @@ typedef struct fault_state {
     _Atomic int close_error;
     /* The next readdir fails with this errno value. */
     _Atomic int readdir_error;
-    /* The next request to io_uring does nothing, and completes with this result. */
-    int request_result;
     bool no_threads;
     /* Nothing under /proc can be opened, as where it is not mounted. */
     bool no_proc;
@@ -33,8 +31,7 @@ typedef struct fault_state {
     bool fakes_cache;
     int cached;
     int cache_reads;
-    /* How many file requests have gone to io_uring, and how many threads have been asked for. */
-    int requests;
+    /* How many threads have been asked for. */
     int threads;
 } fault_state;
 

@@ -25,11 +25,8 @@ static struct {
 } ring_spy;
 
 int __real_io_uring_queue_init_params(unsigned, struct io_uring *, struct io_uring_params *);
-int __real_io_uring_submit(struct io_uring *ring);
 int __real_io_uring_submit_and_get_events(struct io_uring *ring);
 int __real_io_uring_submit_and_wait(struct io_uring *ring, unsigned count);
-int __real_io_uring_submit_and_wait_timeout(struct io_uring *, struct io_uring_cqe **, unsigned,
-                                            struct __kernel_timespec *, sigset_t *);
 
 int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
                                       struct io_uring_params *parameters) {
@@ -37,7 +34,7 @@ int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
     if (ring_spy.setup_error != 0)
         return -ring_spy.setup_error;
     if (ring_spy.entries != 0)
-        entries = parameters->cq_entries = ring_spy.entries;
+        entries = ring_spy.entries;
     return __real_io_uring_queue_init_params(entries, ring, parameters);
 }
 
@@ -46,24 +43,12 @@ static bool entry_fails(void) {
     return ring_spy.failures > 0 && ring_spy.failures-- > 0;
 }
 
-int __wrap_io_uring_submit(struct io_uring *ring) {
-    return entry_fails() ? -ring_spy.error : __real_io_uring_submit(ring);
-}
-
 int __wrap_io_uring_submit_and_get_events(struct io_uring *ring) {
     return entry_fails() ? -ring_spy.error : __real_io_uring_submit_and_get_events(ring);
 }
 
 int __wrap_io_uring_submit_and_wait(struct io_uring *ring, unsigned count) {
     return entry_fails() ? -ring_spy.error : __real_io_uring_submit_and_wait(ring, count);
-}
-
-int __wrap_io_uring_submit_and_wait_timeout(struct io_uring *ring, struct io_uring_cqe **first,
-                                            unsigned count, struct __kernel_timespec *timeout,
-                                            sigset_t *mask) {
-    return entry_fails()
-               ? -ring_spy.error
-               : __real_io_uring_submit_and_wait_timeout(ring, first, count, timeout, mask);
 }
 
 static int set_up(void **state) {
@@ -94,10 +79,28 @@ static async void expect_backend(const char *name, const char *refusal, int resu
     assert_string_equal(reason ? reason : "", refusal);
 }
 
-static void io_uring_is_the_first_choice(void **state) {
+static const weft_loop_options on_a_ring = {.backend = WEFT_BACKEND_IO_URING};
+
+static void epoll_is_the_default(void **state) {
     (void)state;
     unsetenv("WEFT_BACKEND");
-    assert_int_equal(weft_run(expect_backend("io_uring", "", 1)), 0);
+    assert_int_equal(weft_run(expect_backend("epoll", "", 1)), 0);
+    assert_int_equal(ring_spy.setups, 0);
+}
+
+static void option_outranks_the_environment(void **state) {
+    (void)state;
+    weft_loop_options options = {.backend = WEFT_BACKEND_EPOLL};
+    assert_int_equal(weft_run_with(&options, expect_backend("epoll", "", 1)), 0);
+    setenv("WEFT_BACKEND", "epoll", 1);
+    assert_int_equal(weft_run_with(&on_a_ring, expect_backend("io_uring", "", 1)), 0);
+}
+
+static void option_for_another_system_gives_the_default(void **state) {
+    (void)state;
+    weft_loop_options options = {.backend = WEFT_BACKEND_KQUEUE};
+    const char *reason = "backend: the option names no back end of this system";
+    assert_int_equal(weft_run_with(&options, expect_backend("epoll", reason, 1)), 0);
 }
 
 static void refused_ring_gives_epoll_and_the_reason(void **state) {
@@ -108,7 +111,7 @@ static void refused_ring_gives_epoll_and_the_reason(void **state) {
         char reason[80];
         snprintf(reason, sizeof reason, "io_uring: %s", strerror(errors[i]));
         ring_spy.setup_error = errors[i];
-        assert_int_equal(weft_run(expect_backend("epoll", reason, 1)), 0);
+        assert_int_equal(weft_run_with(&on_a_ring, expect_backend("epoll", reason, 1)), 0);
     }
 }
 
@@ -117,7 +120,7 @@ static void ring_that_cannot_be_entered_gives_epoll(void **state) {
     unsetenv("WEFT_BACKEND");
     ring_spy.failures = 1;
     ring_spy.error = EPERM;
-    assert_int_equal(weft_run(expect_backend("epoll", "io_uring: Operation not permitted", 1)), 0);
+    assert_int_equal(weft_run_with(&on_a_ring, expect_backend("epoll", "io_uring: Operation not permitted", 1)), 0);
 }
 
 static void forced_ring_that_is_refused_is_an_error(void **state) {
@@ -174,7 +177,7 @@ static void kernel_is_done_with_the_buffer_of_a_cancelled_read(void **state) {
     assert_int_equal(weft_run(reuse_the_buffer_of_a_cancelled_read()), 0);
 }
 
-/* Every other read can complete, and they all overflow the completion queue. */
+/* Every other read can complete, and they are far more than the ring holds. */
 static async void cancel_a_crowd(void) {
     static pair pairs[CROWD];
     static reading got[CROWD];
@@ -240,7 +243,9 @@ static void unsubmitted_request_never_reaches_a_reused_descriptor(void **state) 
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        RING_TEST(io_uring_is_the_first_choice),
+        RING_TEST(epoll_is_the_default),
+        RING_TEST(option_outranks_the_environment),
+        RING_TEST(option_for_another_system_gives_the_default),
         RING_TEST(refused_ring_gives_epoll_and_the_reason),
         RING_TEST(ring_that_cannot_be_entered_gives_epoll),
         RING_TEST(forced_ring_that_is_refused_is_an_error),

@@ -104,8 +104,7 @@ void __wrap_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op 
 }
 
 void __wrap_weft__op_end(weft__op *op, int result) {
-    /* A cancel that takes effect at once, on epoll, is no event either. */
-    spy.events += !op->cancelling;
+    spy.events++;
     if (op == replaced) {
         result = replacement;
         replaced = NULL;

@@ -4,6 +4,7 @@
 #include <weft/time.h>
 
 int64_t __real_weft__port_now(void);
+int64_t __real_weft__port_rough_now(void);
 void __real_weft__port_idle(const weft__bell *bell, int64_t timeout);
 
 static bool is_virtual;
@@ -14,6 +15,10 @@ static _Thread_local size_t idles;
 
 int64_t __wrap_weft__port_now(void) {
     return is_virtual ? virtual_now : __real_weft__port_now();
+}
+
+int64_t __wrap_weft__port_rough_now(void) {
+    return is_virtual ? virtual_now : __real_weft__port_rough_now();
 }
 
 void __wrap_weft__port_idle(const weft__bell *bell, int64_t timeout) {

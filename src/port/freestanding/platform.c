@@ -41,6 +41,10 @@ int64_t weft__port_now(void) {
     return hooks.now();
 }
 
+int64_t weft__port_rough_now(void) {
+    return weft__port_now();
+}
+
 int weft__port_bell_open(weft__bell *bell) {
     (void)bell;
     return 0;

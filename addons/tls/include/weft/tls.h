@@ -2,8 +2,9 @@
  * @file
  * TLS 1.2 and 1.3 over any stream, through OpenSSL 3. It is the library `weft-tls`.
  *
- * A TLS stream is a `weft_stream`. `weft_shutdown` sends TLS's notice of the end, close_notify, and
- * `weft_close` does not. Its calls give the errors of the stream below, and also:
+ * A TLS stream is a `weft_stream`. `weft_shutdown` sends TLS's notice of the end, close_notify. So
+ * does `weft_close`, unless its task is cancelled or a write has stopped midway. Its calls give the
+ * errors of the stream below, and also:
  * - -ECONNABORTED from a read, if the stream below ends without close_notify, so that the input
  *   may have been cut short;
  * - -EPROTO, from then on, once TLS has failed. `weft_tls_stream_failure` tells why.

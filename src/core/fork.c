@@ -1,0 +1,72 @@
+#include "core/fork.h"
+
+#ifndef WEFT_FREESTANDING
+#include <stdatomic.h>
+
+unsigned weft__generation = 1;
+
+/* Only the thread that forks goes on in the child. */
+static WEFT__PER_THREAD weft__list loops_with_bells;
+
+/* It decides nothing, since most children only go on to exec. The descriptors cannot wait: a daemon
+ * may close them all, and give their numbers to others. */
+static void in_child(void) {
+    weft__generation++;
+    for (weft__node *node; (node = weft__list_first(&loops_with_bells));) {
+        weft_loop *loop = WEFT__CONTAINER(node, weft_loop, with_bell);
+        if (loop->poller)
+            loop->poller->disown(loop->poller);
+        weft__loop_close_bell(loop);
+        loop->ringers = 0;
+        loop->is_forked = true;
+    }
+}
+
+/* Two threads that come at once both register the handler, which may run twice. */
+static int follow_forks(void) {
+    static atomic_bool is_registered;
+    int error = is_registered ? 0 : weft__port_on_fork(in_child);
+    if (error == 0)
+        is_registered = true;
+    return error;
+}
+
+static int open_bell(weft_loop *loop) {
+    int error = follow_forks();
+    if (error == 0)
+        error = weft__port_bell_open(&loop->bell);
+    if (error < 0)
+        return error;
+    weft__list_append(&loops_with_bells, &loop->with_bell);
+    weft__time_turn();
+    return 0;
+}
+
+int weft__loop_open_bell(weft_loop *loop) {
+    weft__check_fork(loop);
+    return loop->bell.open ? 0 : open_bell(loop);
+}
+
+void weft__loop_close_bell(weft_loop *loop) {
+    if (loop->bell.open)
+        weft__list_remove(&loop->with_bell);
+    weft__port_bell_close(&loop->bell);
+}
+
+void weft__renew_after_fork(weft_loop *loop) {
+    if (loop->poller && loop->poller->pending > 0)
+        weft__port_fatal("fork", "a task in the child waits for a handle of the parent", "");
+    if (loop->mail && loop->mail->expected > 0)
+        weft__port_fatal("fork", "a task in the child waits for a thread of the parent", "");
+    if (loop->has_host)
+        weft__port_fatal("fork", "the descriptor from weft_loop_fd stays with the parent", "");
+    loop->is_forked = false;
+    loop->catch_up = (weft__catch_up){0};
+    if (loop->poller)
+        loop->poller->free(loop->poller);
+    loop->poller = NULL;
+    int error = open_bell(loop);
+    if (error < 0)
+        weft__port_fatal("fork", "the child's loop cannot go on: ", weft_strerror(error));
+}
+#endif

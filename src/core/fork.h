@@ -1,0 +1,40 @@
+/* Keeping a loop usable in the child of a fork. Its bell and its poller are the parent's too, so
+ * the child gives them up at once, and makes new ones when it next needs them. */
+#ifndef WEFT_CORE_FORK_H
+#define WEFT_CORE_FORK_H
+
+#include "core/runtime.h"
+
+#ifdef WEFT_FREESTANDING
+static inline int weft__loop_open_bell(weft_loop *loop) {
+    (void)loop;
+    weft__time_turn();
+    return 0;
+}
+
+static inline void weft__loop_close_bell(weft_loop *loop) {
+    (void)loop;
+}
+
+static inline void weft__check_fork(weft_loop *loop) {
+    (void)loop;
+}
+#else
+/* Differs between a process and its child, and is never 0. */
+extern unsigned weft__generation;
+
+/* Returns 0, also if the bell is open already, or an error. */
+int weft__loop_open_bell(weft_loop *loop);
+void weft__loop_close_bell(weft_loop *loop);
+
+void weft__renew_after_fork(weft_loop *loop);
+
+/* Must come before any use of the bell, the poller or the mail. Stops the program if a task still
+ * waits for something that stayed with the parent. */
+static inline void weft__check_fork(weft_loop *loop) {
+    if (WEFT__RARELY(loop->is_forked))
+        weft__renew_after_fork(loop);
+}
+#endif
+
+#endif

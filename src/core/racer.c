@@ -1,0 +1,69 @@
+#include "core/racer.h"
+
+#include "core/scheduler.h"
+
+bool weft__has_lost(weft__task *task) {
+    const weft__racer *racer = weft__racer_of(task);
+    if (!racer || !task->scope->cancelled)
+        return false;
+    const weft__rivalry *each = racer->rivalry;
+    while (each && !each->is_decided)
+        each = each->outer;
+    return each != NULL;
+}
+
+/* A loser that is still served is shielded, and its cleanup has no rivals. */
+bool weft__racer_claim(weft__racer *racer) {
+    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+        if (each->leader && each->leader != racer)
+            return false;
+    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+        each->leader = racer;
+    return true;
+}
+
+void weft__racer_cut_off(weft__racer *racer) {
+    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+        each->cut_off = racer;
+}
+
+static void handle_closing(weft__guard *guard) {
+    weft__racer *racer = WEFT__CONTAINER(guard, weft__racer, guard);
+    if (racer == weft__running_racer())
+        return;
+    racer->missed_close = true;
+    if (racer->calls > 0)
+        weft__racer_cut_off(racer);
+}
+
+/* A call inside another, as on the socket under a layer, leaves the guard where it is. */
+void weft__racer_begins_call(weft__racer *racer, weft__list *guards) {
+    if (racer->calls == 0) {
+        weft__guard_remove(&racer->guard);
+        weft__guard_add(guards, &racer->guard, handle_closing);
+        racer->guarded = guards;
+        racer->missed_close = false;
+    }
+    racer->calls += racer->guarded == guards;
+}
+
+void weft__racer_ends_call(weft__racer *racer, const weft__list *guards) {
+    if (racer->guarded != guards || racer->calls == 0)
+        return;
+    racer->calls--;
+    racer->missed_close = false;
+}
+
+/* A task that races again and again would otherwise keep the turn from ending. */
+int weft__pace(void) {
+    weft__racer *racer = weft__running_racer();
+    if (racer && !racer->has_run && weft__current.overtime > 0 && !weft__cancelled() &&
+        !weft__has_spent_budget()) {
+        racer->is_paced = true;
+        weft__this_thread.budget = 1;
+    }
+    int result = weft__finish(0);
+    if (weft__suspended())
+        weft__current.loop->pacing = weft__running();
+    return result;
+}

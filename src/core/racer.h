@@ -1,0 +1,108 @@
+/*
+ * What keeps a race from dropping a success. A racer is the task of one call of a race, and at most
+ * one racer at a time has taken something that it has yet to return:
+ *
+ * - Input is taken by the racer's own code, after a hint, so a winner cancels the others first.
+ * - Whoever hands a waiting racer an item first claims the lead for it. A racer that leads runs
+ *   before its rivals, and no rival is handed anything meanwhile.
+ * - What a loser was handed in any other way, such as a permit, its wait's `undo` takes back.
+ *
+ * Racers start, and losers end, ahead of the ready queue. So no other task can close a handle
+ * between the race's call and the racer's, or between the winner's return and the race's.
+ */
+#ifndef WEFT_CORE_RACER_H
+#define WEFT_CORE_RACER_H
+
+#include "core/guard.h"
+#include "core/wait.h"
+#include <weft/select.h>
+
+/* A place on the loop's stack of pressing tasks. */
+typedef struct weft__pressing {
+    weft__node node;
+    weft__task *task;
+} weft__pressing;
+
+typedef struct weft__rivalry {
+    /* The task that awaits the race, and its own rivalry if it is a racer. */
+    weft__pressing owner;
+    struct weft__rivalry *outer;
+    /* Ready racers, of this race or of one inside it, that run before their rivals; or NULL. The
+     * first has a call on a handle that has been closed. */
+    struct weft__racer *cut_off;
+    struct weft__racer *leader;
+    bool is_decided;
+    /* Does one arm as a select. The primitives reach it from here, so that a program without races
+     * links no select. */
+    int (*select)(weft_arm arm);
+} weft__rivalry;
+
+typedef struct weft__racer {
+    weft__task task;
+    weft__rivalry *rivalry;
+    /* That of the race which it awaits itself, or NULL. */
+    weft__rivalry *inner;
+    weft__pressing pressing;
+    /* What it waited for when it last suspended, or NULL. */
+    const weft__wait_kind *wait;
+    /* It guards the handle that it used last, whose list this is, with `calls` under way. */
+    weft__guard guard;
+    const weft__list *guarded;
+    unsigned calls;
+    /* That handle has been closed, and no call has said so. */
+    bool missed_close;
+    /* How many rivals have gone first since it last ran. */
+    unsigned char deferrals;
+    /* It leads only because it had to give way, perhaps after taking something. */
+    bool gave_way;
+    bool has_run;
+    /* It is giving way before its first operation. */
+    bool is_paced;
+    bool has_ended;
+} weft__racer;
+
+static inline weft__racer *weft__racer_of(weft__task *task) {
+    return task && task->is_racer ? (weft__racer *)task : NULL;
+}
+
+static inline weft__racer *weft__running_racer(void) {
+    return weft__racer_of(weft__running());
+}
+
+/* Whether `task` is a racer that another's win has cancelled. It must then take nothing. */
+bool weft__has_lost(weft__task *task);
+
+/* Makes `racer` the leader of each race that it is in, unless one has another. */
+bool weft__racer_claim(weft__racer *racer);
+
+/* Puts `racer`, whose handle is being closed, before even a leader. */
+void weft__racer_cut_off(weft__racer *racer);
+
+void weft__racer_begins_call(weft__racer *racer, weft__list *guards);
+void weft__racer_ends_call(weft__racer *racer, const weft__list *guards);
+
+/* `weft__finish(0)` for a call that spends its budget before it does anything. */
+int weft__pace(void);
+
+/* The task of any waiter, or NULL. */
+static inline weft__task *weft__task_behind(weft__waiter *waiter) {
+    if (!waiter->kind->wake)
+        return weft__task_of(waiter);
+    return waiter->kind->task ? waiter->kind->task(waiter) : NULL;
+}
+
+/* The longest waiter of `queue` that may be served, which the caller must then do; or NULL. Racers
+ * wait there as arms, and those whose rivals lead are sent to try again. */
+static inline weft__waiter *weft__next_to_serve(weft__list *queue) {
+    for (;;) {
+        weft__waiter *waiter = weft__first_waiter(queue);
+        if (!waiter || !WEFT__RARELY(waiter->kind->task))
+            return waiter;
+        weft__racer *racer = weft__racer_of(waiter->kind->task(waiter));
+        if (!racer || weft__racer_claim(racer))
+            return waiter;
+        weft__wake(waiter, -EAGAIN);
+    }
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* The order in which the tasks of races run. racer.h gives the rules. */
+#ifndef WEFT_CORE_REFEREE_H
+#define WEFT_CORE_REFEREE_H
+
+#include "core/racer.h"
+
+/* Bracket a race. */
+void weft__referee_begin(weft_loop *loop);
+void weft__referee_end(weft_loop *loop);
+
+/* Has the task of `place` run next, if it is ready by then. The last to be pressed goes first. */
+void weft__press(weft_loop *loop, weft__pressing *place);
+
+#endif
