@@ -3,6 +3,12 @@
 
 #include <stdlib.h>
 
+#if LIBCURL_VERSION_NUM < 0x081400
+/* A program may run with a newer libcurl than it was built with. An older one refuses these. */
+#define CURLMOPT_RESOLVE_THREADS_MAX ((CURLMoption)20)
+#define CURLMOPT_QUICK_EXIT ((CURLMoption)21)
+#endif
+
 /* A wait for one socket in fixed directions. When libcurl wants others, a new watch replaces it. */
 typedef struct watch {
     curl_socket_t fd;
@@ -119,6 +125,10 @@ weft_curl *weft_curl_new(void) {
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, change_timer);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    /* From libcurl 8.20 on, the resolver's threads are the multi handle's. Neither its cleanup nor
+     * a later lookup may wait for those that cancelled transfers have left behind. */
+    curl_multi_setopt(client->multi, CURLMOPT_QUICK_EXIT, 1L);
+    curl_multi_setopt(client->multi, CURLMOPT_RESOLVE_THREADS_MAX, (long)INT32_MAX);
     weft_spawn(client->tasks, run_timer(client));
     return client;
 }

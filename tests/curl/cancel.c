@@ -3,21 +3,25 @@
 
 #include <dirent.h>
 #include <netdb.h>
-#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static weft_waker lookup_began;
-static sem_t lookup_may_end;
+static atomic_int lookups;
+static atomic_bool holds_lookups;
 static int allocations_until_failure;
 
-/* libcurl's resolver thread finds this one, so no name leaves the process. */
+/* libcurl's resolver threads find this one, so no name leaves the process. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                 struct addrinfo **out) {
-    (void)name, (void)service, (void)hints, (void)out;
-    weft_waker_set(&lookup_began);
-    sem_wait(&lookup_may_end);
+    (void)service, (void)out;
+    /* Some versions of libcurl ask for each family apart. */
+    lookups += hints->ai_family != AF_INET6;
+    while (holds_lookups && strncmp(name, "slow", 4) == 0)
+        usleep(1000);
     return EAI_NONAME;
 }
 
@@ -106,31 +110,51 @@ static int count_threads(void) {
     return count;
 }
 
-static async void cancel_does_not_wait_for_a_lookup(void) {
-    SITE_AND_CLIENT(place, client);
-    int threads = count_threads();
-    CURL *easy = easy_for_url("http://slow.invalid/");
-    {
-        WEFT_GROUP(victim);
-        weft_spawn(&victim, weft_curl_perform(client, easy, NULL));
-        assert_int_equal(await weft_waker_wait(&lookup_began), 0);
-    }
-    curl_easy_cleanup(easy);
-    await expect_body(client, &place, "/missing", "gone");
-    sem_post(&lookup_may_end);
+/* Cancels a transfer in a lookup that lasts until `end_lookups`. */
+static async void abandon_lookup(weft_curl *client) {
+    holds_lookups = true;
+    int before = lookups;
+    char url[64];
+    snprintf(url, sizeof url, "http://slow%d.invalid/", before);
+    CURL *easy = easy_for_url(url);
+    defer curl_easy_cleanup(easy);
+    WEFT_GROUP(victim);
+    weft_spawn(&victim, weft_curl_perform(client, easy, NULL));
+    while (lookups == before)
+        assert_int_equal(await weft_sleep(WEFT_MS(1)), 0);
+}
+
+static async void end_lookups(int threads) {
+    holds_lookups = false;
     while (count_threads() > threads)
         assert_int_equal(await weft_sleep(WEFT_MS(1)), 0);
 }
 
-static async void failed_lookup_is_reported(void) {
+static async void cancel_does_not_wait_for_a_lookup(void) {
     SITE_AND_CLIENT(place, client);
+    int threads = count_threads();
+    await abandon_lookup(client);
+    await expect_body(client, &place, "/missing", "gone");
+    await end_lookups(threads);
+}
+
+static async void freeing_the_client_does_not_wait_for_a_lookup(void) {
+    int threads = count_threads();
+    weft_curl *client = weft_curl_new();
+    await abandon_lookup(client);
+    await weft_curl_free(client);
+    await end_lookups(threads);
+}
+
+static async void failed_lookup_is_reported_without_waiting_for_abandoned_ones(void) {
+    SITE_AND_CLIENT(place, client);
+    int threads = count_threads();
+    for (int i = 0; i < 30; i++)
+        await abandon_lookup(client);
     CURL *easy = easy_for_url("http://absent.invalid/");
     defer curl_easy_cleanup(easy);
-    WEFT_GROUP(transfer);
-    weft_spawn(&transfer, weft_curl_perform(client, easy, NULL));
-    assert_int_equal(await weft_waker_wait(&lookup_began), 0);
-    sem_post(&lookup_may_end);
-    assert_int_equal(await weft_join(&transfer), -ENXIO);
+    assert_int_equal(await weft_curl_perform(client, easy, NULL), -ENXIO);
+    await end_lookups(threads);
 }
 
 static async void cancel_in_the_queue_for_a_connection_lets_the_next_through(void) {
@@ -247,14 +271,14 @@ static async void lack_of_memory_to_wait_ends_the_transfer_and_not_the_client(vo
 }
 
 int main(void) {
-    sem_init(&lookup_may_end, 0, 0);
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(cancelled_caller_sends_nothing),
         ASYNC_TEST(cancel_closes_its_connection_and_spares_the_others),
         ASYNC_TEST(cancel_within_a_body_gives_none_of_it),
         ASYNC_TEST(timeout_ends_a_connect_that_hangs),
         ASYNC_TEST(cancel_does_not_wait_for_a_lookup),
-        ASYNC_TEST(failed_lookup_is_reported),
+        ASYNC_TEST(freeing_the_client_does_not_wait_for_a_lookup),
+        ASYNC_TEST(failed_lookup_is_reported_without_waiting_for_abandoned_ones),
         ASYNC_TEST(cancel_in_the_queue_for_a_connection_lets_the_next_through),
         ASYNC_TEST(transfer_that_ends_as_it_is_cancelled_succeeds),
         ASYNC_TEST(cancel_at_any_turn_leaves_the_client_sound),

@@ -30,7 +30,8 @@ typedef struct weft_curl weft_curl;
 WEFT__API weft_curl *weft_curl_new(void);
 
 /**
- * Closes the connections of `client` and frees it. It cannot be cancelled. NULL does nothing.
+ * Closes the connections of `client` and frees it, without waiting for a name lookup. It cannot be
+ * cancelled. NULL does nothing.
  *
  * Every transfer that has not ended gives -EBADF, also one that was spawned just before and has not
  * started. None may start once this call has returned.
