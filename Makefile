@@ -65,6 +65,12 @@ test-portable:
 cross:
 	scripts/cross "$(BUILD)/cross"
 
+# The add-ons' tests, with conda-forge's newest libpq, libcurl and libuv.
+.PHONY: test-newest
+test-newest:
+	@scripts/deps build extra addon test
+	JOBS=$(JOBS) scripts/test-newest "$(BUILD)/newest"
+
 # The core on a Cortex-M, and the core and I/O tests on AArch64 and with musl.
 .PHONY: test-targets test-firmware test-aarch64 test-musl target-tools
 test-targets: test-firmware test-aarch64 test-musl
