@@ -2,6 +2,7 @@
 
 #include "recovery.h"
 #include "wire.h"
+#include <libpq-events.h>
 #include <poll.h>
 
 bool weft_postgres__is_clean(const weft_postgres *self) {
@@ -10,7 +11,7 @@ bool weft_postgres__is_clean(const weft_postgres *self) {
            PQpipelineStatus(self->native) == PQ_PIPELINE_OFF;
 }
 
-async void weft_postgres__clean(weft_postgres *self, const char *reset, char *error) {
+async void weft_postgres__clean(weft_postgres *self) {
     {
         WEFT_SHIELD(to_the_end, WEFT_FOREVER);
         await weft_postgres__settle(self);
@@ -20,17 +21,28 @@ async void weft_postgres__clean(weft_postgres *self, const char *reset, char *er
     if (self->has_listened)
         await weft_postgres__command(self, "UNLISTEN *", NULL);
     self->has_listened = false;
-    if (reset)
-        await weft_postgres__command(self, reset, error);
     if (!weft_postgres__is_clean(self))
         weft_postgres__lose(self);
+}
+
+/* libpq's events also show a statement that was run through `weft_postgres_native`. */
+static int note_use(PGEventId event, void *details, void *connection) {
+    (void)details;
+    if (event == PGEVT_RESULTCREATE)
+        ((weft_postgres *)connection)->is_used = true;
+    return true;
+}
+
+int weft_postgres__watch_use(weft_postgres *self) {
+    return PQregisterEventProc(self->native, note_use, "weft", self) ? 0 : -ENOMEM;
 }
 
 void weft_postgres__wipe(weft_postgres *self) {
     self->error[0] = '\0';
     self->sqlstate[0] = '\0';
-    for (PGnotify *each; (each = PQnotifies(self->native));)
-        PQfreemem(each);
+    self->is_used = false;
+    weft_postgres__backlog_fill(&self->backlog, self->native);
+    weft_postgres__backlog_clear(&self->backlog);
 }
 
 bool weft_postgres__has_input(const weft_postgres *self) {

@@ -7,11 +7,13 @@
 /* Whether it is alive as far as is known, and has no statement, transaction or channel. */
 bool weft_postgres__is_clean(const weft_postgres *self);
 
-/* Makes it clean, or else loses it. No recovery runs afterwards. `error` is told why the server
- * refused `reset`. Either may be NULL. */
-async void weft_postgres__clean(weft_postgres *self, const char *reset, char *error);
+/* Makes it clean, or else loses it. No recovery runs afterwards. */
+async void weft_postgres__clean(weft_postgres *self);
 
-/* Drops the last user's error and notifications. */
+/* From now on, each statement sets `is_used`. Returns 0 or -ENOMEM. */
+int weft_postgres__watch_use(weft_postgres *self);
+
+/* Drops the last user's error and notifications, and clears `is_used`. */
 void weft_postgres__wipe(weft_postgres *self);
 
 /* Whether the server has sent something unasked. As a rule, that is its farewell. */

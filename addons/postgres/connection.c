@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define DEFAULT_RECOVERY_TIMEOUT WEFT_SEC(2)
+#define DEFAULT_NOTIFICATION_MEMORY ((size_t)8 << 20)
 
 void weft_postgres__describe(char *error, const char *text) {
     if (!error)
@@ -48,6 +49,9 @@ async int weft_postgres__open(weft_postgres **out, const char *conninfo,
     self->recovery_timeout =
         options->recovery_timeout ? options->recovery_timeout : DEFAULT_RECOVERY_TIMEOUT;
     self->tasks = tasks;
+    weft_postgres__backlog_init(&self->backlog, options->notification_memory
+                                                    ? options->notification_memory
+                                                    : DEFAULT_NOTIFICATION_MEMORY);
     self->heard_at = weft_now();
     weft_event_set(&self->call_ended);
     weft_event_set(&self->recovery_ended);
@@ -87,6 +91,8 @@ async void weft_postgres__quiesce(weft_postgres *self) {
 
 void weft_postgres__free(weft_postgres *self) {
     PQfinish(self->native);
+    weft_postgres__backlog_clear(&self->backlog);
+    free(self->way_back);
     free(self);
 }
 

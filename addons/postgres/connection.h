@@ -2,6 +2,9 @@
 #ifndef WEFT_POSTGRES_CONNECTION_H
 #define WEFT_POSTGRES_CONNECTION_H
 
+#include "backlog.h"
+#include "flusher.h"
+#include <stdio.h>
 #include <sys/queue.h>
 #include <weft.h>
 #include <weft/postgres.h>
@@ -25,6 +28,13 @@ struct weft_postgres {
     /* When a statement last came to its end. */
     int64_t heard_at;
 
+    /* How often the socket has filled up with the statement that is being sent. */
+    int stalls;
+    /* Is sending it, unless this is NULL. It outlasts a cancel, but not the recovery. */
+    weft_postgres__flusher *flusher;
+
+    weft_postgres__backlog backlog;
+
     char error[WEFT_POSTGRES_ERROR_SIZE];
     char sqlstate[6];
     /* Whether the call in progress leaves those two alone. */
@@ -34,6 +44,13 @@ struct weft_postgres {
     weft_postgres_pool *lender;
     TAILQ_ENTRY(weft_postgres) idle_link;
     int64_t idle_since;
+    /* Whether a statement has run since it was lent. Never set with `keeps_session`. */
+    bool is_used;
+    /* Gets all that is sent, unless it is NULL. */
+    FILE *transcript;
+    /* The statements that restore what `setup` left, or NULL. */
+    char *way_back;
+    bool is_baseline_unknown;
 };
 
 /* Puts as much of `text` as fits in an error's buffer, which may be NULL. */

@@ -6,13 +6,17 @@
 #include "dial.h"
 
 #include "connection.h"
+#include "refusal.h"
 #include "settings.h"
 #include <netdb.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 enum {
-    MOST_ADDRESSES = 16
+    MOST_ADDRESSES = 64
 };
 
 typedef struct dialing {
@@ -23,6 +27,8 @@ typedef struct dialing {
     const char *role;
     weft_postgres__server server;
     PGconn *native;
+    /* Whether a server has said no in a way that ends the walk. */
+    bool is_refused;
     /* A line or two for each attempt that failed. */
     char failures[WEFT_POSTGRES_ERROR_SIZE];
 } dialing;
@@ -41,6 +47,18 @@ static int note_error(dialing *self, const char *action, int error) {
              error == -ENXIO ? "there is no such host" : weft_strerror(error));
     note(self, line);
     return error;
+}
+
+static int note_refusal(dialing *self, const PGconn *native) {
+    weft_postgres__refusal refusal;
+    weft_postgres__read_refusal(&refusal, native);
+    self->is_refused = refusal.is_final;
+    /* The hosts before it must not crowd out the reason that counts. */
+    if (refusal.is_final &&
+        strlen(self->failures) + strlen(refusal.message) >= sizeof self->failures)
+        self->failures[0] = '\0';
+    note(self, refusal.message);
+    return refusal.error;
 }
 
 static void drop_notice(void *context, const PGresult *notice) {
@@ -88,21 +106,40 @@ static async int try_address(dialing *self) {
     if (!native)
         return note_error(self, "connect to", weft_cancelled() ? -ECANCELED : -ENOMEM);
     PQsetNoticeReceiver(native, drop_notice, NULL);
+    PGVerbosity usual = PQsetErrorVerbosity(native, PQERRORS_VERBOSE);
     int error = await weft_timeout(self->settings.timeout, shake_hands(native));
     if (error == 0) {
+        PQsetErrorVerbosity(native, usual);
         self->native = native;
         return 0;
     }
     if (error == -ECONNREFUSED)
-        note(self, PQerrorMessage(native));
+        error = note_refusal(self, native);
     else
         note_error(self, "connect to", error);
     PQfinish(native);
     return error;
 }
 
-static bool is_final(int result) {
-    return result == 0 || result == -ECANCELED;
+static bool is_final(const dialing *self, int result) {
+    return result == 0 || result == -ECANCELED || self->is_refused;
+}
+
+static size_t random_below(size_t limit) {
+    uint64_t number;
+    if (getentropy(&number, sizeof number) != 0)
+        number = (uint64_t)(weft_now() / WEFT_US(1));
+    return (size_t)(number % limit);
+}
+
+/* Fills `order` with the numbers below `count`, in the order in which they are to be tried. */
+static void arrange(const dialing *self, size_t *order, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t place = self->settings.is_balanced ? random_below(i + 1) : i;
+        if (place < i)
+            order[i] = order[place];
+        order[place] = i;
+    }
 }
 
 static bool needs_lookup(const weft_postgres__server *server) {
@@ -123,10 +160,12 @@ static async int try_server(dialing *self) {
     if (count < 0)
         return note_error(self, "look up", count);
 
+    size_t order[MOST_ADDRESSES];
+    arrange(self, order, (size_t)count);
     int error = -ENXIO;
-    for (int i = 0; i < count && !is_final(error); i++) {
+    for (int i = 0; i < count && !is_final(self, error); i++) {
         size_t size;
-        const struct sockaddr *address = weft_address_sockaddr(&found[i], &size);
+        const struct sockaddr *address = weft_address_sockaddr(&found[order[i]], &size);
         if (getnameinfo(address, (socklen_t)size, server->address, sizeof server->address, NULL, 0,
                         NI_NUMERICHOST) == 0)
             error = await try_address(self);
@@ -134,11 +173,11 @@ static async int try_server(dialing *self) {
     return error;
 }
 
-static async int try_servers(dialing *self, const char *role) {
+static async int try_servers(dialing *self, const size_t *order, const char *role) {
     self->role = role;
     int error = -ENXIO;
-    for (size_t i = 0; i < self->settings.server_count && !is_final(error); i++) {
-        weft_postgres__get_server(&self->server, &self->settings, i);
+    for (size_t i = 0; i < self->settings.server_count && !is_final(self, error); i++) {
+        weft_postgres__get_server(&self->server, &self->settings, order[i]);
         error = await try_server(self);
     }
     return error;
@@ -151,11 +190,18 @@ async int weft_postgres__dial(PGconn **out, const char *conninfo,
     if (error < 0)
         return error;
     defer PQconninfoFree(self.settings.all);
+    size_t *order = calloc(self.settings.server_count, sizeof *order);
+    if (!order) {
+        weft_postgres__describe(options->error, weft_strerror(-ENOMEM));
+        return -ENOMEM;
+    }
+    defer free(order);
+    arrange(&self, order, self.settings.server_count);
 
-    error = await try_servers(&self, self.settings.prefers_standby ? "standby" : NULL);
-    if (self.settings.prefers_standby && !is_final(error)) {
+    error = await try_servers(&self, order, self.settings.prefers_standby ? "standby" : NULL);
+    if (self.settings.prefers_standby && !is_final(&self, error)) {
         self.failures[0] = '\0';
-        error = await try_servers(&self, "any");
+        error = await try_servers(&self, order, "any");
     }
     if (error < 0)
         weft_postgres__describe(options->error, self.failures);

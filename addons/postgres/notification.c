@@ -46,7 +46,12 @@ async int weft_postgres_unlisten(weft_postgres *connection, const char *channel)
 
 static async int take_notification(weft_postgres *self, void *argument) {
     PGnotify **out = argument;
-    while (!(*out = PQnotifies(self->native))) {
+    if (weft_postgres__backlog_take(&self->backlog, out) < 0)
+        return weft_postgres__fail(self, -ENOBUFS,
+                                   "too many notifications were unread, and some were dropped");
+    /* These bypass the backlog. The socket is read only when none is left, so a burst waits in the
+     * server. */
+    while (!*out && !(*out = PQnotifies(self->native))) {
         int error = await weft_postgres__receive(self);
         if (error < 0)
             return error;

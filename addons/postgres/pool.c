@@ -3,6 +3,7 @@
  * whichever is ready first goes to the longest waiter. So a cancel wastes no work, and deadlines
  * shorter than a handshake cannot keep the pool empty.
  */
+#include "baseline.h"
 #include "cleaning.h"
 #include "settings.h"
 #include "wire.h"
@@ -36,6 +37,7 @@ struct weft_postgres_pool {
 
     weft_postgres_counters counters;
     size_t opening;
+    /* Those that are one round trip from being ready, so that no other is opened in their place. */
     size_t checking;
     size_t cleaning;
 
@@ -135,23 +137,52 @@ static async void check(weft_postgres_pool *self, weft_postgres *connection) {
     admit(self, connection);
 }
 
-static async void clean(weft_postgres_pool *self, weft_postgres *connection) {
-    await weft_postgres__clean(connection, self->options.reset, self->options.connection.error);
+/* Returns whether the connection is fit for another borrower. */
+static async bool reset(const weft_postgres_pool *self, weft_postgres *connection) {
+    const weft_postgres_pool_options *options = &self->options;
+    await weft_postgres__clean(connection);
+    if (connection->is_used) {
+        const char *way_back = weft_postgres__way_back(connection);
+        if (!way_back)
+            return false;
+        await weft_postgres__command(connection, way_back, options->connection.error);
+    }
+    if (options->reset)
+        await weft_postgres__command(connection, options->reset, options->connection.error);
+    return weft_postgres__is_clean(connection);
+}
+
+static async void clean(weft_postgres_pool *self, weft_postgres *connection, bool is_quick) {
+    bool is_fit = await reset(self, connection);
     self->cleaning--;
-    admit(self, connection);
+    self->checking -= is_quick;
+    if (is_fit) {
+        admit(self, connection);
+        return;
+    }
+    discard(self, connection);
+    serve(self);
+}
+
+static async int prepare(const weft_postgres_pool *self, weft_postgres *connection) {
+    const weft_postgres_pool_options *options = &self->options;
+    if (options->keeps_session)
+        return options->setup
+                   ? await weft_postgres__set_up(connection, options->setup, options->argument)
+                   : 0;
+    int error = weft_postgres__watch_use(connection);
+    if (error < 0 || !options->setup)
+        return error;
+    return await weft_postgres__set_up_baseline(connection, options->setup, options->argument);
 }
 
 static async int connect_and_set_up(weft_postgres_pool *self, weft_postgres **out) {
     const weft_postgres_pool_options *options = &self->options;
     int error = await weft_postgres__open(out, self->conninfo, &options->connection, self->tasks);
-    if (error < 0 || !options->setup)
+    if (error < 0)
         return error;
     weft_postgres *connection = *out;
-    error = await options->setup(connection, options->argument);
-    if (error >= 0) {
-        await weft_postgres__clean(connection, NULL, NULL);
-        error = connection->is_lost ? -ECONNRESET : 0;
-    }
+    error = await prepare(self, connection);
     if (error == 0)
         return 0;
     weft_postgres__describe(options->connection.error,
@@ -218,6 +249,11 @@ static void serve(weft_postgres_pool *self) {
     weft_condition_broadcast(&self->changed);
 }
 
+static void take_back(weft_postgres_pool *self, weft_postgres *connection) {
+    connection->lender = NULL;
+    self->counters.in_use--;
+}
+
 async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out) {
     *out = NULL;
     if (weft_cancelled())
@@ -234,6 +270,11 @@ async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out) {
         dequeue(pool, &self);
         return error;
     }
+    if (error < 0 && self.connection) {
+        take_back(pool, self.connection);
+        admit(pool, self.connection);
+        return error;
+    }
     *out = self.connection;
     return self.error;
 }
@@ -247,15 +288,16 @@ void weft_postgres_release(weft_postgres *connection) {
                 self ? "in the middle of a call" : "not acquired from a pool");
         abort();
     }
-    connection->lender = NULL;
-    self->counters.in_use--;
-    if (weft_postgres__is_clean(connection) && !self->options.reset) {
+    take_back(self, connection);
+    bool is_clean = weft_postgres__is_clean(connection);
+    if (is_clean && !connection->is_used && !self->options.reset) {
         shelve(self, connection);
         serve(self);
         return;
     }
     self->cleaning++;
-    weft_spawn(self->tasks, clean(self, connection));
+    self->checking += is_clean;
+    weft_spawn(self->tasks, clean(self, connection, is_clean));
 }
 
 void weft_postgres__pool_forget(weft_postgres_pool *pool) {

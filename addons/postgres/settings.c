@@ -42,7 +42,7 @@ static int merge(PQconninfoOption **out, const char *conninfo, const char *key, 
     return 0;
 }
 
-/* libpq checks this setting last, so no probe can get past it. */
+/* libpq checks this setting and `load_balance_hosts` last, so no probe can get past them. */
 static bool is_role(const char *text) {
     static const char *const roles[] = {"any",     "read-write", "read-only",
                                         "primary", "standby",    "prefer-standby"};
@@ -118,6 +118,11 @@ static int interpret(weft_postgres__settings *self, char *error) {
     if (!is_role(role))
         return refuse(error, -EINVAL, "target_session_attrs names no kind of server");
     self->prefers_standby = strcmp(role, "prefer-standby") == 0;
+    /* Before libpq 16 there is no such setting. */
+    const char *balance = find(self->all, "load_balance_hosts")->val;
+    self->is_balanced = balance && strcmp(balance, "random") == 0;
+    if (balance && !self->is_balanced && strcmp(balance, "disable") != 0)
+        return refuse(error, -EINVAL, "load_balance_hosts is neither disable nor random");
 
     long number;
     if (!parse_integer(&number, value_of(self->all, "connect_timeout")))

@@ -13,6 +13,8 @@ typedef struct weft_postgres__settings {
     const char *ports;
     size_t server_count;
     bool prefers_standby;
+    /* Whether hosts, and the addresses of each, are tried in random order. */
+    bool is_balanced;
     /* For each address. */
     int64_t timeout;
 } weft_postgres__settings;

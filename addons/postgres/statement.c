@@ -46,6 +46,14 @@ static int report_loss(weft_postgres *self) {
     return weft_postgres__fail(self, weft_postgres__lose(self), "the connection is lost");
 }
 
+static bool send_statement(weft_postgres *self, const statement *running) {
+    if (!self->transcript)
+        return running->send(self->native, running->argument);
+    PQtrace(self->native, self->transcript);
+    defer PQuntrace(self->native);
+    return running->send(self->native, running->argument);
+}
+
 static async int exchange(weft_postgres *self, void *argument) {
     statement *running = argument;
     if (self->is_lost)
@@ -53,7 +61,7 @@ static async int exchange(weft_postgres *self, void *argument) {
     if (weft_cancelled())
         return -ECANCELED;
     bool was_in_transaction = weft_postgres__in_transaction(self);
-    if (!running->send(self->native, running->argument))
+    if (!send_statement(self, running))
         return PQstatus(self->native) == CONNECTION_OK
                    ? weft_postgres__fail(self, -EINVAL, PQerrorMessage(self->native))
                    : report_loss(self);

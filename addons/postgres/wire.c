@@ -3,10 +3,26 @@
 #include <string.h>
 #include <sys/socket.h>
 
+/* A statement that fills the socket more often than this is left to a flusher. */
+#define STALLS_ON_THE_LOOP 1
+/* A flusher's patience doubles with each stall, so that a slow network causes few of them. */
+#define FIRST_PATIENCE WEFT_MS(10)
+#define MOST_DOUBLINGS 10
+
 /* Weak, since it is there only if libpq was built with OpenSSL. */
 extern int SSL_pending(const void *session) __attribute__((__weak__));
 
+static int finish_flusher(weft_postgres *self) {
+    int unsent = weft_postgres__flusher_finish(self->flusher);
+    self->flusher = NULL;
+    return unsent;
+}
+
 int weft_postgres__lose(weft_postgres *self) {
+    if (self->flusher) {
+        weft_postgres__flusher_abort(self->flusher);
+        finish_flusher(self);
+    }
     /* The server should not keep the session's locks until the owner gets round to closing. */
     if (!self->is_lost && PQsocket(self->native) >= 0)
         shutdown(PQsocket(self->native), SHUT_RDWR);
@@ -27,6 +43,7 @@ static int consume(weft_postgres *self) {
 async int weft_postgres__receive(weft_postgres *self) {
     if (self->is_lost || PQstatus(self->native) != CONNECTION_OK)
         return weft_postgres__lose(self);
+    weft_postgres__backlog_fill(&self->backlog, self->native);
     if (has_decrypted_input(self->native))
         return consume(self);
     int error = await weft_wait_readable(PQsocket(self->native));
@@ -37,22 +54,47 @@ async int weft_postgres__receive(weft_postgres *self) {
 static async int make_room(weft_postgres *self) {
     int fd = PQsocket(self->native);
     weft_arm arms[] = {weft_on_writable(fd), weft_on_readable(fd)};
-    int error = await weft_select(NULL, arms, 2);
-    return error < 0 ? error : consume(self);
+    size_t chosen;
+    int error = await weft_select(&chosen, arms, 2);
+    if (error < 0 || chosen == 0)
+        return error;
+    /* A flusher takes no input while it waits, so a server that talks needs one with little
+     * patience. */
+    if (self->stalls > STALLS_ON_THE_LOOP)
+        self->stalls = STALLS_ON_THE_LOOP;
+    error = consume(self);
+    weft_postgres__backlog_fill(&self->backlog, self->native);
+    return error;
+}
+
+static async int send_all(weft_postgres *self) {
+    for (;;) {
+        int doublings = self->stalls - STALLS_ON_THE_LOOP - 1;
+        if (!self->flusher && doublings >= 0)
+            self->flusher = weft_postgres__flusher_start(self->native, FIRST_PATIENCE << doublings);
+        int error = self->flusher ? await weft_postgres__flusher_wait(self->flusher) : 0;
+        if (error < 0)
+            return error;
+        int unsent = self->flusher ? finish_flusher(self) : PQflush(self->native);
+        if (unsent <= 0) {
+            self->stalls = 0;
+            return unsent < 0 ? weft_postgres__lose(self) : 0;
+        }
+        if (doublings < MOST_DOUBLINGS)
+            self->stalls++;
+        error = await make_room(self);
+        if (error < 0)
+            return error;
+    }
 }
 
 async int weft_postgres__next_result(weft_postgres *self, PGresult **out) {
     *out = NULL;
-    int unsent;
-    while ((unsent = PQflush(self->native)) > 0) {
-        int error = await make_room(self);
-        if (error < 0)
-            return error;
-    }
-    if (unsent < 0)
-        return weft_postgres__lose(self);
+    int error = await send_all(self);
+    if (error < 0)
+        return error;
     while (PQisBusy(self->native)) {
-        int error = await weft_postgres__receive(self);
+        error = await weft_postgres__receive(self);
         if (error < 0)
             return error;
     }
@@ -60,10 +102,12 @@ async int weft_postgres__next_result(weft_postgres *self, PGresult **out) {
         return weft_postgres__lose(self);
 
     *out = PQgetResult(self->native);
-    if (!*out)
+    if (!*out) {
         self->heard_at = weft_now();
-    else if (strcmp(PQcmdStatus(*out), "LISTEN") == 0)
+        weft_postgres__backlog_fill(&self->backlog, self->native);
+    } else if (strcmp(PQcmdStatus(*out), "LISTEN") == 0) {
         self->has_listened = true;
+    }
     return 0;
 }
 

@@ -76,11 +76,115 @@ static async void bad_settings_are_named(void) {
     assert_mentions(reason, "recovery_timeout");
 }
 
-static async void a_refusal_is_explained(void) {
-    assert_int_equal(await try_connect("user=stranger"), -ECONNREFUSED);
-    assert_mentions(reason, "role \"stranger\" does not exist");
+static async void an_absent_server_is_named(void) {
     assert_int_equal(await try_connect("port=1"), -ECONNREFUSED);
     assert_mentions(reason, ".s.PGSQL.1");
+}
+
+static async void make_guarded_roles(void) {
+    await execute(observer, "CREATE ROLE guarded LOGIN PASSWORD 'right'; CREATE ROLE barred LOGIN; "
+                            "CREATE ROLE rationed LOGIN CONNECTION LIMIT 0; "
+                            "REVOKE CONNECT ON DATABASE template1 FROM PUBLIC");
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s/data/pg_hba.conf", server_folder);
+    FILE *file = fopen(name, "w");
+    assert_non_null(file);
+    fputs("local all guarded scram-sha-256\nlocal all barred reject\nlocal all all trust\n", file);
+    fclose(file);
+    await control_server("restart");
+}
+
+static async void a_refusal_has_its_own_error_and_ends_the_search(void) {
+    static const struct {
+        const char *settings;
+        int error;
+        const char *message;
+    } cases[] = {
+        {"user=guarded password=wrong", -EACCES, "FATAL:  password authentication failed"},
+        {"user=guarded passfile=/nonexistent", -EACCES, "no password supplied"},
+        {"user=stranger", -EACCES, "FATAL:  role \"stranger\" does not exist"},
+        {"user=barred", -EACCES, "FATAL:  pg_hba.conf rejects"},
+        {"user=guarded password=right dbname=template1", -EACCES, "FATAL:  permission denied"},
+        {"dbname=absent", -ENOENT, "FATAL:  database \"absent\" does not exist"},
+        {"dbname=absent target_session_attrs=prefer-standby", -ENOENT, "\"absent\""},
+        {"user=rationed", -ECONNREFUSED, "FATAL:  too many connections"},
+    };
+    await make_guarded_roles();
+    assert_int_equal(await try_connect("user=guarded password=right"), 0);
+    relay next;
+    await open_relay(&next);
+    defer await close_relay(&next);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        /* The hosts before the server say enough to fill the message. */
+        char string[512];
+        snprintf(string, sizeof string,
+                 "host=/none,/none,/none,/none,%s,127.0.0.1 port=1,1,1,1,5432,%d user=weft "
+                 "dbname=postgres sslmode=disable %s",
+                 server_folder, next.port, cases[i].settings);
+        assert_int_equal(await try_connect(string), cases[i].error);
+        assert_mentions(reason, cases[i].message);
+        assert_null(strstr(reason, "LOCATION"));
+
+        weft_postgres_pool *pool =
+            open_pool(string, (weft_postgres_pool_options){.connection.error = reason});
+        defer await weft_postgres_pool_close(pool);
+        assert_int_equal(await weft_postgres_pool_query(pool, NULL, "SELECT 1", 0, NULL),
+                         cases[i].error);
+        assert_mentions(reason, cases[i].message);
+    }
+    assert_int_equal(next.sessions, 0);
+}
+
+static async void say_not_yet(weft_listener *listener) {
+    static const char report[] = "E\0\0\0\x1dSFATAL\0C57P03\0Mstarting\0";
+    weft_stream *client;
+    assert_int_equal(await weft_accept(listener, &client), 0);
+    defer weft_close(client);
+    char startup[256];
+    assert_true(await weft_read(client, startup, sizeof startup) > 0);
+    await weft_write(client, report, sizeof report);
+}
+
+static async void a_server_that_is_starting_is_passed_over(void) {
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, IPV4, NULL), 0);
+    defer weft_listener_close(listener);
+    WEFT_GROUP(serving);
+    weft_spawn(&serving, say_not_yet(listener));
+    char more[128];
+    snprintf(more, sizeof more, "host=127.0.0.1,/none port=%d,1 sslmode=disable",
+             weft_listener_port(listener));
+    assert_int_equal(await try_connect(more), -ECONNREFUSED);
+    assert_mentions(reason, "FATAL:  starting");
+    assert_mentions(reason, "/none");
+}
+
+/* Whether each of two places is sometimes tried first, where nothing listens. */
+static async bool order_varies(const char *settings, const char *one, const char *other) {
+    bool was_first[2] = {false, false};
+    for (int round = 0; round < 64 && !(was_first[0] && was_first[1]); round++) {
+        assert_int_equal(await try_connect(settings), -ECONNREFUSED);
+        assert_mentions(reason, one);
+        assert_mentions(reason, other);
+        was_first[strstr(reason, one) < strstr(reason, other)] = true;
+    }
+    return was_first[0] && was_first[1];
+}
+
+static async void load_balance_hosts_means_what_it_does_to_libpq(void) {
+    assert_false(await order_varies("host=/one,/other", "/one", "/other"));
+    assert_int_equal(await try_connect("load_balance_hosts=maybe"), -EINVAL);
+    assert_mentions(reason, "load_balance_hosts");
+    if (PQlibVersion() < 160000) {
+        assert_int_equal(await try_connect("load_balance_hosts=random"), -EINVAL);
+        return;
+    }
+    assert_true(await order_varies("host=/one,/other load_balance_hosts=random", "/one", "/other"));
+    await open_name_server();
+    defer await close_mock(&dns);
+    add_record(&dns, "db.test", "127.0.0.2");
+    assert_true(await order_varies("host=db.test port=1 load_balance_hosts=random", "127.0.0.1",
+                                   "127.0.0.2"));
 }
 
 static async void names_are_looked_up_on_the_loop(void) {
@@ -174,24 +278,30 @@ static async void the_role_of_a_server_is_heeded(void) {
     assert_int_equal(await try_connect("target_session_attrs=prefer-standby"), 0);
 }
 
-static async void tls_verifies_the_name_and_takes_whole_records(void) {
+/* Starts tls_server.py, and connects to it by the name in its certificate. */
+static async weft_postgres *connect_with_tls(weft_process **child) {
     await open_name_server();
     defer await close_mock(&dns);
     char text[PATH_MAX];
     snprintf(text, sizeof text, "%s/tls_server.py", getenv("POSTGRES_TESTS"));
     const char *argv[] = {"python3", text, server_folder, NULL};
     weft_process_options piped = {.out = WEFT_STDIO_PIPE};
-    weft_process *child;
-    assert_int_equal(await weft_process_spawn(&child, argv, &piped), 0);
-    defer await weft_process_free(child);
+    assert_int_equal(await weft_process_spawn(child, argv, &piped), 0);
     char port[16];
-    assert_true(await weft_read_line(weft_process_pipe(child, 1), port, sizeof port) > 0);
+    assert_true(await weft_read_line(weft_process_pipe(*child, 1), port, sizeof port) > 0);
 
     snprintf(text, sizeof text, "host=db.test sslmode=verify-full sslrootcert=%s/tls.crt port=%s",
              server_folder, port);
     weft_postgres_options options = {.resolve = &own_resolver};
     weft_postgres *connection;
     assert_int_equal(await weft_postgres_connect(&connection, text, &options), 0);
+    return connection;
+}
+
+static async void tls_verifies_the_name_and_takes_whole_records(void) {
+    weft_process *child;
+    weft_postgres *connection = await connect_with_tls(&child);
+    defer await weft_process_free(child);
     defer await weft_postgres_close(connection);
     PGresult *result;
     assert_int_equal(await weft_postgres_query(connection, &result, "SELECT", 0, NULL), 0);
@@ -199,11 +309,27 @@ static async void tls_verifies_the_name_and_takes_whole_records(void) {
     PQclear(result);
 }
 
+static async void a_cancel_is_encrypted_if_libpq_can_do_that(void) {
+    weft_process *child;
+    weft_postgres *connection = await connect_with_tls(&child);
+    defer await weft_process_free(child);
+    defer await weft_postgres_close(connection);
+    assert_int_equal(await weft_postgres_query(connection, NULL, "SELECT", 0, NULL), 0);
+    assert_int_equal(await weft_timeout(WEFT_MS(1), weft_postgres_execute(connection, ENDLESS)),
+                     -ETIMEDOUT);
+    char line[16];
+    assert_true(await weft_read_line(weft_process_pipe(child, 1), line, sizeof line) > 0);
+    assert_mentions(line, PQlibVersion() >= 170000 ? "encrypted" : "plain");
+}
+
 int run_connect_tests(void) {
     const struct CMUnitTest tests[] = {
         DATABASE_TEST(a_uri_connects),
         DATABASE_TEST(bad_settings_are_named),
-        DATABASE_TEST(a_refusal_is_explained),
+        DATABASE_TEST(an_absent_server_is_named),
+        DATABASE_TEST(a_refusal_has_its_own_error_and_ends_the_search),
+        DATABASE_TEST(a_server_that_is_starting_is_passed_over),
+        DATABASE_TEST(load_balance_hosts_means_what_it_does_to_libpq),
         DATABASE_TEST(names_are_looked_up_on_the_loop),
         DATABASE_TEST(a_host_from_a_service_file_is_resolved_too),
         DATABASE_TEST(a_lookup_can_be_cancelled),
@@ -211,6 +337,7 @@ int run_connect_tests(void) {
         DATABASE_TEST(hosts_are_tried_in_turn),
         DATABASE_TEST(the_role_of_a_server_is_heeded),
         DATABASE_TEST(tls_verifies_the_name_and_takes_whole_records),
+        DATABASE_TEST(a_cancel_is_encrypted_if_libpq_can_do_that),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,12 +26,15 @@ int main(int count, char **arguments) {
     start_server();
     forget_settings();
     int failures = run_cancel_tests();
-#ifndef ONLY_CANCELS
+    failures += run_large_tests();
+#ifndef ONLY_THREADS
     failures += run_connect_tests();
     failures += run_statement_tests();
     failures += run_notification_tests();
     failures += run_pool_tests();
     failures += run_pool_recovery_tests();
+    failures += run_pool_session_tests();
+    failures += run_race_tests();
 #endif
     remove_server();
     return failures > 0;

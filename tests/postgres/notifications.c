@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <stdlib.h>
+
 static async void notify(const char *channel, const char *payload) {
     const char *values[] = {channel, payload};
     assert_int_equal(
@@ -84,6 +86,63 @@ static async void a_loss_is_reported_after_the_last_notification(void) {
     assert_int_equal(await weft_postgres_notification(db, &none), -ECONNRESET);
 }
 
+/* Each has 7,000 bytes, and starts with its number. */
+static async void flood(weft_postgres *sender, int count) {
+    char sql[128];
+    snprintf(sql, sizeof sql,
+             "SELECT pg_notify('news', rpad(i::text, 7000)) FROM generate_series(1, %d) i", count);
+    await execute(sender, sql);
+}
+
+/* Takes at most `most` of a flood, and returns how many came before the gap. */
+static async int take_flood(weft_postgres *db, int most) {
+    int count = 0;
+    for (PGnotify *news; count < most; PQfreemem(news)) {
+        int error = await weft_postgres_notification(db, &news);
+        if (error == -ENOBUFS)
+            break;
+        assert_int_equal(error, 0);
+        assert_int_equal(strtol(news->extra, NULL, 10), ++count);
+    }
+    return count;
+}
+
+static async void unread_notifications_are_bounded_and_the_gap_is_reported(void) {
+    weft_postgres *db = await connect_to(conninfo);
+    defer await weft_postgres_close(db);
+    await execute(db, "LISTEN news");
+    for (int round = 0; round < 2; round++) {
+        await flood(db, 2000);
+        await execute(db, "NOTIFY news, 'in the gap'");
+        assert_in_range(await take_flood(db, 2000), 1100, 1200);
+        assert_mentions(weft_postgres_error(db), "dropped");
+        await execute(db, "NOTIFY news, 'after'");
+        await expect_notification(db, "news", "after");
+    }
+}
+
+static async void a_burst_past_the_bound_waits_for_its_reader(void) {
+    weft_postgres *db;
+    weft_postgres_options options = {.notification_memory = 10000};
+    assert_int_equal(await weft_postgres_connect(&db, conninfo, &options), 0);
+    defer await weft_postgres_close(db);
+    await execute(db, "LISTEN news");
+    await flood(observer, 200);
+    assert_int_equal(await take_flood(db, 200), 200);
+    await flood(db, 200);
+    assert_int_equal(await take_flood(db, 200), 1);
+}
+
+static async void a_timeout_of_zero_takes_what_has_come(void) {
+    weft_postgres *db = await connect_to(conninfo);
+    defer await weft_postgres_close(db);
+    await execute(db, "LISTEN news; NOTIFY news");
+    PGnotify *news;
+    assert_int_equal(await weft_timeout(0, weft_postgres_notification(db, &news)), 0);
+    PQfreemem(news);
+    assert_int_equal(await weft_timeout(0, weft_postgres_notification(db, &news)), -ETIMEDOUT);
+}
+
 int run_notification_tests(void) {
     const struct CMUnitTest tests[] = {
         DATABASE_TEST(a_notification_wakes_its_waiter),
@@ -91,6 +150,9 @@ int run_notification_tests(void) {
         DATABASE_TEST(unlisten_stops_one_channel),
         DATABASE_TEST(a_channel_has_1_to_63_bytes_of_text),
         DATABASE_TEST(a_loss_is_reported_after_the_last_notification),
+        DATABASE_TEST(unread_notifications_are_bounded_and_the_gap_is_reported),
+        DATABASE_TEST(a_burst_past_the_bound_waits_for_its_reader),
+        DATABASE_TEST(a_timeout_of_zero_takes_what_has_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,12 +6,25 @@ enum {
     CANCEL_REQUEST = 80877102
 };
 
-static async void pump(const relay *self, int session, weft_stream *from, weft_stream *to) {
-    char bytes[4096];
+static async int pause_if_due(relay *self, size_t size) {
+    if (self->bytes_until_pause == 0)
+        return 0;
+    self->bytes_until_pause -= size < self->bytes_until_pause ? size : self->bytes_until_pause;
+    if (self->bytes_until_pause > 0)
+        return 0;
+    self->pauses++;
+    return await weft_event_wait(&self->resumes);
+}
+
+static async void pump(relay *self, int session, weft_stream *from, weft_stream *to) {
+    char bytes[16384];
     ssize_t size;
-    while ((size = await weft_read(from, bytes, sizeof bytes)) > 0)
+    while ((size = await weft_read(from, bytes, sizeof bytes)) > 0) {
+        if (await pause_if_due(self, (size_t)size) < 0)
+            break;
         if (session > self->silent_sessions && await weft_write(to, bytes, (size_t)size) < 0)
             break;
+    }
 }
 
 static async void pass_on(relay *self, weft_stream *client) {

@@ -16,10 +16,14 @@ typedef struct relay {
     /* The first so many sessions pass nothing on, as if the server's machine had gone. */
     int silent_sessions;
     bool refuses;
+    /* Unless it is 0, the direction that passes the last of these then waits for `resumes`. */
+    size_t bytes_until_pause;
+    weft_event resumes;
 
     /* How many have come. */
     int sessions;
     int cancels;
+    int pauses;
 
     int port;
     char conninfo[128];

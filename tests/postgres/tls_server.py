@@ -1,7 +1,8 @@
 """Answers one query over TLS, with a last record that does not fit in libpq's buffer.
 
 PostgreSQL itself writes small records, but proxies in front of it need not. This makes a
-certificate for db.test in FOLDER, and prints its port.
+certificate for db.test in FOLDER, and prints its port. It leaves a second query unanswered, and
+prints whether the request to cancel that was encrypted.
 """
 
 import socket
@@ -11,6 +12,8 @@ import subprocess
 import sys
 
 LARGEST_RECORD = 16384
+TLS_REQUEST = struct.pack("!II", 8, 80877103)
+KEY = b"pid.key."
 
 
 def message(kind, body):
@@ -33,7 +36,7 @@ def main(folder):
     plain.sendall(b"S")
     client = context.wrap_socket(plain, server_side=True)
     client.recv(4096)
-    client.sendall(message(b"R", bytes(4)) + message(b"Z", b"I"))
+    client.sendall(message(b"R", bytes(4)) + message(b"K", KEY) + message(b"Z", b"I"))
     client.recv(4096)
     column = b"text\0" + struct.pack("!IhIhih", 0, 0, 25, -1, -1, 0)
     row = message(b"D", struct.pack("!hI", 1, 5000) + b"x" * 5000)
@@ -41,7 +44,16 @@ def main(folder):
               + message(b"Z", b"I"))
     client.sendall(answer[:-LARGEST_RECORD])
     client.sendall(answer[-LARGEST_RECORD:])
-    client.recv(4096)
+    if not client.recv(4096).startswith(b"Q"):
+        return
+
+    canceller, _ = listener.accept()
+    is_encrypted = canceller.recv(8) == TLS_REQUEST
+    if is_encrypted:
+        canceller.sendall(b"S")
+        canceller = context.wrap_socket(canceller, server_side=True)
+    if canceller.recv(4096).endswith(KEY):
+        print("encrypted" if is_encrypted else "plain", flush=True)
 
 
 main(sys.argv[1])

@@ -43,17 +43,25 @@ typedef struct weft_postgres_options {
     int64_t recovery_timeout;
     /** How a host name is looked up. */
     const weft_resolve_options *resolve;
+    /**
+     * The most bytes that unread notifications may take, each with about 50 of overhead. See
+     * `weft_postgres_notification`. Default: 8 MiB.
+     */
+    size_t notification_memory;
 } weft_postgres_options;
 
 /**
  * Connects as `conninfo` says, which is one of libpq's connection strings: `host=db dbname=shop` or
  * `postgresql://db/shop`. libpq's environment variables and files apply. Each address of each host
- * is tried in turn, for `connect_timeout` if that is given. `options` may be NULL.
+ * is tried in turn, in random order with `load_balance_hosts=random`, and for `connect_timeout` if
+ * that is given. A server that reports an error ends the search, unless it is only starting or
+ * stopping. `options` may be NULL.
  *
  * @return 0. Otherwise `*out` is NULL, and the error is the last attempt's:
- *         -EINVAL for a bad string or option; -ECONNREFUSED if the
- *         server cannot be reached or turns the client down; -ETIMEDOUT; the errors of a lookup in
- *         weft/resolve.h; -ENOMEM; -ECANCELED.
+ *         -EINVAL for a bad string or option; -EACCES if the password is wrong or missing, or the
+ *         role is unknown or may not connect; -ENOENT if there is no such database; -ECONNREFUSED
+ *         if the server cannot be reached, or turns the client down for another reason; -ETIMEDOUT;
+ *         the errors of a lookup in weft/resolve.h; -ENOMEM; -ECANCELED.
  */
 WEFT__API weft_async int weft_postgres_connect(weft_postgres **out, const char *conninfo,
                                                const weft_postgres_options *options);
@@ -131,8 +139,12 @@ WEFT__API weft_async int weft_postgres_unlisten(weft_postgres *connection, const
 /**
  * Takes the oldest notification, waiting until there is one. Free it with `PQfreemem`.
  *
- * @return 0. Otherwise `*out` is NULL: -ECANCELED, with none taken; -ECONNRESET once the connection
- *         is lost and none is left; -EBUSY; -EBADF; the errors of `weft_wait_readable`.
+ * Those that come during statements are kept, up to `notification_memory`. Past that, all are
+ * dropped until the kept ones have been taken, and the next call gives -ENOBUFS.
+ *
+ * @return 0. Otherwise `*out` is NULL: -ENOBUFS, once for each gap, and the connection goes on;
+ *         -ECANCELED, with none taken; -ECONNRESET once the connection is lost and none is left;
+ *         -EBUSY; -EBADF; the errors of `weft_wait_readable`.
  */
 WEFT__API weft_async int weft_postgres_notification(weft_postgres *connection, PGnotify **out);
 
@@ -146,7 +158,8 @@ WEFT__API const char *weft_postgres_sqlstate(const weft_postgres *connection);
 
 /**
  * @return libpq's connection, for calls that do no I/O, such as `PQserverVersion`. The server's
- *         notices are dropped, unless `PQsetNoticeReceiver` asks for them.
+ *         notices are dropped, unless `PQsetNoticeReceiver` asks for them. Notifications come
+ *         from `weft_postgres_notification`, not from `PQnotifies`.
  */
 WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
 
@@ -169,13 +182,24 @@ typedef struct weft_postgres_pool_options {
      * Default: 1 s; negative for always.
      */
     int64_t check_after;
-    /** Is called with `argument` for each new connection. Default: none. */
+    /**
+     * Is called with `argument`, once for each new connection. Every borrower starts with the role,
+     * settings and advisory locks that it leaves. Default: none.
+     */
     weft_postgres_setup *setup;
     void *argument;
-    /** Statements to run after each release, such as `RESET ALL`. Default: none. */
+    /**
+     * Statements to run after each release and the pool's own cleaning, such as `DISCARD TEMP`.
+     * Default: none.
+     */
     const char *reset;
     /** For each connection. Its `error` is told of each failure to connect or to `reset`. */
     weft_postgres_options connection;
+    /**
+     * Lets a borrower inherit the role, settings and advisory locks of the one before, which saves
+     * a round trip after each release.
+     */
+    bool keeps_session;
 } weft_postgres_pool_options;
 
 /**
@@ -193,12 +217,13 @@ WEFT__API int weft_postgres_pool_open(weft_postgres_pool **out, const char *conn
 WEFT__API weft_async void weft_postgres_pool_close(weft_postgres_pool *pool);
 
 /**
- * Takes a connection that has no transaction, statement or channel. Tasks are served in the order
- * in which they came.
+ * Takes a connection that has no transaction, statement or channel, and no role, setting or
+ * advisory lock of an earlier borrower. Tasks are served in the order in which they came.
  *
- * @return 0. Otherwise `*out` is NULL: -ECANCELED; -EBADF if the pool is being closed; the error of
- *         `weft_postgres_connect` or `setup`, if the pool has no connection left to wait for and an
- *         attempt that began after this call has failed.
+ * @return 0. Otherwise `*out` is NULL: -ECANCELED, with none taken; -EBADF if the pool is being
+ *         closed; the error of `weft_postgres_connect` or `setup`, if the pool has no connection
+ *         left to wait for and an attempt that began after this call has failed. The pool's
+ *         `connection.error` then has the message.
  */
 WEFT__API weft_async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out);
 
