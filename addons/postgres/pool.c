@@ -270,13 +270,15 @@ async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out) {
         dequeue(pool, &self);
         return error;
     }
-    if (error < 0 && self.connection) {
+    if (!self.connection)
+        return self.error;
+    if (error < 0) {
         take_back(pool, self.connection);
         admit(pool, self.connection);
         return error;
     }
     *out = self.connection;
-    return self.error;
+    return 0;
 }
 
 void weft_postgres_release(weft_postgres *connection) {
