@@ -183,6 +183,22 @@ static async int try_servers(dialing *self, const size_t *order, const char *rol
     return error;
 }
 
+static async int search(dialing *self) {
+    size_t *order = calloc(self->settings.server_count, sizeof *order);
+    if (!order) {
+        note(self, weft_strerror(-ENOMEM));
+        return -ENOMEM;
+    }
+    arrange(self, order, self->settings.server_count);
+    int error = await try_servers(self, order, self->settings.prefers_standby ? "standby" : NULL);
+    if (self->settings.prefers_standby && !is_final(self, error)) {
+        self->failures[0] = '\0';
+        error = await try_servers(self, order, "any");
+    }
+    free(order);
+    return error;
+}
+
 async int weft_postgres__dial(PGconn **out, const char *conninfo,
                               const weft_postgres_options *options) {
     dialing self = {.conninfo = conninfo, .resolve = options->resolve};
@@ -190,19 +206,8 @@ async int weft_postgres__dial(PGconn **out, const char *conninfo,
     if (error < 0)
         return error;
     defer PQconninfoFree(self.settings.all);
-    size_t *order = calloc(self.settings.server_count, sizeof *order);
-    if (!order) {
-        weft_postgres__describe(options->error, weft_strerror(-ENOMEM));
-        return -ENOMEM;
-    }
-    defer free(order);
-    arrange(&self, order, self.settings.server_count);
 
-    error = await try_servers(&self, order, self.settings.prefers_standby ? "standby" : NULL);
-    if (self.settings.prefers_standby && !is_final(&self, error)) {
-        self.failures[0] = '\0';
-        error = await try_servers(&self, order, "any");
-    }
+    error = await search(&self);
     if (error < 0)
         weft_postgres__describe(options->error, self.failures);
     *out = self.native;
