@@ -1,5 +1,6 @@
 #include "thread/cores.h"
 
+#include "thread/quota.h"
 #include <errno.h>
 #include <sched.h>
 #include <unistd.h>
@@ -23,7 +24,9 @@ static int get_allowed(core_set cores) {
 size_t weft_core_count(void) {
     core_set cores;
     int count = get_allowed(cores);
-    return count > 0 ? (size_t)count : count_online();
+    size_t allowed = count > 0 ? (size_t)count : count_online();
+    size_t quota = weft__cpu_quota();
+    return quota < allowed ? quota : allowed;
 }
 
 int weft__pin_thread(pthread_t thread, size_t index) {

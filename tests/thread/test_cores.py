@@ -58,7 +58,8 @@ class CoresTest(unittest.TestCase):
         self.converse(0)
         names = [file.read_text() for file in Path(f"/proc/{self.server.pid}").glob("task/*/comm")]
         threads = [name for name in names if not name.startswith("iou-")]
-        self.assertEqual(len(threads), 1 + len(os.sched_getaffinity(0)))
+        # A CPU quota may allow fewer.
+        self.assertIn(len(threads) - 1, range(1, len(os.sched_getaffinity(0)) + 1))
 
     def test_either_signal_stops_it_with_clients_connected(self):
         for number in (signal.SIGINT, signal.SIGTERM):
