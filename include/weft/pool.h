@@ -2,7 +2,11 @@
  * @file
  * Pools of threads, on which a task runs a function that blocks or computes for long.
  *
- * Threads start when jobs need them, with signals blocked, and end after a time without work.
+ * Threads start when jobs need them, and end after a time without work. A job runs with the signal
+ * mask that its caller's thread had at the call; between jobs, a thread has signals blocked.
+ *
+ * In the child of a `fork`, every pool starts afresh, with no threads and no jobs. A job that forks
+ * must end the child with `exec` or `_exit`: returning there stops it with a message.
  */
 #ifndef WEFT_POOL_H
 #define WEFT_POOL_H

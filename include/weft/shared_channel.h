@@ -9,6 +9,9 @@
  * While a task waits on one, its loop idles instead of reporting a deadlock. An async call or an
  * arm that has to wait can also give, with nothing done: -ENOMEM, -EMFILE or -ENFILE if the loop
  * cannot listen to other threads; -ENOTSUP in a coroutine.
+ *
+ * The child of a `fork` has none of the threads at the other end of a channel which it inherited.
+ * It may close or free the channel, which does nothing; any other use stops it with a message.
  */
 #ifndef WEFT_SHARED_CHANNEL_H
 #define WEFT_SHARED_CHANNEL_H
@@ -51,7 +54,8 @@ WEFT__API weft_shared_chan *weft_shared_chan_new(size_t item_size, size_t capaci
 
 /**
  * The same as plain functions that block the thread, for threads with no loop and for a pool's
- * jobs. No cancel ends the wait: close the channel for that.
+ * jobs. In a job whose task is cancelled, before or during the call, they give -ECANCELED with
+ * nothing sent or taken. To end another thread's wait, close the channel.
  */
 #define weft_shared_chan_blocking_send(chan, ...)                                                  \
     weft__shared_chan_blocking_send(chan, WEFT__SIZED(__VA_ARGS__))

@@ -21,25 +21,30 @@ typedef struct weft_threads_options {
 
 /**
  * Starts `count` threads, or `weft_core_count()` if that is 0, runs `function` on a loop in each as
- * `weft_run` would, and waits until all have ended. The threads have signals blocked. `options` may
- * be NULL.
+ * `weft_run` would, and waits until all have ended. The threads have the caller's signal mask.
+ * `options` may be NULL.
  *
  * Cancelling the caller cancels every `function`, and so does the first negative result. The call
  * still waits for them, so they may borrow the caller's variables. Since a cancel can always come,
  * their loops never report a deadlock.
  *
- * @return the first negative result of a `function`, or the -ENOMEM, -EMFILE or -ENFILE of a thread
- *         that could not set its loop up; otherwise -ECANCELED if the caller was cancelled;
- *         otherwise 0. With no `function` run: -EAGAIN if a thread could not be started; -EINVAL
- *         for more than 8192; -ENOTSUP in a coroutine, or for `pin` on a system without it; the
- *         system's error if it refuses `pin`; -ENOMEM, -EMFILE or -ENFILE; -ECANCELED.
+ * A `function` that forks must end the child with `exec` or `_exit`: returning there stops it with
+ * a message.
+ *
+ * @return the first negative result of a `function` other than -ECANCELED, or the -ENOMEM, -EMFILE
+ *         or -ENFILE of a thread that could not set its loop up; otherwise -ECANCELED if a
+ *         `function` gave that or the caller was cancelled; otherwise 0. With no `function` run:
+ *         -EAGAIN if a thread could not be started; -EINVAL for more than 8192; -ENOTSUP in a
+ *         coroutine, or for `pin` on a system without it; the system's error if it refuses `pin`;
+ *         -ENOMEM, -EMFILE or -ENFILE; -ECANCELED.
  */
 WEFT__API weft_async int weft_run_threads(size_t count, weft_thread_function *function,
                                           void *argument, const weft_threads_options *options);
 
 /**
- * @return how many cores the process may use, at least 1. On Linux that follows its affinity, but
- *         not a cgroup's quota of time; elsewhere it is all that are online.
+ * @return how many cores the process may use, at least 1. On Linux that follows its affinity, and
+ *         the CPU quotas of its cgroup and those above it, rounded up; elsewhere it is all that are
+ *         online.
  */
 WEFT__API size_t weft_core_count(void);
 

@@ -1,6 +1,9 @@
 /**
  * @file
  * Cancel tokens: the way to cancel a call from another thread.
+ *
+ * The child of a `fork` has none of the threads that would cancel a token which it inherited. It
+ * may free the token, which does nothing; any other use stops it with a message.
  */
 #ifndef WEFT_TOKEN_H
 #define WEFT_TOKEN_H

@@ -9,6 +9,8 @@
  */
 #include "thread/exchange.h"
 
+#include "thread/lineage.h"
+#include "thread/workers.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,7 @@ struct weft_shared_chan {
     size_t capacity;
     size_t count;
     size_t oldest;
+    unsigned lineage;
     bool closed;
     bool freed;
     char items[];
@@ -33,11 +36,25 @@ weft_shared_chan *weft_shared_chan_new(size_t item_size, size_t capacity) {
     if (__builtin_mul_overflow(item_size, capacity, &size) ||
         size > PTRDIFF_MAX - sizeof(weft_shared_chan))
         return NULL;
-    weft_shared_chan *chan = malloc(sizeof *chan + size);
+    weft_shared_chan *chan = weft__lineage_track() ? malloc(sizeof *chan + size) : NULL;
     if (chan)
-        *chan = (weft_shared_chan){
-            .lock = PTHREAD_MUTEX_INITIALIZER, .item_size = item_size, .capacity = capacity};
+        *chan = (weft_shared_chan){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .item_size = item_size,
+                                   .capacity = capacity,
+                                   .lineage = weft__lineage()};
     return chan;
+}
+
+static bool is_inherited(const weft_shared_chan *chan) {
+    return chan->lineage != weft__lineage();
+}
+
+/* A child has none of the threads at the other end, and would wait for them for ever. */
+static void lock(weft_shared_chan *chan) {
+    if (is_inherited(chan))
+        weft__port_fatal("weft_shared_chan", "the channel was made before a fork",
+                         ": make another in the child");
+    pthread_mutex_lock(&chan->lock);
 }
 
 static void unlock_or_destroy(weft_shared_chan *chan) {
@@ -124,16 +141,18 @@ static void settle(weft_shared_chan *chan) {
 }
 
 void weft_shared_chan_close(weft_shared_chan *chan) {
-    pthread_mutex_lock(&chan->lock);
+    if (is_inherited(chan))
+        return;
+    lock(chan);
     chan->closed = true;
     settle(chan);
     pthread_mutex_unlock(&chan->lock);
 }
 
 void weft_shared_chan_free(weft_shared_chan *chan) {
-    if (!chan)
+    if (!chan || is_inherited(chan))
         return;
-    pthread_mutex_lock(&chan->lock);
+    lock(chan);
     chan->closed = chan->freed = true;
     chan->count = 0;
     settle(chan);
@@ -159,7 +178,7 @@ int weft__party_check(const weft__party *party, bool in_select) {
 }
 
 int weft__party_try(weft__party *party) {
-    pthread_mutex_lock(&party->chan->lock);
+    lock(party->chan);
     enqueue(party);
     if (party->result == -EAGAIN)
         dequeue(party);
@@ -167,25 +186,50 @@ int weft__party_try(weft__party *party) {
     return party->result;
 }
 
-int weft__party_block(weft__party *party) {
-    weft_shared_chan *chan = party->chan;
+static void interrupt(void *argument) {
+    weft__party *party = argument;
+    lock(party->chan);
+    if (party->result == -EAGAIN)
+        serve(party, -ECANCELED);
+    pthread_mutex_unlock(&party->chan->lock);
+}
+
+/* A cancel takes the pool's lock and then the channel's, so the channel's is let go meanwhile. */
+static void set_interrupt(weft__party *party, void (*function)(void *argument)) {
+    if (!weft__in_job())
+        return;
+    pthread_mutex_unlock(&party->chan->lock);
+    weft__job_on_cancel(function, party);
+    lock(party->chan);
+}
+
+static void block_until_served(weft__party *party) {
     pthread_cond_t served = PTHREAD_COND_INITIALIZER;
-    pthread_mutex_lock(&chan->lock);
-    enqueue(party);
     party->served = &served;
-    chan->parties++;
+    party->chan->parties++;
+    set_interrupt(party, interrupt);
     while (party->result == -EAGAIN)
-        pthread_cond_wait(&served, &chan->lock);
-    chan->parties--;
+        pthread_cond_wait(&served, &party->chan->lock);
+    set_interrupt(party, NULL);
+    party->chan->parties--;
     party->served = NULL;
-    unlock_or_destroy(chan);
     pthread_cond_destroy(&served);
+}
+
+int weft__party_block(weft__party *party) {
+    if (weft_blocking_cancelled())
+        return -ECANCELED;
+    lock(party->chan);
+    enqueue(party);
+    if (party->result == -EAGAIN)
+        block_until_served(party);
+    unlock_or_destroy(party->chan);
     return party->result;
 }
 
 int weft__party_join(weft__party *party) {
     weft_shared_chan *chan = party->chan;
-    pthread_mutex_lock(&chan->lock);
+    lock(chan);
     party->is_waiting = party->is_arm;
     enqueue(party);
     int result = party->is_arm ? -EAGAIN : party->result;
@@ -197,7 +241,7 @@ int weft__party_join(weft__party *party) {
 
 int weft__party_accept(weft__party *party) {
     weft_shared_chan *chan = party->chan;
-    pthread_mutex_lock(&chan->lock);
+    lock(chan);
     drop_offer(party);
     /* A sender may have been cancelled since the offer, or the channel closed. */
     int result = supply(chan, party->side) > 0 ? 0 : -EAGAIN;
@@ -209,14 +253,14 @@ int weft__party_accept(weft__party *party) {
 }
 
 void weft__party_rejoin(weft__party *party) {
-    pthread_mutex_lock(&party->chan->lock);
+    lock(party->chan);
     enqueue(party);
     pthread_mutex_unlock(&party->chan->lock);
 }
 
 int weft__party_leave(weft__party *party) {
     weft_shared_chan *chan = party->chan;
-    pthread_mutex_lock(&chan->lock);
+    lock(chan);
     if (party->result == -EAGAIN)
         dequeue(party);
     drop_offer(party);

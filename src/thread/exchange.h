@@ -38,7 +38,8 @@ int weft__party_check(const weft__party *party, bool in_select);
 /* Does the operation if that takes no waiting, and returns its result; or -EAGAIN. */
 int weft__party_try(weft__party *party);
 
-/* Does the operation, blocking the thread until it can, and returns its result. */
+/* Does the operation, blocking the thread until it can, and returns its result; or, in a job that
+ * is cancelled first, -ECANCELED. */
 int weft__party_block(weft__party *party);
 
 /* Does the operation and returns its result, or queues the party and returns -EAGAIN. Then its

@@ -2,11 +2,15 @@
 #include "thread/pool.h"
 
 #include "core/wait.h"
+#include "thread/start.h"
 #include "thread/workers.h"
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
-    DEFAULT_LIBRARY_THREADS = 8
+    DEFAULT_FILE_THREADS = 8,
+    /* With 32 bits, their stacks would soon use up the addresses. */
+    MOST_LOOKUP_THREADS = sizeof(void *) < 8 ? 128 : 4096,
 };
 
 typedef struct loop_pools {
@@ -22,6 +26,7 @@ typedef struct request {
     weft__waiter *waiter;
     void (*release)(void *argument);
     bool uncancellable;
+    sigset_t mask;
 } request;
 
 static void free_pools(weft__extension *extension) {
@@ -29,6 +34,32 @@ static void free_pools(weft__extension *extension) {
     for (size_t i = 0; i < WEFT__JOB_CLASSES; i++)
         weft_pool_free(self->pools[i]);
     free(self);
+}
+
+/* A lookup mostly waits, so each gets a thread. Each holds a socket too, and the rest of the
+ * program must not run out of those while a name server is silent. */
+static size_t most_lookup_threads(void) {
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) < 0 ||
+        descriptors.rlim_cur / 2 >= MOST_LOOKUP_THREADS)
+        return MOST_LOOKUP_THREADS;
+    return (size_t)(descriptors.rlim_cur + 1) / 2;
+}
+
+static weft_pool *new_lookup_pool(size_t limit) {
+    size_t most = most_lookup_threads();
+    weft_pool *pool = weft_pool_new(&(weft_pool_options){.threads = limit != 0 ? limit : most});
+    if (pool)
+        weft__workers_set_ceiling(pool, most);
+    return pool;
+}
+
+static weft_pool *new_pool(weft__job_class job_class, size_t limit) {
+    if (job_class == WEFT__LOOKUP_JOBS)
+        return new_lookup_pool(limit);
+    if (job_class == WEFT__FILE_JOBS && limit == 0)
+        limit = DEFAULT_FILE_THREADS;
+    return weft_pool_new(&(weft_pool_options){.threads = limit});
 }
 
 static weft_pool *pool_of(weft_loop *loop, weft__job_class job_class) {
@@ -39,12 +70,8 @@ static weft_pool *pool_of(weft_loop *loop, weft__job_class job_class) {
             return NULL;
         weft__extension_add(loop, &self->extension, free_pools);
     }
-    if (!self->pools[job_class]) {
-        weft_pool_options options = {.threads = loop->thread_limits[job_class]};
-        if (options.threads == 0 && job_class != WEFT__USER_JOBS)
-            options.threads = DEFAULT_LIBRARY_THREADS;
-        self->pools[job_class] = weft_pool_new(&options);
-    }
+    if (!self->pools[job_class])
+        self->pools[job_class] = new_pool(job_class, loop->thread_limits[job_class]);
     return self->pools[job_class];
 }
 
@@ -63,6 +90,10 @@ static int submit(request *self) {
     int error = weft__message_expect(&self->job.finished, loop, job_finished);
     if (error < 0)
         return error;
+    if (self->job_class == WEFT__USER_JOBS) {
+        weft__thread_program_mask(&self->mask);
+        self->job.mask = &self->mask;
+    }
     if (!self->pool)
         self->pool = pool_of(loop, self->job_class);
     error = self->pool ? weft__job_submit(self->pool, &self->job) : -ENOMEM;
@@ -163,8 +194,11 @@ WEFT_BEGIN(weft__offload_abandonable, f)
         };
     }
     WEFT_AWAIT_TO(outcome, f->request ? wait_for_job(f->request) : weft__finish(-ENOMEM));
-    if (outcome == ABANDONED)
+    if (outcome == ABANDONED) {
+        /* Only now has the cancel reached the queued jobs too, which must not start. */
+        weft__workers_replace(pool_of(weft__current.loop, f->job_class));
         WEFT_RETURN(-ECANCELED);
+    }
     if (outcome == -ECANCELED)
         f->release(f->argument);
     long result = outcome < 0 ? outcome : f->request->job.result;

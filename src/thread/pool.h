@@ -20,7 +20,8 @@ long weft__offload_uncancellable(weft__job_class job_class, weft_blocking_functi
  * `weft__offload` for a job that borrows nothing, so that a cancel need not wait for it. After
  * -ECANCELED, which `function` itself must not return, `argument` is no longer the caller's:
  * `release` gets it, on any thread, whether or not `function` ran. After any other result it is
- * still the caller's. Freeing the loop waits for an abandoned job.
+ * still the caller's. Nothing waits for an abandoned job: its thread no longer counts towards the
+ * class's limit, and may outlive the loop.
  */
 long weft__offload_abandonable(weft__job_class job_class, weft_blocking_function *function,
                                void *argument, void (*release)(void *argument));

@@ -8,7 +8,8 @@
  * -ENOMEM. */
 int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argument);
 
-/* The calling thread's signal mask without what `weft__thread_start` added, for a child process. */
+/* The mask of a caller that runs the program's code. Such a thread must take it over before it runs
+ * more of that code, since `system` and `popen` hand a thread's mask on to their child. */
 void weft__thread_program_mask(sigset_t *mask);
 
 #endif

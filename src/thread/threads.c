@@ -3,6 +3,7 @@
 #include "core/wait.h"
 #include "thread/cores.h"
 #include "thread/inbox.h"
+#include "thread/lineage.h"
 #include "thread/start.h"
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ typedef struct team {
     weft_thread_function *function;
     void *argument;
     weft_threads_options options;
+    sigset_t mask;
+    unsigned lineage;
     member *members;
     size_t started;
     weft_token *token;
@@ -30,10 +33,21 @@ typedef struct team {
     weft__waiter *waiter;
 } team;
 
+/* The first failure stands, unless it is a mere -ECANCELED. */
 static void fail(team *self, int error) {
-    int none = 0;
-    if (atomic_compare_exchange_strong(&self->result, &none, error))
-        weft_token_cancel(self->token);
+    int earlier = 0;
+    while (!atomic_compare_exchange_strong(&self->result, &earlier, error)) {
+        if (earlier != -ECANCELED)
+            return;
+    }
+    weft_token_cancel(self->token);
+}
+
+/* In a child that a member has forked, nobody is left to take its result. */
+static void check_process(const team *self) {
+    if (self->lineage != weft__lineage())
+        weft__port_fatal("weft_run_threads", "a thread's function returned in the child of a fork",
+                         ": call _exit there");
 }
 
 WEFT_FRAME(void, run_member) {
@@ -47,9 +61,19 @@ WEFT_BEGIN(run_member, f)
     if (result == 0)
         WEFT_AWAIT_TO(result, weft_with_token(f->team->token,
                                               f->team->function(f->index, f->team->argument)));
+    check_process(f->team);
     if (result < 0)
         fail(f->team, result);
 WEFT_END
+
+static void run_loop(team *self, size_t index) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, &self->mask, &blocked);
+    int error = weft_run_with(self->options.loop, WEFT_START(run_member, self, index));
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    if (error < 0)
+        fail(self, error);
+}
 
 static void *run_thread(void *argument) {
     member *own = argument;
@@ -57,8 +81,7 @@ static void *run_thread(void *argument) {
     pthread_mutex_lock(&self->gate);
     pthread_mutex_unlock(&self->gate);
     if (self->start_error == 0)
-        weft_run_with(self->options.loop,
-                      WEFT_START(run_member, self, (size_t)(own - self->members)));
+        run_loop(self, (size_t)(own - self->members));
     if (atomic_fetch_sub(&self->running, 1) == 1)
         weft__message_post(&self->all_ended);
     return NULL;
@@ -98,6 +121,8 @@ static int prepare(team *self) {
     self->token = weft_token_new();
     if (!self->members || !self->token)
         return -ENOMEM;
+    self->lineage = weft__lineage();
+    weft__thread_program_mask(&self->mask);
     self->waiter = &weft__running()->waiter;
     return weft__message_expect(&self->all_ended, weft__current.loop, team_ended);
 }

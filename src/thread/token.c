@@ -4,6 +4,7 @@
 #include "core/frame.h"
 #include "core/wait.h"
 #include "thread/inbox.h"
+#include "thread/lineage.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <weft/scope.h>
@@ -11,6 +12,7 @@
 struct weft_token {
     pthread_mutex_t lock;
     weft__list calls;
+    unsigned lineage;
     bool cancelled;
     /* The last of its calls destroys it. */
     bool freed;
@@ -23,14 +25,24 @@ typedef struct bound_call {
 } bound_call;
 
 weft_token *weft_token_new(void) {
-    weft_token *token = malloc(sizeof *token);
+    weft_token *token = weft__lineage_track() ? malloc(sizeof *token) : NULL;
     if (token)
-        *token = (weft_token){.lock = PTHREAD_MUTEX_INITIALIZER};
+        *token = (weft_token){.lock = PTHREAD_MUTEX_INITIALIZER, .lineage = weft__lineage()};
     return token;
 }
 
-void weft_token_cancel(weft_token *token) {
+static bool is_inherited(const weft_token *token) {
+    return token->lineage != weft__lineage();
+}
+
+static void lock(weft_token *token, const char *caller) {
+    if (is_inherited(token))
+        weft__port_fatal(caller, "the token was made before a fork", ": make another in the child");
     pthread_mutex_lock(&token->lock);
+}
+
+void weft_token_cancel(weft_token *token) {
+    lock(token, "weft_token_cancel");
     for (weft__node *node = weft__list_first(&token->calls); node && !token->cancelled;
          node = weft__list_next(&token->calls, node))
         weft__message_post(&WEFT__CONTAINER(node, bound_call, node)->cancel);
@@ -48,7 +60,7 @@ static void unlock_or_destroy(weft_token *token) {
 }
 
 void weft_token_free(weft_token *token) {
-    if (!token)
+    if (!token || is_inherited(token))
         return;
     pthread_mutex_lock(&token->lock);
     token->freed = true;
@@ -66,7 +78,7 @@ static int bind_call(bound_call *self, weft_token *token) {
         weft_scope_cancel(&self->scope);
         return error;
     }
-    pthread_mutex_lock(&token->lock);
+    lock(token, "weft_with_token");
     weft__list_append(&token->calls, &self->node);
     bool cancelled = token->cancelled;
     pthread_mutex_unlock(&token->lock);
@@ -78,9 +90,11 @@ static int bind_call(bound_call *self, weft_token *token) {
 }
 
 static void unbind_call(bound_call *self, weft_token *token) {
-    pthread_mutex_lock(&token->lock);
-    weft__list_remove(&self->node);
-    unlock_or_destroy(token);
+    if (!is_inherited(token)) {
+        pthread_mutex_lock(&token->lock);
+        weft__list_remove(&self->node);
+        unlock_or_destroy(token);
+    }
     weft__message_withdraw(&self->cancel);
 }
 

@@ -1,6 +1,7 @@
 #include "thread/workers.h"
 
 #include "core/port.h"
+#include "thread/lineage.h"
 #include "thread/start.h"
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,18 +17,24 @@ enum {
 
 struct weft_pool {
     pthread_mutex_t lock;
-    pthread_cond_t all_ended;
+    pthread_cond_t thread_ended;
     weft__list queue;
     /* The newest is called first, so that a trickle of jobs does not keep every thread alive. */
     weft__list idle;
     size_t threads;
+    /* The threads whose job nobody waits for. They count towards `ceiling`, but not `limit`. */
+    size_t abandoned;
     size_t limit;
+    size_t ceiling;
     int64_t idle_time;
     _Atomic long calls;
+    _Atomic unsigned lineage;
     /* Each thread that ends joins the one that ended before it, which leaves only this one. */
     pthread_t last_ended;
     bool any_ended;
     bool closing;
+    /* It has been freed, and the last of its abandoned threads destroys it. */
+    bool orphaned;
 };
 
 typedef struct worker {
@@ -40,6 +47,37 @@ static WEFT__PER_THREAD weft__job *running_job;
 
 bool weft_blocking_cancelled(void) {
     return running_job && atomic_load(&running_job->cancelled);
+}
+
+bool weft__in_job(void) {
+    return running_job && running_job->lineage == weft__lineage();
+}
+
+void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument) {
+    weft__job *job = running_job;
+    pthread_mutex_lock(&job->pool->lock);
+    job->interrupt = interrupt;
+    job->interrupt_argument = argument;
+    if (interrupt && atomic_load(&job->cancelled))
+        interrupt(argument);
+    pthread_mutex_unlock(&job->pool->lock);
+}
+
+/* Leaves `pool` with no thread and no job, as it is when new and in the child of a fork. */
+static void renew(void *argument) {
+    weft_pool *pool = argument;
+    pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pool->thread_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->queue = pool->idle = (weft__list){0};
+    pool->threads = pool->abandoned = 0;
+    pool->any_ended = false;
+    atomic_store(&pool->calls, 0);
+}
+
+static void destroy(weft_pool *pool) {
+    pthread_cond_destroy(&pool->thread_ended);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
 static void set_idle(weft_pool *pool, worker *self, bool is_idle) {
@@ -76,19 +114,37 @@ static bool wait_for_call(weft_pool *pool, worker *self) {
     return false;
 }
 
+static void call(weft__job *job) {
+    sigset_t blocked;
+    if (job->mask)
+        pthread_sigmask(SIG_SETMASK, job->mask, &blocked);
+    running_job = job;
+    job->result = job->function(job->argument);
+    running_job = NULL;
+    if (job->mask)
+        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    if (job->lineage != weft__lineage())
+        weft__port_fatal("weft_blocking", "a job returned in the child of a fork",
+                         ": call _exit there");
+}
+
+/* Whether more threads may take jobs than the limit allows, as when an abandoned job has ended. */
+static bool is_over_limit(const weft_pool *pool) {
+    return pool->threads - pool->abandoned > pool->limit;
+}
+
 static void run_job(weft_pool *pool, worker *self, weft__job *job) {
     weft__list_remove(&job->node);
     job->state = WEFT__JOB_RUNNING;
     pthread_mutex_unlock(&pool->lock);
-    running_job = job;
-    job->result = job->function(job->argument);
-    running_job = NULL;
+    call(job);
 
     pthread_mutex_lock(&pool->lock);
     job->state = WEFT__JOB_FINISHED;
     bool abandoned = job->discard && atomic_load(&job->cancelled);
+    pool->abandoned -= abandoned;
     /* The woken task may submit its next job at once, and should find this thread free. */
-    if (weft__list_empty(&pool->queue) && !pool->closing)
+    if (weft__list_empty(&pool->queue) && !pool->closing && !abandoned)
         set_idle(pool, self, true);
     pthread_mutex_unlock(&pool->lock);
     if (abandoned)
@@ -98,36 +154,53 @@ static void run_job(weft_pool *pool, worker *self, weft__job *job) {
     pthread_mutex_lock(&pool->lock);
 }
 
+/* Unlocks `pool`, which may be gone afterwards. */
+static void retire(weft_pool *pool) {
+    pool->threads--;
+    if (pool->orphaned) {
+        bool is_last = pool->threads == 0;
+        pthread_mutex_unlock(&pool->lock);
+        pthread_detach(pthread_self());
+        if (is_last)
+            destroy(pool);
+        return;
+    }
+    pthread_t previous = pool->last_ended;
+    bool has_previous = pool->any_ended;
+    pool->last_ended = pthread_self();
+    pool->any_ended = true;
+    if (pool->threads == pool->abandoned)
+        pthread_cond_signal(&pool->thread_ended);
+    pthread_mutex_unlock(&pool->lock);
+    if (has_previous)
+        pthread_join(previous, NULL);
+}
+
 static void *work(void *argument) {
     weft_pool *pool = argument;
     worker self = {.called = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&pool->lock);
     while (!self.is_idle || wait_for_call(pool, &self)) {
         weft__node *next = weft__list_first(&pool->queue);
+        if (is_over_limit(pool) || (!next && pool->closing))
+            break;
         if (next)
             run_job(pool, &self, WEFT__CONTAINER(next, weft__job, node));
-        else if (pool->closing)
-            break;
         else
             set_idle(pool, &self, true);
     }
-
-    pthread_t previous = pool->last_ended;
-    bool has_previous = pool->any_ended;
-    pool->last_ended = pthread_self();
-    pool->any_ended = true;
-    if (--pool->threads == 0)
-        pthread_cond_signal(&pool->all_ended);
-    pthread_mutex_unlock(&pool->lock);
+    /* It may have been called for a job, which another must then take. */
+    if (!weft__list_empty(&pool->queue))
+        call_idle_worker(pool);
+    retire(pool);
     pthread_cond_destroy(&self.called);
-    if (has_previous)
-        pthread_join(previous, NULL);
     return NULL;
 }
 
 /* If a thread cannot be started, those that run will come to the job in time. */
 static int find_worker(weft_pool *pool) {
-    if (call_idle_worker(pool) || pool->threads == pool->limit)
+    if (call_idle_worker(pool) || pool->threads - pool->abandoned >= pool->limit ||
+        pool->threads >= pool->ceiling)
         return 0;
     pthread_t thread;
     int error = weft__thread_start(&thread, work, pool);
@@ -136,6 +209,9 @@ static int find_worker(weft_pool *pool) {
 }
 
 int weft__job_submit(weft_pool *pool, weft__job *job) {
+    weft__lineage_adopt(&pool->lineage, renew, pool);
+    job->pool = pool;
+    job->lineage = weft__lineage();
     pthread_mutex_lock(&pool->lock);
     int error = find_worker(pool);
     if (error == 0) {
@@ -147,15 +223,34 @@ int weft__job_submit(weft_pool *pool, weft__job *job) {
 }
 
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
+    if (job->lineage != weft__lineage())
+        weft__port_fatal("weft_blocking", "a task waits for a job that began before a fork", "");
     pthread_mutex_lock(&pool->lock);
     weft__job_state state = job->state;
     atomic_store(&job->cancelled, true);
-    if (state == WEFT__JOB_QUEUED)
+    if (state == WEFT__JOB_QUEUED) {
         weft__list_remove(&job->node);
-    if (state == WEFT__JOB_QUEUED || (state == WEFT__JOB_RUNNING && job->discard))
         weft__message_withdraw(&job->finished);
+    } else if (state == WEFT__JOB_RUNNING && job->discard) {
+        weft__message_withdraw(&job->finished);
+        pool->abandoned++;
+    } else if (job->interrupt) {
+        job->interrupt(job->interrupt_argument);
+    }
     pthread_mutex_unlock(&pool->lock);
     return state;
+}
+
+void weft__workers_replace(weft_pool *pool) {
+    weft__lineage_adopt(&pool->lineage, renew, pool);
+    pthread_mutex_lock(&pool->lock);
+    if (!weft__list_empty(&pool->queue))
+        find_worker(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void weft__workers_set_ceiling(weft_pool *pool, size_t most) {
+    pool->ceiling = most > pool->limit ? most : pool->limit;
 }
 
 void weft__workers_count_calls(weft_pool *pool, int change) {
@@ -171,21 +266,23 @@ static int64_t idle_time_of(const weft_pool_options *options) {
 }
 
 weft_pool *weft_pool_new(const weft_pool_options *options) {
-    weft_pool *pool = malloc(sizeof *pool);
+    weft_pool *pool = weft__lineage_track() ? malloc(sizeof *pool) : NULL;
     if (!pool)
         return NULL;
     *pool = (weft_pool){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .all_ended = PTHREAD_COND_INITIALIZER,
         .limit = options && options->threads != 0 ? options->threads : DEFAULT_THREADS,
+        .ceiling = SIZE_MAX,
         .idle_time = idle_time_of(options),
+        .lineage = weft__lineage(),
     };
+    renew(pool);
     return pool;
 }
 
 void weft_pool_free(weft_pool *pool) {
     if (!pool)
         return;
+    weft__lineage_adopt(&pool->lineage, renew, pool);
     if (atomic_load(&pool->calls) > 0)
         weft__port_fatal("weft_pool_free", "a task is waiting on the pool: join its users first",
                          "");
@@ -193,12 +290,14 @@ void weft_pool_free(weft_pool *pool) {
     pool->closing = true;
     while (call_idle_worker(pool))
         continue;
-    while (pool->threads > 0)
-        pthread_cond_wait(&pool->all_ended, &pool->lock);
+    while (pool->threads > pool->abandoned)
+        pthread_cond_wait(&pool->thread_ended, &pool->lock);
+    pthread_t last_ended = pool->last_ended;
+    bool any_ended = pool->any_ended;
+    bool orphaned = pool->orphaned = pool->threads > 0;
     pthread_mutex_unlock(&pool->lock);
-    if (pool->any_ended)
-        pthread_join(pool->last_ended, NULL);
-    pthread_cond_destroy(&pool->all_ended);
-    pthread_mutex_destroy(&pool->lock);
-    free(pool);
+    if (any_ended)
+        pthread_join(last_ended, NULL);
+    if (!orphaned)
+        destroy(pool);
 }

@@ -3,6 +3,7 @@
 #define WEFT_THREAD_WORKERS_H
 
 #include "thread/inbox.h"
+#include <signal.h>
 #include <weft/pool.h>
 
 typedef enum weft__job_state {
@@ -19,10 +20,21 @@ typedef struct weft__job {
     void *argument;
     /* If set, a cancel abandons the running job, and its thread calls this instead of posting. */
     void (*discard)(struct weft__job *job);
+    /* The signal mask that it runs with, or NULL to leave signals blocked. */
+    const sigset_t *mask;
+    /* See `weft__job_on_cancel`. */
+    void (*interrupt)(void *argument);
+    void *interrupt_argument;
+    weft_pool *pool;
+    unsigned lineage;
     long result;
     weft__job_state state;
     _Atomic bool cancelled;
 } weft__job;
+
+/* Lets `pool`, which is new, have up to `most` threads, so that those with an abandoned job need
+ * not count towards its limit. */
+void weft__workers_set_ceiling(weft_pool *pool, size_t most);
 
 /* Queues a job whose message is expected. Returns 0, or why no thread could be started for it. */
 int weft__job_submit(weft_pool *pool, weft__job *job);
@@ -30,6 +42,16 @@ int weft__job_submit(weft_pool *pool, weft__job *job);
 /* Returns the state in which it found the job. A queued one is out of the queue, and an abandoned
  * one is no longer the caller's; the message of either has been withdrawn. */
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job);
+
+/* Gives the place of a job that has been abandoned to one that is queued. */
+void weft__workers_replace(weft_pool *pool);
+
+/* Whether the calling thread is running a job. */
+bool weft__in_job(void);
+
+/* For a job that is about to block: until this is called with NULL, a cancel calls `interrupt`, on
+ * any thread and under the pool's lock. One that has come already does so now. */
+void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument);
 
 /* Counts the calls that may still cancel a job, which the pool must outlive. */
 void weft__workers_count_calls(weft_pool *pool, int change);

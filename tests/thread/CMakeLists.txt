@@ -13,12 +13,19 @@ thread_test(channels WRAP pthread_cond_wait)
 thread_test(channel_load)
 thread_test(exit BUILDS asan tsan plain)
 thread_test(failures WRAP calloc malloc pthread_create weft__port_bell_open)
+thread_test(job_channels)
 thread_test(pool)
 thread_test(schedules BUILDS asan WRAP pthread_mutex_lock pthread_mutex_unlock read weft__port_idle)
+thread_test(signals)
 thread_test(threads WRAP weft__port_slab_alloc weft__port_slab_free)
 thread_test(token)
 thread_test(wakes)
 
+# The sanitisers' own locks do not survive a fork among busy threads.
+weft_add_test(thread_inherited inherited.c fixture.c ../support/child.c BUILDS plain
+              LIBRARIES io_fixture)
+weft_add_test(thread_quota quota.c
+              LIBRARIES -Wl,--wrap=fopen,--wrap=fopen64,--wrap=sched_getaffinity)
 weft_add_test(thread_misuse misuse.c ../support/child.c)
 weft_add_test(thread_streams streams.c ../support/child.c EACH_BACKEND BUILDS asan tsan
               LIBRARIES io_fixture)

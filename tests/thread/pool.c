@@ -14,16 +14,6 @@ static async void result_keeps_its_width_and_sign(void) {
         assert_int_equal(await weft_blocking(echo, &values[i]), values[i]);
 }
 
-static long check_signals(void *argument) {
-    (void)argument;
-    return leaves_signals_to_others();
-}
-
-static async void only_the_workers_block_signals(void) {
-    assert_true(await weft_blocking(check_signals, NULL));
-    assert_false(leaves_signals_to_others());
-}
-
 static async void cancelled_task_starts_no_job(void) {
     _Atomic int runs = 0;
     WEFT_SCOPE(scope);
@@ -102,7 +92,6 @@ static async void fill_class(weft__job_class job_class, int limit) {
 static async void full_class_stalls_no_other(void) {
     await fill_class(WEFT__USER_JOBS, 16);
     await fill_class(WEFT__FILE_JOBS, 8);
-    await fill_class(WEFT__LOOKUP_JOBS, 8);
 }
 
 static async void file_is_read_while_other_jobs_are_stuck(void) {
@@ -112,7 +101,7 @@ static async void file_is_read_while_other_jobs_are_stuck(void) {
         weft_spawn(&group, weft_blocking(pass_gate, &stuck));
         weft_spawn(&group, weft__offload(WEFT__LOOKUP_JOBS, pass_gate, &stuck));
     }
-    await reach(&stuck.arrived, 16 + 8);
+    await reach(&stuck.arrived, 16 + 20);
     weft_stream *file;
     char bytes[4];
     assert_int_equal(await weft_file_open(&file, "file", O_RDWR | O_CREAT, 0600), 0);
@@ -242,18 +231,39 @@ static async void abandon_one_and_drop_another(gate *stuck) {
     assert_int_equal(running, -ECANCELED);
     assert_int_equal(queued, -ECANCELED);
     assert_int_equal(releases, 1);
-    stuck->open = true;
 }
 
-static void abandoned_job_is_released_once_it_ends(void **state) {
+static void abandoned_job_outlives_its_loop_and_is_released(void **state) {
     (void)state;
     gate stuck = {0};
     weft_loop_options options = {.lookup_threads = 1};
     assert_int_equal(weft_run_with(&options, abandon_one_and_drop_another(&stuck)), 0);
+    stuck.open = true;
+    block_to_reach(&releases, 2);
     assert_int_equal(stuck.passed, 1);
-    assert_int_equal(releases, 2);
     assert_int_equal(weft_run(look_up(&stuck)), PASSED);
     assert_int_equal(releases, 2);
+}
+
+static async void abandon_then_fill(gate *stuck) {
+    WEFT_GROUP(abandoned);
+    for (int i = 0; i < 2; i++)
+        weft_spawn(&abandoned, look_up(stuck));
+    await reach(&stuck->arrived, 2);
+    weft_group_cancel(&abandoned);
+    await weft_join(&abandoned);
+    await fill_class(WEFT__LOOKUP_JOBS, 2);
+    stuck->open = true;
+    await reach(&releases, 2);
+    await fill_class(WEFT__LOOKUP_JOBS, 2);
+}
+
+static void limit_holds_during_and_after_abandoned_jobs(void **state) {
+    (void)state;
+    gate stuck = {0};
+    releases = 0;
+    weft_loop_options options = {.lookup_threads = 2};
+    assert_int_equal(weft_run_with(&options, abandon_then_fill(&stuck)), 0);
 }
 
 static long nap(void *argument) {
@@ -288,7 +298,6 @@ static void deadlock_is_reported_once_the_jobs_have_ended(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         THREAD_TEST(result_keeps_its_width_and_sign),
-        THREAD_TEST(only_the_workers_block_signals),
         THREAD_TEST(cancelled_task_starts_no_job),
         THREAD_TEST(cancelled_queued_job_never_runs),
         THREAD_TEST(running_job_is_awaited_and_its_result_wins),
@@ -301,7 +310,8 @@ int main(void) {
         THREAD_TEST(idle_threads_end_and_others_start),
         PLAIN_TEST(jobs_in_a_row_share_a_thread_that_free_joins),
         THREAD_TEST(uncancellable_job_runs_in_a_cancelled_task),
-        PLAIN_TEST(abandoned_job_is_released_once_it_ends),
+        PLAIN_TEST(abandoned_job_outlives_its_loop_and_is_released),
+        PLAIN_TEST(limit_holds_during_and_after_abandoned_jobs),
         PLAIN_TEST(virtual_clock_waits_for_a_job),
         PLAIN_TEST(deadlock_is_reported_once_the_jobs_have_ended),
     };

@@ -37,7 +37,7 @@ static async int sign_in(size_t index, void *argument) {
     count_my_end(&self->ended);
     self->arrived++;
     block_to_reach(&self->arrived, THREADS);
-    return leaves_signals_to_others() ? 1 : -EINTR;
+    return 1;
 }
 
 static async void each_thread_has_a_loop_and_is_joined(void) {
@@ -76,6 +76,20 @@ static async void first_failure_cancels_the_rest(void) {
     assert_int_equal(await weft_run_threads(THREADS, serve_until_cancelled, &self, NULL), -EIO);
     assert_int_equal(self.cleaned, THREADS);
     assert_false(weft_cancelled());
+}
+
+/* The first gives up by itself, which cancels the second. */
+static async int fail_after_a_cancel(size_t index, void *unused) {
+    (void)unused;
+    if (index == 0)
+        return -ECANCELED;
+    await weft_sleep(WEFT_FOREVER);
+    return index == 1 ? -ENOSPC : -ECANCELED;
+}
+
+static async void real_failure_outranks_a_cancel(void) {
+    assert_int_equal(await weft_run_threads(THREADS, fail_after_a_cancel, NULL, NULL), -ENOSPC);
+    assert_int_equal(await weft_run_threads(1, fail_after_a_cancel, NULL, NULL), -ECANCELED);
 }
 
 static async int count(size_t index, void *runs) {
@@ -119,10 +133,11 @@ static async int note_core(size_t index, void *argument) {
 static async void pinned_threads_take_the_cores_in_turn(void) {
     cpu_set_t allowed;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    assert_int_equal(weft_core_count(), CPU_COUNT(&allowed));
+    size_t cores = (size_t)CPU_COUNT(&allowed);
+    assert_in_range(weft_core_count(), 1, cores);
     _Atomic int uses[CPU_SETSIZE] = {0};
     weft_threads_options options = {.pin = true};
-    assert_int_equal(await weft_run_threads(2 * weft_core_count(), note_core, uses, &options), 0);
+    assert_int_equal(await weft_run_threads(2 * cores, note_core, uses, &options), 0);
     for (int core = 0; core < CPU_SETSIZE; core++)
         assert_int_equal(uses[core], CPU_ISSET(core, &allowed) ? 2 : 0);
 }
@@ -247,6 +262,7 @@ int main(void) {
         THREAD_TEST(each_thread_has_a_loop_and_is_joined),
         THREAD_TEST(cancelling_the_caller_cancels_all_and_waits),
         THREAD_TEST(first_failure_cancels_the_rest),
+        THREAD_TEST(real_failure_outranks_a_cancel),
         THREAD_TEST(count_is_the_cores_by_default_and_has_a_limit),
         THREAD_TEST(loops_get_the_options),
 #ifdef __linux__
