@@ -7,13 +7,17 @@
  * it are 127.0.0.1 and ::1, in that order, and cause no query. Weft caches no answer and no
  * configuration.
  *
+ * By default a lookup is a call of `getaddrinfo` or `getnameinfo` on one of the loop's
+ * `lookup_threads`. `servers`, `timeout`, `tries` and `cares` in its options each choose c-ares.
+ *
  * A lookup gives:
  * - -ENXIO if there is no such name, or it has no address;
  * - -EAGAIN if that could not be found out, as when the name servers fail or stay silent;
  * - -EINVAL for a malformed name or option;
- * - -ENOTSUP in a coroutine, if there is no back end, or if `servers` cannot be honoured;
+ * - -ENOTSUP in a coroutine, if there is no back end, or if `servers` or `cares` cannot be
+ * honoured;
  * - -ENOMEM, -EMFILE or -ENFILE, though the resolver may report such a shortage as -EAGAIN;
- * - -ECANCELED, at once. The system's resolver runs on, and freeing the loop waits for it.
+ * - -ECANCELED, at once. The system's resolver runs on, but nothing waits for it.
  *
  * The arguments of a call must last until it returns.
  */
@@ -34,15 +38,17 @@ typedef struct weft_resolve_options {
      * resolver cannot do that. Default: the servers of the system's configuration.
      */
     const char *servers;
-    /** The first wait for a server, which doubles with each round. Default: that of c-ares. */
+    /** The first wait for a server, which doubles with each round. Default: the `timeout` of
+     *  resolv.conf, or 5 s. */
     int64_t timeout;
-    /** How many rounds of the servers to make. Default: that of c-ares. */
+    /** How many rounds of the servers to make. Default: the `attempts` of resolv.conf, or 2. */
     int tries;
-    /**
-     * Uses `getaddrinfo` and `getnameinfo` on the loop's `lookup_threads`, as a build without
-     * c-ares always does. They ignore `timeout` and `tries`.
-     */
+    /** Uses the system's resolver in spite of `timeout` and `tries`, and ignores them, as a build
+     *  without c-ares always does. */
     bool system_resolver;
+    /** Uses c-ares even with no other option. It needs no thread, but knows only the hosts file and
+     *  DNS. */
+    bool cares;
 } weft_resolve_options;
 
 /**

@@ -7,15 +7,27 @@
 
 /* The calls that replace the deprecated ones are missing from the versions that systems ship. */
 #define CARES_NO_DEPRECATED
+#include "io/lookup_settings.h"
 #include <ares.h>
-#include <weft/resolve.h>
 
-/* Opens a channel, for `ares_destroy` to close. `sources` is NULL, or the `lookups` of
- * `ares_init_options`. Returns 0 or the error of a lookup, with `*out` NULL. */
-int weft__cares_open(ares_channel *out, const weft_resolve_options *options, char *sources);
+typedef struct weft__cares {
+    ares_channel channel;
+    weft__lookup_settings settings;
+    /* The questions whose callbacks are still to come. */
+    int pending;
+    /* Where Weft times the waits: how many servers make a round, how many waits have run out, and
+     * when the present one began. */
+    unsigned servers;
+    unsigned expiries;
+    int64_t wait_start;
+} weft__cares;
 
-/* Serves `channel` until its callbacks have brought `*pending` down to 0. */
-weft_async int weft__cares_serve(ares_channel channel, const int *pending);
+/* Opens a channel that applies no search list, for `ares_destroy` to close. `sources` is NULL, or
+ * the `lookups` of `ares_init_options`. Returns 0 or the error of a lookup, with `channel` NULL. */
+int weft__cares_open(weft__cares *self, const weft_resolve_options *options, char *sources);
+
+/* Serves the channel until its callbacks have brought `pending` down to 0. */
+weft_async int weft__cares_serve(weft__cares *self);
 
 /* The result of a lookup for a status of c-ares. */
 int weft__cares_error(int status);

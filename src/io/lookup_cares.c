@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <weft/macros.h>
 
@@ -22,7 +21,8 @@ enum {
 
 typedef struct forward {
     weft__lookup *lookup;
-    int pending;
+    weft__cares cares;
+    weft__search search;
     int error;
     /* Destroying the channel may bring half an answer, which must not pass for the whole. */
     bool has_ended;
@@ -31,8 +31,11 @@ typedef struct forward {
 static void take_addresses(void *argument, int status, int timeouts, struct ares_addrinfo *answer) {
     (void)timeouts;
     forward *self = argument;
-    self->pending--;
-    /* That a family has no address counts for nothing while the other is in doubt. */
+    self->cares.pending--;
+    /* Silent servers would be silent about the next domain too. The first name may be to blame. */
+    if (status == ARES_ETIMEOUT && self->search.offset > 0)
+        self->search.skips_domains = true;
+    /* That a name has no address counts for nothing while another name or family is in doubt. */
     int error = weft__cares_error(status);
     if (error < 0 && error != -ENXIO)
         self->error = error;
@@ -44,19 +47,27 @@ static void take_addresses(void *argument, int status, int timeouts, struct ares
     ares_freeaddrinfo(answer);
 }
 
-static bool is_absolute(const char *name) {
-    return name[strlen(name) - 1] == '.';
+static void ask_family(forward *self, const char *name, int family) {
+    struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
+    self->cares.pending++;
+    ares_getaddrinfo(self->cares.channel, name, NULL, &hints, take_addresses, self);
 }
 
-/* Some versions of c-ares apply the search list in spite of ARES_FLAG_NOSEARCH, but none does to a
- * name with a final dot. */
-static void ask_addresses(forward *self, ares_channel channel, int family, bool may_search) {
-    const char *given = self->lookup->name;
+/* Returns false if the search is over. Both families are asked about the same name, and the next
+ * comes only if neither has an address, so they cannot lead to two different hosts. */
+static bool ask_next_name(forward *self) {
     char name[WEFT_HOST_NAME_SIZE];
-    snprintf(name, sizeof name, "%s%s", given, may_search || is_absolute(given) ? "" : ".");
-    struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
-    self->pending++;
-    ares_getaddrinfo(channel, name, NULL, &hints, take_addresses, self);
+    if (self->lookup->has_found || self->error == -ENOMEM ||
+        !weft__search_next(&self->search, name))
+        return false;
+    self->lookup->is_split = self->lookup->may_split;
+    if (self->lookup->is_split) {
+        ask_family(self, name, AF_INET6);
+        ask_family(self, name, AF_INET);
+    } else {
+        ask_family(self, name, AF_UNSPEC);
+    }
+    return true;
 }
 
 static bool is_in_hosts_file(ares_channel channel, const char *name) {
@@ -67,79 +78,39 @@ static bool is_in_hosts_file(ares_channel channel, const char *name) {
     return status != ARES_ENOTFOUND;
 }
 
-static bool asks_for_more_dots(const char *settings, long dots) {
-    static const char option[] = "ndots:";
-    for (const char *next = settings; next && (next = strstr(next, option));) {
-        next += strlen(option);
-        if (strtol(next, NULL, 10) > dots)
-            return true;
-    }
-    return false;
-}
-
-/* Whether the search list may come before the name as it is. c-ares keeps the setting to itself. */
-static bool may_search_first(const char *name) {
-    long dots = 0;
-    for (const char *next = name; *next; next++)
-        dots += *next == '.';
-    if (dots == 0 || asks_for_more_dots(getenv("RES_OPTIONS"), dots))
-        return true;
-    FILE *file = fopen("/etc/resolv.conf", "re");
-    if (!file)
-        return errno != ENOENT;
-    char *line = NULL;
-    size_t size = 0;
-    while (getline(&line, &size, file) >= 0 && !asks_for_more_dots(line, dots))
-        continue;
-    bool searches = !feof(file);
-    free(line);
-    fclose(file);
-    return searches;
-}
-
-/* A lookup of one family goes past a line of the hosts file, or a search domain, that has only the
- * other, and may end at another host. So they go apart only for the name as it is. */
-static bool can_split(ares_channel channel, const weft__lookup *lookup) {
-    if (lookup->options->servers)
-        return true;
-    if (!is_absolute(lookup->name) && may_search_first(lookup->name))
-        return false;
-    return !is_in_hosts_file(channel, lookup->name);
+static int start_forward(forward *self) {
+    const weft_resolve_options *options = self->lookup->options;
+    const char *name = self->lookup->name;
+    int error = weft__cares_open(&self->cares, options, options->servers ? DNS_ONLY : NULL);
+    if (error < 0)
+        return error;
+    self->search = (weft__search){.given = name, .settings = &self->cares.settings};
+    /* Asked for one family, c-ares would go past a line that has only the other. */
+    if (!options->servers && is_in_hosts_file(self->cares.channel, name))
+        ask_family(self, name, AF_UNSPEC);
+    return 0;
 }
 
 WEFT_FRAME(int, weft__cares_lookup) {
-    weft__lookup *lookup;
     forward query;
-    ares_channel channel;
 };
 
 int weft__cares_lookup(weft__lookup *lookup) {
-    return WEFT_START(weft__cares_lookup, lookup, {.lookup = lookup});
+    return WEFT_START(weft__cares_lookup, {.lookup = lookup});
 }
 
 WEFT_BEGIN(weft__cares_lookup, f)
-    int error = weft__cares_open(&f->channel, f->lookup->options,
-                                 f->lookup->options->servers ? DNS_ONLY : NULL);
+    int error = start_forward(&f->query);
     if (error < 0)
         WEFT_RETURN(error);
-    if (f->lookup->may_split && can_split(f->channel, f->lookup)) {
-        f->lookup->is_split = true;
-        ask_addresses(&f->query, f->channel, AF_INET6, false);
-        ask_addresses(&f->query, f->channel, AF_INET, false);
-        WEFT_AWAIT_TO(error, weft__cares_serve(f->channel, &f->query.pending));
-        if (error < 0 || f->query.error < 0)
-            WEFT_RETURN(error < 0 ? error : f->query.error);
-        if (f->lookup->has_found || f->lookup->options->servers || is_absolute(f->lookup->name))
-            WEFT_RETURN(0);
-        f->lookup->is_split = false;
-    }
-    ask_addresses(&f->query, f->channel, AF_UNSPEC, !f->lookup->options->servers);
-    WEFT_AWAIT_TO(error, weft__cares_serve(f->channel, &f->query.pending));
+    do {
+        WEFT_AWAIT_TO(error, weft__cares_serve(&f->query.cares));
+    } while (error == 0 && ask_next_name(&f->query));
     WEFT_RETURN(error < 0 ? error : f->query.error);
     WEFT_CLEANUP
     f->query.has_ended = true;
-    if (f->channel)
-        ares_destroy(f->channel);
+    if (f->query.cares.channel)
+        ares_destroy(f->query.cares.channel);
 WEFT_END
 
 typedef struct reverse {
@@ -147,7 +118,7 @@ typedef struct reverse {
     int family;
     const unsigned char *host;
     int host_size;
-    int pending;
+    weft__cares cares;
     int error;
 } reverse;
 
@@ -162,7 +133,7 @@ static void take_host(void *argument, int status, int timeouts, struct hostent *
 static void take_pointer(void *argument, int status, int timeouts, unsigned char *answer,
                          int size) {
     reverse *self = argument;
-    self->pending--;
+    self->cares.pending--;
     struct hostent *host = NULL;
     if (status == ARES_SUCCESS)
         status =
@@ -172,7 +143,7 @@ static void take_pointer(void *argument, int status, int timeouts, unsigned char
         ares_free_hostent(host);
 }
 
-static void ask_pointer(reverse *self, ares_channel channel) {
+static void ask_pointer(reverse *self) {
     char name[WEFT_HOST_NAME_SIZE];
     char *end = name;
     for (int i = self->host_size - 1; i >= 0; i--) {
@@ -183,8 +154,8 @@ static void ask_pointer(reverse *self, ares_channel channel) {
             end += snprintf(end, sizeof "f.f.", "%x.%x.", byte % 16, byte / 16);
     }
     stpcpy(end, self->family == AF_INET ? "in-addr.arpa" : "ip6.arpa");
-    self->pending++;
-    ares_query(channel, name, INTERNET_CLASS, POINTER_RECORD, take_pointer, self);
+    self->cares.pending++;
+    ares_query(self->cares.channel, name, INTERNET_CLASS, POINTER_RECORD, take_pointer, self);
 }
 
 static reverse reverse_of(const weft__address *address, char *name) {
@@ -202,7 +173,6 @@ static reverse reverse_of(const weft__address *address, char *name) {
 WEFT_FRAME(int, weft__cares_reverse) {
     reverse query;
     const weft_resolve_options *options;
-    ares_channel channel;
 };
 
 int weft__cares_reverse(char name[WEFT_HOST_NAME_SIZE], const weft__address *address,
@@ -212,16 +182,16 @@ int weft__cares_reverse(char name[WEFT_HOST_NAME_SIZE], const weft__address *add
 
 /* `ares_gethostbyaddr` reports a server's failure as a missing name, so it only reads the file. */
 WEFT_BEGIN(weft__cares_reverse, f)
-    int error = weft__cares_open(&f->channel, f->options, HOSTS_FILE_ONLY);
+    int error = weft__cares_open(&f->query.cares, f->options, HOSTS_FILE_ONLY);
     if (error < 0)
         WEFT_RETURN(error);
     if (!f->options->servers)
-        ares_gethostbyaddr(f->channel, f->query.host, f->query.host_size, f->query.family,
-                           take_host, &f->query);
+        ares_gethostbyaddr(f->query.cares.channel, f->query.host, f->query.host_size,
+                           f->query.family, take_host, &f->query);
     if (f->query.error == -ENXIO)
-        ask_pointer(&f->query, f->channel);
-    WEFT_AWAIT_TO(error, weft__cares_serve(f->channel, &f->query.pending));
-    ares_destroy(f->channel);
+        ask_pointer(&f->query);
+    WEFT_AWAIT_TO(error, weft__cares_serve(&f->query.cares));
+    ares_destroy(f->query.cares.channel);
     WEFT_RETURN(error < 0 ? error : f->query.error);
 WEFT_END
 

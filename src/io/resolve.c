@@ -45,9 +45,14 @@ static bool is_localhost(const char *name) {
     return (last == name || last[-1] == '.') && strncasecmp(last, LOCALHOST, LOCALHOST_LENGTH) == 0;
 }
 
+static bool needs_cares(const weft_resolve_options *options) {
+    return options->servers || options->cares;
+}
+
 static bool uses_system(const weft_resolve_options *options) {
 #ifdef WEFT_HAVE_CARES
-    return options->system_resolver;
+    bool asks_for_cares = needs_cares(options) || options->timeout != 0 || options->tries != 0;
+    return options->system_resolver || !asks_for_cares;
 #else
     (void)options;
     return true;
@@ -58,7 +63,7 @@ static bool uses_system(const weft_resolve_options *options) {
 static int refusal(const weft_resolve_options *options) {
     if (options->timeout < 0 || options->tries < 0)
         return -EINVAL;
-    return options->servers && uses_system(options) ? -ENOTSUP : weft__loop_wait_error();
+    return needs_cares(options) && uses_system(options) ? -ENOTSUP : weft__loop_wait_error();
 }
 
 static int ask_addresses(weft__lookup *lookup) {

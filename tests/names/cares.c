@@ -4,22 +4,31 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #define OTHER "[::1]:5353"
 
 /* The library's waits for c-ares, and how many of the sockets in them would outlive an exec. */
 static int waits;
 static int inheritable;
+/* The longest that it has asked to wait. */
+static int64_t longest_wait;
 /* If set, a write to the next socket that c-ares wants to write to fails with EPIPE. */
 static bool breaks_pipe;
 
 int __real_weft_select(size_t *chosen, weft_arm *arms, size_t count);
+weft_arm __real_weft_on_deadline(int64_t duration);
 weft_arm __real_weft_on_readable(int fd);
 weft_arm __real_weft_on_writable(int fd);
 
 int __wrap_weft_select(size_t *chosen, weft_arm *arms, size_t count) {
     waits++;
     return __real_weft_select(chosen, arms, count);
+}
+
+weft_arm __wrap_weft_on_deadline(int64_t duration) {
+    longest_wait = duration > longest_wait ? duration : longest_wait;
+    return __real_weft_on_deadline(duration);
 }
 
 weft_arm __wrap_weft_on_readable(int fd) {
@@ -105,6 +114,37 @@ static async void silent_server_is_tried_as_often_as_asked_with_no_spinning(void
     assert_in_range(waits, 3, 6);
 }
 
+static async int64_t first_wait(int64_t timeout) {
+    resolver.timeout = timeout;
+    longest_wait = 0;
+    assert_int_equal(await reverse("192.0.2.7:80"), -ENXIO);
+    return longest_wait;
+}
+
+static async void first_wait_is_the_timeout_however_short_or_long(void) {
+    resolver.tries = 6;
+    assert_in_range(await first_wait(WEFT_SEC(80)), WEFT_SEC(60), WEFT_SEC(81));
+    assert_in_range(await first_wait(WEFT_MS(20)), 0, WEFT_MS(22));
+    assert_in_range(await first_wait(0), WEFT_SEC(20), WEFT_SEC(31));
+}
+
+static async void silent_domain_ends_the_search_but_for_the_name_as_it_is(void) {
+    configure("127.0.0.53", "search silent.test corp.test");
+    dns.silent_domain = "silent.test";
+    resolver.timeout = WEFT_MS(100);
+    add_record(&dns, "host.corp.test", "127.0.0.5");
+    assert_int_equal(await resolve("host:80"), -EAGAIN);
+    add_record(&dns, "host", "127.0.0.4");
+    await expect_addresses("host:80", "127.0.0.4:80");
+}
+
+static async void environment_replaces_the_search_list(void) {
+    configure("127.0.0.53", "search none.test");
+    setenv("LOCALDOMAIN", "corp.test", true);
+    add_record(&dns, "host.corp.test", "127.0.0.4");
+    await expect_addresses("host:80", "127.0.0.4:80");
+}
+
 static async void lost_query_is_sent_again(void) {
     add_record(&dns, "host.test", "127.0.0.4");
     dns.holds = ANY;
@@ -155,12 +195,16 @@ static async void name_that_c_ares_refuses_itself_ends_the_lookup(void) {
 
 int main(void) {
     enter_sandbox();
+    usual_resolver.cares = true;
     const struct CMUnitTest tests[] = {
         NAME_TEST(chosen_servers_alone_are_asked_for_the_name_as_it_is),
         NAME_TEST(failing_server_passes_the_query_to_the_next),
         NAME_TEST(eighth_server_is_heard),
         NAME_TEST(malformed_servers_do_not_fall_back_on_the_system),
         REAL_TIME_TEST(silent_server_is_tried_as_often_as_asked_with_no_spinning),
+        NAME_TEST(first_wait_is_the_timeout_however_short_or_long),
+        REAL_TIME_TEST(silent_domain_ends_the_search_but_for_the_name_as_it_is),
+        NAME_TEST(environment_replaces_the_search_list),
         REAL_TIME_TEST(lost_query_is_sent_again),
         NAME_TEST(endless_timeout_does_not_overflow),
         NAME_TEST(server_that_hangs_up_means_try_again),

@@ -1,9 +1,12 @@
 #include "fixture.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_ADDRESSES = 8,
@@ -30,14 +33,61 @@ static async void serve_during(async_test *test) {
     await close_mock(&dns);
 }
 
+/* io_uring's workers are listed too, and come and go by themselves. */
+static bool is_own_thread(const char *id) {
+    char path[PATH_MAX];
+    char name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%s/comm", id);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool is_own = fgets(name, sizeof name, file) && strncmp(name, "iou-", 4) != 0;
+    fclose(file);
+    return is_own;
+}
+
+static int count_threads(void) {
+    DIR *folder = opendir("/proc/self/task");
+    assert_non_null(folder);
+    int count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_name[0] != '.' && is_own_thread(entry->d_name);
+    closedir(folder);
+    return count;
+}
+
+static void *count_others(void *count) {
+    *(int *)count = count_threads() - 1;
+    return NULL;
+}
+
+/* ThreadSanitizer starts a thread of its own along with the first. */
+static int count_lasting_threads(void) {
+    static int count;
+    pthread_t thread;
+    if (count == 0) {
+        assert_int_equal(pthread_create(&thread, NULL, count_others, &count), 0);
+        assert_int_equal(pthread_join(thread, NULL), 0);
+    }
+    return count;
+}
+
+void wait_for_abandoned_lookups(void) {
+    while (count_threads() > count_lasting_threads())
+        usleep(1000);
+}
+
 static void run(async_test *test, bool virtual_clock) {
+    count_lasting_threads();
     configure("127.0.0.53", "");
     replace_file("/etc/hosts", "");
     unsetenv("RES_OPTIONS");
+    unsetenv("LOCALDOMAIN");
     resolver = usual_resolver;
     weft_loop_options options = {
         .seed = loop_seed, .virtual_clock = virtual_clock, .lookup_threads = LOOKUP_THREADS};
     assert_int_equal(weft_run_with(&options, serve_during(test)), 0);
+    wait_for_abandoned_lookups();
 }
 
 void run_name_test(void **state) {

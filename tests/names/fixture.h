@@ -41,6 +41,9 @@ async int resolve(const char *text);
 async void expect_name(const char *address, const char *expected);
 async int reverse(const char *address);
 
+/* Blocks until the threads that outlived their loops have ended. */
+void wait_for_abandoned_lookups(void);
+
 int open_descriptors(void);
 
 #endif

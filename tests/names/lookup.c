@@ -1,4 +1,4 @@
-/* What holds for both resolvers. Without c-ares, the default options must choose the system's. */
+/* What holds for both resolvers. */
 #include "fixture.h"
 
 #include <fcntl.h>
@@ -122,6 +122,60 @@ static async void search_list_applies_unless_the_name_ends_in_a_dot(void) {
     add_record(&dns, "host.second.test", "127.0.0.4");
     await expect_addresses("host:80", "127.0.0.4:80");
     assert_int_equal(await resolve("host.:80"), -ENXIO);
+}
+
+static async void root_in_the_search_list_is_the_name_as_it_is(void) {
+    add_record(&dns, "host.test", "127.0.0.4");
+    add_record(&dns, "host.test.corp.test", "127.0.0.5");
+    add_record(&dns, "other.corp.test", "127.0.0.6");
+    configure("127.0.0.53", "search .\noptions ndots:5");
+    await expect_addresses("host.test:80", "127.0.0.4:80");
+    configure("127.0.0.53", "search none.test .\noptions ndots:5");
+    await expect_addresses("host.test:80", "127.0.0.4:80");
+    configure("127.0.0.53", "search . corp.test\noptions ndots:5");
+    await expect_addresses("host.test:80", "127.0.0.4:80");
+    await expect_addresses("other:80", "127.0.0.6:80");
+}
+
+static async void search_list_is_read_in_every_form(void) {
+    static const char *const forms[] = {
+        "search corp.test.",
+        "search\tnone.test \t corp.test ",
+        "search none.test\nsearch corp.test",
+        "search none.test\ndomain corp.test",
+        "search a.test b.test c.test d.test e.test f.test g.test corp.test",
+        "search corp.test\n#search none.test\noptions edns0 trust-ad ndots:0",
+    };
+    add_record(&dns, "host.corp.test", "127.0.0.4");
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        configure("127.0.0.53", forms[i]);
+        await expect_addresses("host:80", "127.0.0.4:80");
+    }
+}
+
+static async void final_dot_holds_whatever_the_dots_asked_for(void) {
+    configure("127.0.0.53", "search corp.test\noptions ndots:5");
+    add_record(&dns, "host.test", "127.0.0.4");
+    add_record(&dns, "host.test.corp.test", "127.0.0.5");
+    await expect_addresses("host.test.:80", "127.0.0.4:80");
+    await expect_addresses("host.test:80", "127.0.0.5:80");
+}
+
+static async void search_goes_past_a_domain_that_fails(void) {
+    configure("127.0.0.53", "search broken.test corp.test");
+    dns.broken_domain = "broken.test";
+    add_record(&dns, "host.corp.test", "127.0.0.4");
+    await expect_addresses("host:80", "127.0.0.4:80");
+}
+
+static async void search_goes_past_a_domain_that_makes_the_name_too_long(void) {
+    static char name[NAME_SIZE];
+    char text[2 * NAME_SIZE];
+    snprintf(name, sizeof name, "a%062d.b%062d.c%062d.d%060d", 0, 0, 0, 0);
+    snprintf(text, sizeof text, "%s:80", name);
+    configure("127.0.0.53", "search corp.test\noptions ndots:5");
+    add_record(&dns, name, "127.0.0.4");
+    await expect_addresses(text, "127.0.0.4:80");
 }
 
 static async void change_of_name_server_is_followed(void) {
@@ -422,6 +476,11 @@ int main(void) {
         NAME_TEST(large_answer_comes_over_tcp),
         NAME_TEST(hosts_file_comes_first),
         NAME_TEST(search_list_applies_unless_the_name_ends_in_a_dot),
+        NAME_TEST(root_in_the_search_list_is_the_name_as_it_is),
+        NAME_TEST(search_list_is_read_in_every_form),
+        NAME_TEST(final_dot_holds_whatever_the_dots_asked_for),
+        NAME_TEST(search_goes_past_a_domain_that_fails),
+        NAME_TEST(search_goes_past_a_domain_that_makes_the_name_too_long),
         NAME_TEST(change_of_name_server_is_followed),
         NAME_TEST(no_answer_is_cached),
         NAME_TEST(numbers_paths_and_localhost_cause_no_query),
@@ -446,8 +505,8 @@ int main(void) {
     };
     int failures = cmocka_run_group_tests_name("default resolver", tests, NULL, NULL);
 #ifdef WEFT_HAVE_CARES
-    usual_resolver.system_resolver = true;
-    failures += cmocka_run_group_tests_name("system resolver", tests, NULL, NULL);
+    usual_resolver.cares = true;
+    failures += cmocka_run_group_tests_name("c-ares", tests, NULL, NULL);
 #endif
     return failures;
 }

@@ -47,6 +47,12 @@ static question question_of(const query *from) {
     return self;
 }
 
+static bool is_in(const question *asked, const char *domain) {
+    size_t length = strlen(asked->name);
+    return domain && length >= strlen(domain) &&
+           strcasecmp(asked->name + length - strlen(domain), domain) == 0;
+}
+
 static void put(reply *self, const void *bytes, size_t size) {
     assert_true(size <= sizeof self->bytes - self->size);
     memcpy(self->bytes + self->size, bytes, size);
@@ -130,7 +136,7 @@ static void make_reply(reply *out, const mock *self, const query *to, bool over_
     put(out, to->bytes, asked.end);
     int count = put_records(out, self, &asked);
     unsigned flags = count < 0 ? NO_SUCH_NAME : 0;
-    if (self->fails & asked.kind)
+    if (self->fails & asked.kind || is_in(&asked, self->broken_domain))
         flags = SERVER_FAILURE;
     else if (over_udp && (self->truncates || out->size > LARGEST_DATAGRAM))
         flags = TRUNCATED;
@@ -166,7 +172,10 @@ static void take_datagrams(mock *self) {
             return;
         received.size = (size_t)size;
         count_query(self, &received);
-        if (self->holds & question_of(&received).kind) {
+        question asked = question_of(&received);
+        if (is_in(&asked, self->silent_domain))
+            continue;
+        if (self->holds & asked.kind) {
             assert_true(self->held_count < MOST_HELD);
             self->held[self->held_count++] = received;
         } else {

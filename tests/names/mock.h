@@ -38,6 +38,9 @@ typedef struct mock {
     unsigned holds;
     unsigned fails;
     unsigned garbles;
+    /* If set, names that end in these get SERVFAIL, and no answer at all. */
+    const char *broken_domain;
+    const char *silent_domain;
     /* Sends every client on to TCP. */
     bool truncates;
     /* Closes a TCP connection in place of answering. */

@@ -229,10 +229,10 @@ static async void search_list_adds_no_other_host_to_a_name_that_exists(void) {
 
 static async void search_list_follows_a_name_that_does_not_exist(void) {
     configure("127.0.0.53", "search corp.test");
-    add_record(&dns, "host.test.corp.test", "2001:db8::1");
+    add_record(&dns, "host.test.corp.test", "::1");
     add_record(&dns, "host.test.corp.test", "127.0.0.4");
     assert_int_equal(await race(HOST), -ECONNREFUSED);
-    assert_string_equal(attempts, "127.0.0.4@0 [2001:db8::1]@0");
+    assert_string_equal(attempts, "[::1]@0 127.0.0.4@0");
     assert_int_equal(await race("host.test." PORT), -ENXIO);
 }
 
@@ -370,7 +370,10 @@ int main(void) {
         NAME_TEST(search_list_follows_a_name_that_does_not_exist),
         NAME_TEST(search_list_precedes_a_name_with_few_dots),
         NAME_TEST(timeout_closes_an_attempt_that_hangs),
+    };
+    int failures = cmocka_run_group_tests_name("default resolver", tests, NULL, NULL);
 #ifdef WEFT_HAVE_CARES
+    const struct CMUnitTest split_tests[] = {
         NAME_TEST(dots_asked_for_in_the_environment_count_too),
         NAME_TEST(ipv6_is_asked_first_and_does_not_wait_for_ipv4),
         NAME_TEST(ipv4_waits_50_ms_for_ipv6),
@@ -381,7 +384,10 @@ int main(void) {
         NAME_TEST(failure_of_one_family_is_not_taken_for_a_missing_name),
         NAME_TEST(chosen_servers_get_no_search_list),
         NAME_TEST(timeout_in_each_phase_leaves_nothing),
-#endif
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    usual_resolver.cares = true;
+    failures += cmocka_run_group_tests_name("c-ares", tests, NULL, NULL);
+    failures += cmocka_run_group_tests_name("families apart", split_tests, NULL, NULL);
+#endif
+    return failures;
 }

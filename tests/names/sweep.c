@@ -141,12 +141,12 @@ int main(void) {
     enter_sandbox();
     int failures = sweep("default resolver");
 #ifdef WEFT_HAVE_CARES
+    usual_resolver.cares = true;
     const struct CMUnitTest tests[] = {REAL_TIME_TEST(cancel_at_any_turn_over_tcp_leaves_nothing)};
     for (loop_seed = 0; loop_seed < SEEDS; loop_seed++)
         failures += cmocka_run_group_tests_name("tasks in any order", tests, NULL, NULL);
     loop_seed = 0;
-    usual_resolver.system_resolver = true;
-    failures += sweep("system resolver");
+    failures += sweep("c-ares");
 #endif
     return failures;
 }
