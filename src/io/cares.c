@@ -226,7 +226,7 @@ static int make_channel(ares_channel *out, const weft__lookup_settings *settings
 int weft__cares_open(weft__cares *self, const weft_resolve_options *options, char *sources) {
     *self = (weft__cares){0};
     int error = weft__lookup_settings_read(&self->settings, options);
-    ares_channel channel;
+    ares_channel channel = NULL;
     if (error == 0)
         error = make_channel(&channel, &self->settings, sources);
     if (error < 0)
