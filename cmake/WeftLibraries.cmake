@@ -20,7 +20,8 @@ function(weft_add_libraries target file name include_folder)
   if(NOT APPLE)
     set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
     set_target_properties(${target}_shared PROPERTIES LINK_DEPENDS "${exports}")
-    target_link_options(${target}_shared PRIVATE "LINKER:--version-script,${exports}")
+    # A thread that outlives its loop, as for an abandoned lookup, must keep its code.
+    target_link_options(${target}_shared PRIVATE "LINKER:--version-script,${exports},-z,nodelete")
   endif()
   # FreeBSD leaves `environ` for the program to define, and clang the sanitisers' functions.
   if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize=")

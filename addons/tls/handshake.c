@@ -51,15 +51,19 @@ static int fail_handshake(const weft_tls__connection *self, int error, weft_tls_
 /* Takes `self` over. */
 static async int shake_hands(weft_stream **out, weft_tls__connection *self,
                              weft_tls_failure *failure) {
-    defer if (!*out) weft_tls__connection_free(self);
+    weft_stream *stream = NULL;
+    defer if (!stream) weft_tls__connection_free(self);
     int error = (int)await weft_tls__perform(self, WEFT_TLS__HANDSHAKE, NULL, 0);
     if (error == 0)
         error = await weft_flush(self->wire.below);
     if (error < 0)
         return fail_handshake(self, error, failure);
     if (note_protocol(self) && note_server_name(self) && note_peer_subject(self))
-        *out = weft_tls__stream_new(self);
-    return *out ? 0 : weft_tls__fail_for_memory(failure);
+        stream = weft_tls__stream_new(self);
+    if (!stream)
+        return weft_tls__fail_for_memory(failure);
+    *out = stream;
+    return 0;
 }
 
 async int weft_tls_start_client(weft_stream **out, weft_stream *below, const char *name,

@@ -14,7 +14,8 @@
  *
  * A loser takes nothing with the operation that it waits in, even if that was ready in the same
  * turn: its item, bytes, datagram, signal, permit or connection stays where it was, and its send on
- * a channel is not made. So the calls may share one buffer. What cannot be held back, such as a
+ * a channel is not made. So receives and reads may share one buffer, and accepts and connects
+ * one pointer. What cannot be held back, such as a
  * running job or part of a write, `weft_race_into` reports. Being a task, a call cannot lock a
  * mutex for the caller.
  *

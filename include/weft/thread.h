@@ -25,8 +25,9 @@ typedef struct weft_threads_options {
  * `options` may be NULL.
  *
  * Cancelling the caller cancels every `function`, and so does the first negative result. The call
- * still waits for them, so they may borrow the caller's variables. Since a cancel can always come,
- * their loops never report a deadlock.
+ * still waits for them, so they may borrow the caller's variables. A thread that nothing else can
+ * wake waits for such a cancel. Once all that remain do, they no longer keep the caller's loop from
+ * reporting a deadlock.
  *
  * A `function` that forks must end the child with `exec` or `_exit`: returning there stops it with
  * a message.

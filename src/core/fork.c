@@ -23,7 +23,7 @@ static void in_child(void) {
 }
 
 /* Two threads that come at once both register the handler, which may run twice. */
-static int follow_forks(void) {
+int weft__follow_forks(void) {
     static atomic_bool is_registered;
     int error = is_registered ? 0 : weft__port_on_fork(in_child);
     if (error == 0)
@@ -32,7 +32,7 @@ static int follow_forks(void) {
 }
 
 static int open_bell(weft_loop *loop) {
-    int error = follow_forks();
+    int error = weft__follow_forks();
     if (error == 0)
         error = weft__port_bell_open(&loop->bell);
     if (error < 0)
@@ -56,7 +56,7 @@ void weft__loop_close_bell(weft_loop *loop) {
 void weft__renew_after_fork(weft_loop *loop) {
     if (loop->poller && loop->poller->pending > 0)
         weft__port_fatal("fork", "a task in the child waits for a handle of the parent", "");
-    if (loop->mail && loop->mail->expected > 0)
+    if (loop->mail && loop->mail->expected > loop->mail->passive)
         weft__port_fatal("fork", "a task in the child waits for a thread of the parent", "");
     if (loop->has_host)
         weft__port_fatal("fork", "the descriptor from weft_loop_fd stays with the parent", "");

@@ -23,6 +23,9 @@ static inline void weft__check_fork(weft_loop *loop) {
 /* Differs between a process and its child, and is never 0. */
 extern unsigned weft__generation;
 
+/* Starts counting generations. Returns 0 or -ENOMEM. */
+int weft__follow_forks(void);
+
 /* Returns 0, also if the bell is open already, or an error. */
 int weft__loop_open_bell(weft_loop *loop);
 void weft__loop_close_bell(weft_loop *loop);

@@ -14,8 +14,12 @@ static bool has_io(const weft_loop *loop) {
     return WEFT__HOSTED && loop->poller && loop->poller->pending > 0;
 }
 
+static bool awaits_mail(const weft_loop *loop) {
+    return weft__expects_mail(loop) && loop->mail->expected > loop->mail->passive;
+}
+
 static bool can_wake(const weft_loop *loop) {
-    return weft__has_timer(loop) || has_io(loop) || weft__expects_mail(loop) ||
+    return weft__has_timer(loop) || has_io(loop) || awaits_mail(loop) ||
            loop->waker_waiters > 0;
 }
 

@@ -7,41 +7,27 @@
 
 enum {
     /* Tasks that may run after a turn is over, before a race that never waits gives way. */
-    MOST_OVERTIME = 256,
-    DEEPEST_PRESS = 16,
+    MOST_OVERTIME = 256
 };
 
 typedef struct race {
     weft__rivalry rivalry;
     weft_group group;
-    weft__racer *racers;
-    size_t count;
-    /* `count` until a call has won. */
+    /* The number of calls until a call has won. */
     size_t winner;
     long result;
     /* May be NULL. */
     long *results;
 } race;
 
-/* Races inside its calls are pressed too, to a depth that bounds the stack. */
-static void press_racers(race *self, int depth) {
-    for (size_t i = self->count; i-- > 0;) {
-        weft__racer *racer = &self->racers[i];
-        if (!racer->has_ended)
-            weft__press(weft__current.loop, &racer->pressing);
-        if (racer->inner && depth < DEEPEST_PRESS)
-            press_racers(WEFT__CONTAINER(racer->inner, race, rivalry), depth + 1);
-    }
-}
-
 static void decide(race *self, size_t winner, long result) {
     self->rivalry.is_decided = true;
     self->winner = winner;
     self->result = result;
     weft_group_cancel(&self->group);
-    press_racers(self, 0);
-    for (size_t i = 0; i < self->count; i++) {
-        weft__racer *racer = &self->racers[i];
+    weft__press_racers(&self->rivalry);
+    for (size_t i = 0; i < self->rivalry.count; i++) {
+        weft__racer *racer = &self->rivalry.racers[i];
         /* A handle that a call has finished with may have gone to another task, to be closed. */
         if (i != winner && racer->calls == 0)
             weft__guard_remove(&racer->guard);
@@ -55,11 +41,12 @@ static void end_call(race *self, size_t index) {
     long result = is_void && weft__cancelled() ? -ECANCELED : weft__call_result();
     if (self->results)
         self->results[index] = result;
-    self->racers[index].has_ended = true;
+    self->rivalry.racers[index].has_ended = true;
+    weft__racer_has_run(&self->rivalry.racers[index]);
     /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
     if (!self->rivalry.is_decided && !(weft__cancelled() && result == -ECANCELED))
         decide(self, index, result);
-    self->racers[index].missed_close |= result == -EBADF;
+    self->rivalry.racers[index].missed_close |= result == -EBADF;
     if (weft__group_tasks(&self->group, "weft_race")->running == 1)
         weft__press(weft__current.loop, &self->rivalry.owner);
 }
@@ -94,38 +81,39 @@ static int start(race *self, const weft__calls *calls) {
     self->rivalry.owner.task = weft__running();
     if (outer)
         outer->inner = &self->rivalry;
-    while (self->count < sizeof calls->each / sizeof *calls->each && calls->each[self->count])
-        self->count++;
-    self->winner = self->count;
+    while (self->rivalry.count < sizeof calls->each / sizeof *calls->each && calls->each[self->rivalry.count])
+        self->rivalry.count++;
+    self->winner = self->rivalry.count;
     self->result = -ECANCELED;
-    self->racers = weft__alloc(self->count * sizeof *self->racers, _Alignof(weft__racer));
+    self->rivalry.racers = weft__alloc(self->rivalry.count * sizeof *self->rivalry.racers, _Alignof(weft__racer));
 
+    weft__outermost_rivalry(&self->rivalry)->unstarted += self->rivalry.count;
     weft__referee_begin(loop);
     weft_group_begin(&self->group);
     weft__group *tasks = weft__group_tasks(&self->group, "weft_race");
-    for (size_t i = 0; i < self->count; i++) {
-        weft__racer *racer = &self->racers[i];
+    for (size_t i = 0; i < self->rivalry.count; i++) {
+        weft__racer *racer = &self->rivalry.racers[i];
         *racer = (weft__racer){.rivalry = &self->rivalry, .pressing.task = &racer->task};
         weft__task_start_in(
             &racer->task, tasks,
             WEFT__CAPTURE_ANY(WEFT_START(weft_race_call, calls->each[i], self, i), ""));
         racer->task.is_racer = true;
     }
-    press_racers(self, 0);
+    weft__press_racers(&self->rivalry);
     return weft__park(&tasks->joiners, &racing, NULL);
 }
 
 static void finish(race *self) {
-    for (size_t i = 0; i < self->count; i++) {
-        weft__guard_remove(&self->racers[i].guard);
-        if (self->racers[i].missed_close && self->result != -EBADF) {
+    for (size_t i = 0; i < self->rivalry.count; i++) {
+        weft__guard_remove(&self->rivalry.racers[i].guard);
+        if (self->rivalry.racers[i].missed_close && self->result != -EBADF) {
             self->winner = i;
             self->result = -EBADF;
         }
     }
     if (self->rivalry.outer)
         weft__running_racer()->inner = NULL;
-    weft__free(self->racers, self->count * sizeof *self->racers);
+    weft__free(self->rivalry.racers, self->rivalry.count * sizeof *self->rivalry.racers);
     weft__referee_end(weft__current.loop);
 }
 
@@ -141,10 +129,8 @@ long weft__race(size_t *winner, long *results, weft__calls calls) {
 
 WEFT_BEGIN(weft_race, f)
     WEFT_AWAIT(start(&f->race, &f->calls));
-    if (weft__current.overtime > MOST_OVERTIME) {
-        weft__this_thread.budget = 1;
-        WEFT_AWAIT(weft__finish(0));
-    }
+    if (weft__current.overtime > MOST_OVERTIME)
+        WEFT_AWAIT(weft__give_way(0));
     WEFT_AWAIT(weft_group_end(&f->race.group));
     finish(&f->race);
     if (f->winner)

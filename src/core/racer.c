@@ -54,15 +54,14 @@ void weft__racer_ends_call(weft__racer *racer, const weft__list *guards) {
     racer->missed_close = false;
 }
 
-/* A task that races again and again would otherwise keep the turn from ending. */
+/* All racers start before any takes anything: a call clears its output first, which may be the
+ * winner's too. */
 int weft__pace(void) {
     weft__racer *racer = weft__running_racer();
-    if (racer && !racer->has_run && weft__current.overtime > 0 && !weft__cancelled() &&
-        !weft__has_spent_budget()) {
+    bool is_first = racer && !racer->has_run && !weft__cancelled() && !weft__has_spent_budget();
+    if (is_first)
         racer->is_paced = true;
-        weft__this_thread.budget = 1;
-    }
-    int result = weft__finish(0);
+    int result = is_first ? weft__give_way(0) : weft__finish(0);
     if (weft__suspended())
         weft__current.loop->pacing = weft__running();
     return result;

@@ -31,6 +31,10 @@ typedef struct weft__rivalry {
      * first has a call on a handle that has been closed. */
     struct weft__racer *cut_off;
     struct weft__racer *leader;
+    struct weft__racer *racers;
+    size_t count;
+    /* In the outermost only: the racers, at any depth, that have yet to run. */
+    size_t unstarted;
     bool is_decided;
     /* Does one arm as a select. The primitives reach it from here, so that a program without races
      * links no select. */
@@ -56,13 +60,19 @@ typedef struct weft__racer {
     /* It leads only because it had to give way, perhaps after taking something. */
     bool gave_way;
     bool has_run;
-    /* It is giving way before its first operation. */
+    /* It has given way before its first operation, for its rivals to start. */
     bool is_paced;
     bool has_ended;
 } weft__racer;
 
 static inline weft__racer *weft__racer_of(weft__task *task) {
     return task && task->is_racer ? (weft__racer *)task : NULL;
+}
+
+static inline weft__rivalry *weft__outermost_rivalry(weft__rivalry *rivalry) {
+    while (rivalry->outer)
+        rivalry = rivalry->outer;
+    return rivalry;
 }
 
 static inline weft__racer *weft__running_racer(void) {

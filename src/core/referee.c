@@ -2,7 +2,9 @@
 
 enum {
     /* Rivals that keep serving each other must not starve a third. */
-    MOST_DEFERRALS = 8
+    MOST_DEFERRALS = 8,
+    /* It bounds the stack. Races that nest deeper wait their turn. */
+    DEEPEST_PRESS = 16,
 };
 
 static void unpress(weft__pressing *place) {
@@ -14,6 +16,31 @@ static void unpress(weft__pressing *place) {
 void weft__press(weft_loop *loop, weft__pressing *place) {
     unpress(place);
     weft__list_append(&loop->pressing, &place->node);
+}
+
+static void press_racers(const weft__rivalry *rivalry, bool only_paced, int depth) {
+    for (size_t i = rivalry->count; i-- > 0;) {
+        weft__racer *racer = &rivalry->racers[i];
+        if (!racer->has_ended && (racer->is_paced || !only_paced))
+            weft__press(weft__current.loop, &racer->pressing);
+        if (racer->inner && depth < DEEPEST_PRESS)
+            press_racers(racer->inner, only_paced, depth + 1);
+    }
+}
+
+void weft__press_racers(const weft__rivalry *rivalry) {
+    press_racers(rivalry, false, 0);
+}
+
+/* Once the turn is over, they stay in the queue, or a task that races again and again would keep it
+ * from ending. */
+void weft__racer_has_run(weft__racer *racer) {
+    if (racer->has_run)
+        return;
+    racer->has_run = true;
+    weft__rivalry *outermost = weft__outermost_rivalry(racer->rivalry);
+    if (--outermost->unstarted == 0 && weft__current.overtime == 0)
+        press_racers(outermost, true, 0);
 }
 
 static bool is_ready(const weft__task *task) {
@@ -60,7 +87,7 @@ static bool admits(weft_loop *loop, weft__task *task) {
         return false;
     }
     racer->deferrals = 0;
-    racer->gave_way = false;
+    racer->gave_way = racer->is_paced = false;
     for (weft__rivalry *each = racer->rivalry; each; each = each->outer) {
         each->leader = each->leader == racer ? NULL : each->leader;
         each->cut_off = each->cut_off == racer ? NULL : each->cut_off;
@@ -76,8 +103,7 @@ static void suspended(weft__task *task, bool gave_way) {
     weft__racer *racer = weft__racer_of(task);
     racer->wait = task->waiter.kind;
     racer->gave_way = gave_way && !racer->is_paced && weft__racer_claim(racer);
-    racer->is_paced = false;
-    racer->has_run = true;
+    weft__racer_has_run(racer);
 }
 
 void weft__referee_begin(weft_loop *loop) {

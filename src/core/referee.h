@@ -11,4 +11,10 @@ void weft__referee_end(weft_loop *loop);
 /* Has the task of `place` run next, if it is ready by then. The last to be pressed goes first. */
 void weft__press(weft_loop *loop, weft__pressing *place);
 
+/* Presses all the racers that remain, those of the races inside them too, to run in order. */
+void weft__press_racers(const weft__rivalry *rivalry);
+
+/* Follows each time that a racer has suspended, and its end. */
+void weft__racer_has_run(weft__racer *racer);
+
 #endif

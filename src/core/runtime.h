@@ -111,6 +111,8 @@ typedef struct weft__mail {
     size_t expected;
     /* Those among them that a virtual clock waits for. */
     size_t holding_clock;
+    /* Those among them that do not keep the loop from reporting a deadlock. */
+    size_t passive;
 } weft__mail;
 
 /* The kinds of blocking work. Each has threads of its own, so that one cannot stall another. */

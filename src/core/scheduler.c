@@ -43,13 +43,15 @@ bool weft__slice_is_over(void) {
            goes_by_time(weft__current.loop);
 }
 
-int weft__finish_slowly(int result) {
-    if (weft__this_thread.budget > 0 && !weft__slice_is_over())
-        return result;
+int weft__give_way(int result) {
     weft__running()->result = result;
     weft__this_thread.pause = WEFT__GIVE_WAY;
     weft__suspend(&weft__running()->frame);
     return 0;
+}
+
+int weft__finish_slowly(int result) {
+    return weft__this_thread.budget > 0 && !weft__slice_is_over() ? result : weft__give_way(result);
 }
 
 static __attribute__((noinline)) weft__task *random_task(weft_loop *loop) {
@@ -208,7 +210,7 @@ static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
     for (;;) {
         weft__task *task = loop->referee ? loop->referee->next(loop) : NULL;
         if (task) {
-            turn->left = task == turn->gave_way ? 0 : turn->left;
+            turn->gave_way = task == turn->gave_way ? NULL : turn->gave_way;
             weft__current.overtime += turn->left <= 0;
         } else {
             task = turn->left > 0 ? loop->first_ready : NULL;

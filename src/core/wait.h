@@ -37,6 +37,9 @@ WEFT__SHARED int weft__loop_wait_error(void) {
     return weft__current.loop->by_hand ? -ENOTSUP : 0;
 }
 
+/* Sends the task to the back of the ready queue, to go on with `result`. */
+int weft__give_way(int result);
+
 int weft__finish_slowly(int result);
 
 /* Ends an operation that did not have to wait. If the task has used up its budget of operations or

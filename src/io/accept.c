@@ -163,7 +163,8 @@ WEFT_BEGIN(weft_accept, f)
             WEFT_AWAIT_TO(result, pause_task(f->listener));
     }
     weft__turn_pass(&f->listener->accepting);
-    *f->out = f->stream;
+    if (f->stream)
+        *f->out = f->stream;
     WEFT_RETURN(end_call(f->listener, result));
 WEFT_END
 

@@ -134,6 +134,7 @@ WEFT_BEGIN(weft_read_fds, f)
     if (result == 0)
         WEFT_AWAIT_TO(result, transfer(&f->parcel));
     result = weft__stream_end_turn(f->parcel.stream, &f->parcel.stream->reading, result);
-    *f->count = f->parcel.stored;
+    if (result > 0)
+        *f->count = f->parcel.stored;
     WEFT_RETURN(result);
 WEFT_END

@@ -20,6 +20,7 @@ typedef struct weft__inbox {
 static void stop_expecting(inbox *self, weft__message *message) {
     self->mail.expected--;
     self->mail.holding_clock -= message->holds_clock;
+    self->mail.passive -= message->is_passive;
     message->inbox = NULL;
     message->posted = false;
 }
@@ -78,6 +79,7 @@ int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery
     message->deliver = deliver;
     loop->mail->expected++;
     loop->mail->holding_clock += message->holds_clock;
+    loop->mail->passive += message->is_passive;
     return 0;
 }
 

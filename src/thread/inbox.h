@@ -21,6 +21,8 @@ struct weft__message {
     weft__delivery *deliver;
     /* A virtual clock stands still while it is expected. Set it beforehand. */
     bool holds_clock;
+    /* The loop may report a deadlock although it is expected. Set it beforehand. */
+    bool is_passive;
     bool posted;
 };
 

@@ -1,13 +1,18 @@
+/*
+ * A member whose loop has nothing left to wait for but the team's cancel is stuck. Once all are,
+ * the caller's loop stops counting on them, and reports a deadlock unless it can still cancel them.
+ */
 #include <weft/thread.h>
 
+#include "core/loop.h"
+#include "core/scope.h"
 #include "core/wait.h"
 #include "thread/cores.h"
 #include "thread/inbox.h"
 #include "thread/lineage.h"
 #include "thread/start.h"
-#include <stdatomic.h>
+#include "thread/token.h"
 #include <stdlib.h>
-#include <weft/token.h>
 
 typedef struct member {
     struct team *team;
@@ -24,23 +29,41 @@ typedef struct team {
     member *members;
     size_t started;
     weft_token *token;
-    /* It is held while the threads start, so that either all run the function or none does. */
-    pthread_mutex_t gate;
+    /* It guards the members below. It is also held while the threads start, so that either all run
+     * the function or none does. */
+    pthread_mutex_t lock;
+    pthread_cond_t was_cancelled;
+    bool cancelled;
     int start_error;
-    _Atomic size_t running;
-    _Atomic int result;
+    size_t running;
+    size_t stuck;
+    int result;
+    /* It is passive: to expect `all_stuck` is what keeps the caller's loop waiting. */
     weft__message all_ended;
+    weft__message all_stuck;
     weft__waiter *waiter;
 } team;
 
+static void cancel_members(team *self) {
+    weft_token_cancel(self->token);
+    self->cancelled = true;
+    pthread_cond_broadcast(&self->was_cancelled);
+}
+
 /* The first failure stands, unless it is a mere -ECANCELED. */
 static void fail(team *self, int error) {
-    int earlier = 0;
-    while (!atomic_compare_exchange_strong(&self->result, &earlier, error)) {
-        if (earlier != -ECANCELED)
-            return;
-    }
-    weft_token_cancel(self->token);
+    pthread_mutex_lock(&self->lock);
+    if (self->result == 0 || self->result == -ECANCELED)
+        self->result = error;
+    cancel_members(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void report_progress(team *self) {
+    if (self->running == 0)
+        weft__message_post(&self->all_ended);
+    else if (self->stuck == self->running && !self->cancelled)
+        weft__message_post(&self->all_stuck);
 }
 
 /* In a child that a member has forked, nobody is left to take its result. */
@@ -53,6 +76,7 @@ static void check_process(const team *self) {
 WEFT_FRAME(void, run_member) {
     team *team;
     size_t index;
+    size_t *unfinished;
 };
 
 /* The others hear of a failure at once, not when this loop has drained. */
@@ -64,26 +88,56 @@ WEFT_BEGIN(run_member, f)
     check_process(f->team);
     if (result < 0)
         fail(f->team, result);
+    *f->unfinished = 0;
+    weft__scope_cancel(&weft__current.loop->root.scope);
 WEFT_END
 
+static void wait_for_cancel(team *self) {
+    if (self->lineage != weft__lineage())
+        weft__port_fatal("weft_run_threads", "a thread is deadlocked in the child of a fork", "");
+    pthread_mutex_lock(&self->lock);
+    self->stuck++;
+    report_progress(self);
+    while (!self->cancelled)
+        pthread_cond_wait(&self->was_cancelled, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* As `weft_run`, but it is a deadlock only once the team's cancel has not helped either. */
 static void run_loop(team *self, size_t index) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_SETMASK, &self->mask, &blocked);
-    int error = weft_run_with(self->options.loop, WEFT_START(run_member, self, index));
-    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-    if (error < 0)
-        fail(self, error);
+    static const char caller[] = "weft_run_threads";
+    weft_loop loop;
+    size_t unfinished = 1;
+    weft__loop_open(&loop, self->options.loop);
+    weft_loop_spawn(&loop, WEFT_START(run_member, self, index, &unfinished));
+    void (*on_deadlock)(weft_loop * loop) = loop.on_deadlock;
+    loop.on_deadlock = NULL;
+    bool is_stuck = weft__loop_finish(&loop, &unfinished, caller) < 0;
+    loop.on_deadlock = on_deadlock;
+    if (is_stuck) {
+        wait_for_cancel(self);
+        weft__loop_run_ready(&loop, caller);
+        if (weft__loop_finish(&loop, &unfinished, caller) < 0)
+            fail(self, -EDEADLK);
+    }
+    weft__loop_close(&loop, caller);
 }
 
 static void *run_thread(void *argument) {
     member *own = argument;
     team *self = own->team;
-    pthread_mutex_lock(&self->gate);
-    pthread_mutex_unlock(&self->gate);
-    if (self->start_error == 0)
+    pthread_mutex_lock(&self->lock);
+    pthread_mutex_unlock(&self->lock);
+    if (self->start_error == 0) {
+        sigset_t blocked;
+        pthread_sigmask(SIG_SETMASK, &self->mask, &blocked);
         run_loop(self, (size_t)(own - self->members));
-    if (atomic_fetch_sub(&self->running, 1) == 1)
-        weft__message_post(&self->all_ended);
+        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    }
+    pthread_mutex_lock(&self->lock);
+    self->running--;
+    report_progress(self);
+    pthread_mutex_unlock(&self->lock);
     return NULL;
 }
 
@@ -105,8 +159,20 @@ static void team_ended(weft__message *message) {
     weft__wake(WEFT__CONTAINER(message, team, all_ended)->waiter, 0);
 }
 
+static void team_stuck(weft__message *message) {
+    (void)message;
+}
+
 static void cancel_team(weft__waiter *waiter) {
-    weft_token_cancel(((team *)waiter->data)->token);
+    team *self = waiter->data;
+    if (self->lineage != weft__lineage())
+        weft__port_fatal("weft_run_threads", "the threads were started before a fork", "");
+    pthread_mutex_lock(&self->lock);
+    cancel_members(self);
+    pthread_mutex_unlock(&self->lock);
+    /* The members move again, and will not post this any more. */
+    weft__message_withdraw(&self->all_stuck);
+    weft__message_expect(&self->all_stuck, weft__task_of(waiter)->scope->loop, team_stuck);
 }
 
 static int prepare(team *self) {
@@ -118,13 +184,16 @@ static int prepare(team *self) {
     if (self->count > WEFT__MOST_CORES)
         return -EINVAL;
     self->members = calloc(self->count, sizeof *self->members);
-    self->token = weft_token_new();
+    self->token = weft__token_new_passive();
     if (!self->members || !self->token)
         return -ENOMEM;
     self->lineage = weft__lineage();
     weft__thread_program_mask(&self->mask);
     self->waiter = &weft__running()->waiter;
-    return weft__message_expect(&self->all_ended, weft__current.loop, team_ended);
+    self->all_ended.is_passive = true;
+    error = weft__message_expect(&self->all_ended, weft__current.loop, team_ended);
+    return error < 0 ? error
+                     : weft__message_expect(&self->all_stuck, weft__current.loop, team_stuck);
 }
 
 static int start_and_wait(team *self) {
@@ -132,11 +201,11 @@ static int start_and_wait(team *self) {
     int error = prepare(self);
     if (error < 0)
         return weft__finish(error);
-    pthread_mutex_lock(&self->gate);
+    pthread_mutex_lock(&self->lock);
     self->start_error = start_members(self);
-    atomic_store(&self->running, self->started);
-    atomic_store(&self->result, self->start_error);
-    pthread_mutex_unlock(&self->gate);
+    self->running = self->started;
+    self->result = self->start_error;
+    pthread_mutex_unlock(&self->lock);
     if (self->started > 0)
         return weft__park(NULL, &waiting, self);
     weft__message_withdraw(&self->all_ended);
@@ -153,7 +222,8 @@ int weft_run_threads(size_t count, weft_thread_function *function, void *argumen
                                          .function = function,
                                          .argument = argument,
                                          .options = options ? *options : (weft_threads_options){0},
-                                         .gate = PTHREAD_MUTEX_INITIALIZER});
+                                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                                         .was_cancelled = PTHREAD_COND_INITIALIZER});
 }
 
 WEFT_BEGIN(weft_run_threads, f)
@@ -162,10 +232,12 @@ WEFT_BEGIN(weft_run_threads, f)
     /* The threads have nothing left to do but return. */
     for (size_t i = 0; i < f->team.started; i++)
         pthread_join(f->team.members[i].thread, NULL);
-    pthread_mutex_destroy(&f->team.gate);
+    weft__message_withdraw(&f->team.all_stuck);
+    pthread_cond_destroy(&f->team.was_cancelled);
+    pthread_mutex_destroy(&f->team.lock);
     weft_token_free(f->team.token);
     free(f->team.members);
     if (error == 0)
-        error = atomic_load(&f->team.result);
+        error = f->team.result;
     WEFT_RETURN(error == 0 && weft__cancelled() ? -ECANCELED : error);
 WEFT_END

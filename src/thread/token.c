@@ -1,5 +1,5 @@
 /* No other thread touches a scope: a cancel is a message, which the call withdraws as it ends. */
-#include <weft/token.h>
+#include "thread/token.h"
 
 #include "core/frame.h"
 #include "core/wait.h"
@@ -13,6 +13,7 @@ struct weft_token {
     pthread_mutex_t lock;
     weft__list calls;
     unsigned lineage;
+    bool is_passive;
     bool cancelled;
     /* The last of its calls destroys it. */
     bool freed;
@@ -28,6 +29,13 @@ weft_token *weft_token_new(void) {
     weft_token *token = weft__lineage_track() ? malloc(sizeof *token) : NULL;
     if (token)
         *token = (weft_token){.lock = PTHREAD_MUTEX_INITIALIZER, .lineage = weft__lineage()};
+    return token;
+}
+
+weft_token *weft__token_new_passive(void) {
+    weft_token *token = weft_token_new();
+    if (token)
+        token->is_passive = true;
     return token;
 }
 
@@ -73,6 +81,7 @@ static void cancel_arrived(weft__message *message) {
 
 static int bind_call(bound_call *self, weft_token *token) {
     weft_scope_begin(&self->scope);
+    self->cancel.is_passive = token->is_passive;
     int error = weft__message_expect(&self->cancel, weft__current.loop, cancel_arrived);
     if (error < 0) {
         weft_scope_cancel(&self->scope);

@@ -92,6 +92,30 @@ static async void real_failure_outranks_a_cancel(void) {
     assert_int_equal(await weft_run_threads(1, fail_after_a_cancel, NULL, NULL), -ECANCELED);
 }
 
+static async int get_stuck(size_t index, void *unused) {
+    (void)unused;
+    weft_event never = {0};
+    return index == 1 ? await weft_sleep(WEFT_MS(1)) : await weft_event_wait(&never);
+}
+
+static async int nest(size_t index, void *unused) {
+    return await weft_run_threads(index + 1, get_stuck, unused, NULL);
+}
+
+static void deadlock_of_every_thread_is_that_of_the_caller(void **state) {
+    (void)state;
+    for (size_t count = 1; count <= THREADS; count++)
+        assert_int_equal(weft_run(weft_run_threads(count, get_stuck, NULL, NULL)), -EDEADLK);
+    assert_int_equal(weft_run(weft_run_threads(2, nest, NULL, NULL)), -EDEADLK);
+}
+
+static void stuck_threads_wait_for_a_cancel_that_can_still_come(void **state) {
+    (void)state;
+    for (int64_t limit = 0; limit < WEFT_MS(4); limit += WEFT_US(50))
+        assert_int_equal(weft_run(weft_timeout(limit, weft_run_threads(2, get_stuck, NULL, NULL))),
+                         -ETIMEDOUT);
+}
+
 static async int count(size_t index, void *runs) {
     (void)index;
     return (int)count_run(runs);
@@ -263,6 +287,8 @@ int main(void) {
         THREAD_TEST(cancelling_the_caller_cancels_all_and_waits),
         THREAD_TEST(first_failure_cancels_the_rest),
         THREAD_TEST(real_failure_outranks_a_cancel),
+        PLAIN_TEST(deadlock_of_every_thread_is_that_of_the_caller),
+        PLAIN_TEST(stuck_threads_wait_for_a_cancel_that_can_still_come),
         THREAD_TEST(count_is_the_cores_by_default_and_has_a_limit),
         THREAD_TEST(loops_get_the_options),
 #ifdef __linux__
