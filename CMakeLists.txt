@@ -23,6 +23,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+# No public type depends on this, so a program need not match it.
+set(WEFT_LARGE_FILES "")
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  set(WEFT_LARGE_FILES _FILE_OFFSET_BITS=64)
+endif()
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(WeftEnable)

@@ -71,9 +71,9 @@ test-newest:
 	@scripts/deps build extra addon test
 	JOBS=$(JOBS) scripts/test-newest "$(BUILD)/newest"
 
-# The core on a Cortex-M, and the core and I/O tests on AArch64 and with musl.
-.PHONY: test-targets test-firmware test-aarch64 test-musl target-tools
-test-targets: test-firmware test-aarch64 test-musl
+# The core on a Cortex-M, and the core and I/O tests on AArch64, with musl and on 32-bit x86.
+.PHONY: test-targets test-firmware test-aarch64 test-musl test-m32 target-tools
+test-targets: test-firmware test-aarch64 test-musl test-m32
 
 target-tools:
 	@scripts/deps build target
@@ -83,7 +83,7 @@ test-firmware: target-tools
 	WEFTC="$(abspath $(BUILD))/weftc/weftc" PYTHONPATH=tests \
 	    python3 -B -m unittest -v tests/firmware/test_firmware.py
 
-test-aarch64 test-musl: test-%: target-tools
+test-aarch64 test-musl test-m32: test-%: target-tools
 	scripts/test-target $* "$(BUILD)/$*" "$(BUILD)/weftc/weftc"
 
 demo:

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.c inspect/*.c io/*.c port/posix.c rea
 # Both libraries are made of these objects.
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
-target_compile_definitions(weft_objects PRIVATE _GNU_SOURCE WEFT__IS_LIBRARY)
+target_compile_definitions(weft_objects PRIVATE _GNU_SOURCE WEFT__IS_LIBRARY ${WEFT_LARGE_FILES})
 # The opaque structs that users declare are read as private types.
 target_compile_options(weft_objects PRIVATE -fno-strict-aliasing)
 if(NOT APPLE)

@@ -196,29 +196,24 @@ template <class Item> struct weft__item<Item &> {
 #define WEFT__SIZED(...) (__VA_ARGS__), sizeof *(__VA_ARGS__)
 #endif
 
-#ifdef __cplusplus
-/* Ends a capture whose arguments have thrown. After any other, the depth is lower already. */
-struct weft__capture_guard {
-    unsigned depth = ~0u;
-    void begin() {
-        weft__capture_begin();
-        depth = weft__this_thread.capture_depth;
-    }
-    ~weft__capture_guard() {
-        if (weft__this_thread.capture_depth < depth)
-            return;
-        weft__this_thread.capture_depth = depth - 1;
-        if (depth == 1 && !weft__suspended())
-            weft__this_thread.gate = weft__this_thread.open_gate;
-    }
-};
-#define WEFT__CAPTURE_BEGIN() weft__capture_guard().begin()
-#else
-#define WEFT__CAPTURE_BEGIN() weft__capture_begin()
-#endif
+/* The frame of a function called "weft::start" begins so. */
+typedef struct weft__foreign_frame {
+    weft__frame frame;
+    /* Destroys the arguments of a call that has not started. */
+    void (*discard)(struct weft__foreign_frame *frame);
+} weft__foreign_frame;
 
-/* Evaluates the arguments of `call` and gives its unstarted frame. */
-#define WEFT__CAPTURE_ANY(call, text) (WEFT__CAPTURE_BEGIN(), (void)(call), weft__capture_end(text))
+/* Frees a captured call that will never be made, with the calls that it holds. */
+WEFT__API void weft__discard(weft__frame *call);
+
+/* `WEFT__CAPTURE_ANY` evaluates the arguments of `call` and gives its unstarted frame. That must be
+ * an argument of a function that is named through `WEFT__HAND_TO`. */
+#ifdef __cplusplus
+#include <weft/detail/capture.hpp>
+#else
+#define WEFT__CAPTURE_ANY(call, text) (weft__capture_begin(), (void)(call), weft__capture_end(text))
+#define WEFT__HAND_TO(function) function
+#endif
 #define WEFT__CAPTURE(call, text) ((void)WEFT__BY_RESULT(call, 0, 0), WEFT__CAPTURE_ANY(call, text))
 
 #endif

@@ -21,7 +21,7 @@ typedef struct weft_coroutine weft_coroutine;
  * frame's.
  */
 #define weft_coroutine_new(item_size, call)                                                        \
-    weft__coroutine_new(item_size, WEFT__CAPTURE(call, #call))
+    WEFT__HAND_TO(weft__coroutine_new)(item_size, WEFT__CAPTURE(call, #call))
 
 /**
  * `int weft_coroutine_next(coroutine, &item)` takes a step, and the item that it emits.

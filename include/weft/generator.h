@@ -31,11 +31,12 @@ typedef struct weft_generator weft_generator;
  * a frame's.
  */
 #define weft_generator_new(item_size, call)                                                        \
-    weft__generator_new(item_size, WEFT__CAPTURE(call, #call))
+    WEFT__HAND_TO(weft__generator_new)(item_size, WEFT__CAPTURE(call, #call))
 
 /** Declares `weft_generator *name`, for items of `type`, and frees it at the end of the block. */
 #define WEFT_GENERATOR(name, type, call)                                                           \
-    weft_generator *const name = weft__generator_new(sizeof(type), WEFT__CAPTURE(call, #call));    \
+    weft_generator *const name =                                                                   \
+        WEFT__HAND_TO(weft__generator_new)(sizeof(type), WEFT__CAPTURE(call, #call));              \
     weft_defer weft_await weft_generator_free(name)
 
 /**

@@ -35,15 +35,15 @@ typedef struct weft_group {
  * `group`. The call always runs, also in a cancelled group, so it can release what it was handed.
  * Plain code on the loop's thread may spawn too.
  */
-#define weft_spawn(group, call) weft__spawn(group, WEFT__CAPTURE(call, #call))
+#define weft_spawn(group, call) WEFT__HAND_TO(weft__spawn)(group, WEFT__CAPTURE(call, #call))
 
 /**
  * `void weft_spawn_into(group, result, CALL)` is `weft_spawn`, and stores the result of CALL in the
  * `int` or `long` that `result` points to when the task ends. That must outlive the task.
  */
 #define weft_spawn_into(group, result, call)                                                       \
-    weft__spawn_into(group, result, WEFT__BY_POINTER(result, sizeof(int), sizeof(long)),           \
-                     WEFT__CAPTURE(call, #call))
+    WEFT__HAND_TO(weft__spawn_into)                                                                \
+    (group, result, WEFT__BY_POINTER(result, sizeof(int), sizeof(long)), WEFT__CAPTURE(call, #call))
 
 /**
  * `int weft_try_spawn(group, CALL)` is `weft_spawn`, unless the `memory_limit` of the group's loop
@@ -54,8 +54,9 @@ typedef struct weft_group {
 #define weft_try_spawn(group, call)                                                                \
     __extension__({                                                                                \
         weft_group *const weft__target = (group);                                                  \
-        weft__has_room(weft__target) ? (weft__spawn(weft__target, WEFT__CAPTURE(call, #call)), 0)  \
-                                     : -ENOMEM;                                                    \
+        weft__has_room(weft__target)                                                               \
+            ? (WEFT__HAND_TO(weft__spawn)(weft__target, WEFT__CAPTURE(call, #call)), 0)            \
+            : -ENOMEM;                                                                             \
     })
 
 /**

@@ -57,10 +57,10 @@ typedef struct weft_loop_options {
  * @return the result of CALL, 0 if that is `void`, or the nearest `int` if it does not fit;
  *         -EDEADLK if nothing could ever have woken CALL, which was therefore cancelled.
  */
-#define weft_run(call) weft__run(NULL, WEFT__CAPTURE(call, #call))
+#define weft_run(call) WEFT__HAND_TO(weft__run)(NULL, WEFT__CAPTURE(call, #call))
 
 /** `int weft_run_with(options, CALL)` is `weft_run` on a loop with these options. */
-#define weft_run_with(options, call) weft__run(options, WEFT__CAPTURE(call, #call))
+#define weft_run_with(options, call) WEFT__HAND_TO(weft__run)(options, WEFT__CAPTURE(call, #call))
 
 /**
  * Makes a loop, to be used on the calling thread only: running it, freeing it or spawning on it
@@ -87,7 +87,8 @@ WEFT__API void weft_loop_cancel(weft_loop *loop);
  * `void weft_loop_spawn(loop, CALL)` evaluates the arguments of CALL now and queues it as a task of
  * `loop`. The task's result is dropped.
  */
-#define weft_loop_spawn(loop, call) weft__loop_spawn(loop, WEFT__CAPTURE(call, #call))
+#define weft_loop_spawn(loop, call)                                                                \
+    WEFT__HAND_TO(weft__loop_spawn)(loop, WEFT__CAPTURE(call, #call))
 
 /**
  * Runs `loop` until all its tasks have ended.

@@ -62,7 +62,7 @@ WEFT__API bool weft_is_terminal(const weft_stream *stream);
 WEFT__API int weft_terminal_size(const weft_stream *stream, int *columns, int *rows);
 
 typedef enum weft_terminal_mode {
-    /** The settings that the terminal had before this stream changed them. */
+    /** The settings that the terminal had before any stream changed them. */
     WEFT_TERMINAL_NORMAL,
     /** Each key can be read at once, with no echo, editing or signals. Output is as normal. */
     WEFT_TERMINAL_RAW,
@@ -73,6 +73,10 @@ typedef enum weft_terminal_mode {
 /**
  * Sets the mode of a terminal at once, for every process that uses it. `weft_close` sets it back to
  * normal; a program that exits without that leaves it as it is.
+ *
+ * Several streams of one terminal, on any threads, may set modes and go back to normal in any
+ * order. The terminal has the mode that was set last among those that are not normal, and its first
+ * settings once all are.
  *
  * @return 0; -ENOTTY if `stream` is not a terminal; -EIO if it has hung up; -EINVAL for an unknown
  *         mode.

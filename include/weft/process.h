@@ -7,6 +7,10 @@
  * exit is still noticed but its status is lost.
  *
  * Like a stream, a process belongs to a thread and may outlive the loops that use it.
+ *
+ * After `fork`, the new process can spawn children of its own. Those that it inherited stay the
+ * parent's: to free or detach one only drops the copy, and to wait for or signal one stops the
+ * program.
  */
 #ifndef WEFT_PROCESS_H
 #define WEFT_PROCESS_H
@@ -149,8 +153,8 @@ WEFT__API weft_async void weft_process_free(weft_process *process);
 
 /**
  * Like `weft_process_free`, but leaves a running child and its group alone, so that they can
- * outlive the parent. A child that ends before the parent does is a zombie until the program reaps
- * it. It needs no task. NULL does nothing.
+ * outlive the parent. If the child ends first, a small thread of Weft's reaps it, with or without a
+ * loop, and its status is dropped. It needs no task. NULL does nothing.
  */
 WEFT__API void weft_process_detach(weft_process *process);
 

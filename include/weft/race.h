@@ -14,14 +14,13 @@
  *
  * A loser takes nothing with the operation that it waits in, even if that was ready in the same
  * turn: its item, bytes, datagram, signal, permit or connection stays where it was, and its send on
- * a channel is not made. So receives and reads may share one buffer, and accepts and connects
- * one pointer. What cannot be held back, such as a
- * running job or part of a write, `weft_race_into` reports. Being a task, a call cannot lock a
- * mutex for the caller.
+ * a channel is not made. So receives and reads may share one buffer, and accepts and connects one
+ * pointer. What cannot be held back, such as a running job, a request to a server or part of a
+ * write, `weft_race_into` reports. Being a task, a call cannot lock a mutex for the caller.
  *
  * @return the winner's result, 0 if that is `void`. -EBADF, with that call's index, if a handle
- * that a call was using is closed before the race returns. -ECANCELED if the caller was cancelled
- *         and all the calls ended so; the index is then the number of calls.
+ *         that a call was using is closed before the race returns. -ECANCELED if the caller was
+ *         cancelled and all the calls ended so; the index is then the number of calls.
  */
 #define weft_race(winner, ...) weft_race_into(winner, NULL, __VA_ARGS__)
 
@@ -31,7 +30,7 @@
  * that is 0, or -ECANCELED if it was cancelled before it ended.
  */
 #define weft_race_into(winner, results, ...)                                                       \
-    weft__race(winner, results,                                                                    \
+    WEFT__HAND_TO(weft__race)(winner, results,                                                                    \
                WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6,         \
                                        WEFT__RACE5, WEFT__RACE4, WEFT__RACE3, WEFT__RACE2,         \
                                        weft_race_needs_two_calls, )(__VA_ARGS__)))
@@ -44,7 +43,18 @@ typedef struct weft__calls {
 WEFT__API weft_async long weft__race(size_t *winner, long *results, weft__calls calls);
 
 #ifdef __cplusplus
-#define WEFT__CALLS(...) (weft__calls{{__VA_ARGS__}})
+template <> struct weft__argument<weft__calls> {
+    struct held {
+        weft__captured *each[8];
+    };
+    static weft__calls give(const held &owners) {
+        weft__calls calls = {};
+        for (size_t i = 0; i < 8 && owners.each[i]; i++)
+            calls.each[i] = weft__argument<weft__frame *>::give(owners.each[i]);
+        return calls;
+    }
+};
+#define WEFT__CALLS(...) (weft__argument<weft__calls>::held{{__VA_ARGS__}})
 #else
 #define WEFT__CALLS(...) ((weft__calls){{__VA_ARGS__}})
 #endif

@@ -79,8 +79,8 @@ WEFT__API void weft_scope_end(weft_scope *scope);
  *         -ECANCELED if it ended cancelled, else 0.
  */
 #define weft_timeout(duration, call)                                                               \
-    (WEFT__BY_RESULT(call, weft__timeout_int, weft__timeout_long))(duration,                       \
-                                                                   WEFT__CAPTURE_ANY(call, #call))
+    WEFT__HAND_TO((WEFT__BY_RESULT(call, weft__timeout_int, weft__timeout_long)))                  \
+    (duration, WEFT__CAPTURE_ANY(call, #call))
 
 WEFT__API weft_async int weft__timeout_int(int64_t duration, weft__frame *call);
 WEFT__API weft_async long weft__timeout_long(int64_t duration, weft__frame *call);

@@ -13,7 +13,8 @@
  *
  * Like a stream, a set belongs to a thread and may outlive the loops that use it. Any number of
  * sets, on any threads, may hold the same signal, and each gets it. After `fork`, signals act on
- * the child as if no set were open. It may open its own, but must not use those that it inherited.
+ * the child as if no set were open. It may open its own, and close those that it inherited; any
+ * other use of those stops the program.
  */
 #ifndef WEFT_SIGNAL_H
 #define WEFT_SIGNAL_H

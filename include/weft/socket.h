@@ -27,7 +27,8 @@ typedef struct weft_listener weft_listener;
 
 /**
  * Makes TCP probe a silent connection, and break it with -ETIMEDOUT if the peer is gone. Times are
- * rounded up to seconds. Linux takes at most 32,767 seconds and 127 probes.
+ * rounded up to seconds, and cut to the longest that the system takes: 32,767 seconds on Linux,
+ * which also takes at most 127 probes.
  */
 typedef struct weft_keep_alive {
     /** The silence before the first probe. Zero means no probes, and the rest must be zero too. */
@@ -79,7 +80,8 @@ typedef struct weft_connect_options {
 /**
  * Listens on `address`. Port 0 picks a free port; the hosts `0.0.0.0` and `[::]` mean every
  * interface. Connections that linger from an earlier listener do not keep a port in use. A Unix
- * address makes the socket's file, and never replaces one. `options` may be NULL.
+ * address makes the socket's file. It replaces that of a socket which no process has open, but no
+ * other file, and a server that is still there notices nothing. `options` may be NULL.
  *
  * @return 0; -EADDRINUSE if the port or path is taken; -EADDRNOTAVAIL if the host is not this
  *         machine; -ENOSYS if it is a name other than `localhost`, which weft/resolve.h can look
@@ -120,8 +122,10 @@ WEFT__API int weft_listener_address(const weft_listener *listener, weft_address 
 WEFT__API int weft_listener_port(const weft_listener *listener);
 
 /**
- * Closes and frees `listener`. The last one on a Unix socket removes the file, unless another has
- * taken its place. Streams that were accepted stay open. It needs no task. NULL does nothing.
+ * Closes and frees `listener`. The last one on a Unix socket removes the file, also after `chdir`.
+ * The file stays if the socket is still open elsewhere, as when its descriptor was handed on or
+ * inherited through `fork`, or if another has taken its place. Streams that were accepted stay
+ * open. It needs no task. NULL does nothing.
  *
  * Every `weft_accept` that has started and not yet returned gives -EBADF. None may start
  * afterwards.

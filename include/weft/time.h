@@ -5,12 +5,17 @@
 #ifndef WEFT_TIME_H
 #define WEFT_TIME_H
 
+#include <weft/detail/duration.h>
 #include <weft/keywords.h>
 
-/** Durations, in nanoseconds. `n` may be a fraction: `WEFT_SEC(0.5)`. */
-#define WEFT_US(n) ((int64_t)((n)*INT64_C(1000)))
-#define WEFT_MS(n) ((int64_t)((n)*INT64_C(1000000)))
-#define WEFT_SEC(n) ((int64_t)((n)*INT64_C(1000000000)))
+/**
+ * Durations, in nanoseconds. `n` has any arithmetic type, as in `WEFT_SEC(0.5)`, and is evaluated
+ * once; a constant gives a constant expression. One that is too large, infinite or NaN gives
+ * `WEFT_FOREVER`, and one too far below zero `INT64_MIN`.
+ */
+#define WEFT_US(n) WEFT__DURATION(n, 1000, 54)
+#define WEFT_MS(n) WEFT__DURATION(n, 1000000, 44)
+#define WEFT_SEC(n) WEFT__DURATION(n, 1000000000, 34)
 
 /** A duration that never ends. */
 #define WEFT_FOREVER INT64_MAX

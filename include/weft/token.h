@@ -40,8 +40,8 @@ WEFT__API void weft_token_free(weft_token *token);
  *         coroutine.
  */
 #define weft_with_token(token, call)                                                               \
-    (WEFT__BY_RESULT(call, weft__with_token_int, weft__with_token_long))(                          \
-        token, WEFT__CAPTURE_ANY(call, #call))
+    WEFT__HAND_TO((WEFT__BY_RESULT(call, weft__with_token_int, weft__with_token_long)))            \
+    (token, WEFT__CAPTURE_ANY(call, #call))
 
 WEFT__API weft_async int weft__with_token_int(weft_token *token, weft__frame *call);
 WEFT__API weft_async long weft__with_token_long(weft_token *token, weft__frame *call);

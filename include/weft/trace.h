@@ -25,8 +25,9 @@ typedef struct weft_trace_options {
 WEFT__API int weft_trace_start(weft_loop *loop, const weft_trace_options *options);
 
 /**
- * Writes the events so far to `out`, as one JSON document, and goes on recording. It blocks while
- * it writes, needs up to as much memory again as the events take, and flushes `out`.
+ * Writes the events so far to `out`, as one JSON document whose times count from the start of the
+ * trace, and goes on recording. It blocks while it writes, needs up to as much memory again as the
+ * events take, and flushes `out`.
  *
  * @return 0; -EINVAL if `loop` is not being traced; -ENOMEM, with nothing written; -EIO if `out`
  *         has an error.

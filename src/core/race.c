@@ -118,13 +118,14 @@ static void finish(race *self) {
 }
 
 WEFT_FRAME(long, weft_race) {
-    size_t *winner;
+    /* First, for discard.c. */
     weft__calls calls;
+    size_t *winner;
     race race;
 };
 
 long weft__race(size_t *winner, long *results, weft__calls calls) {
-    return WEFT_START(weft_race, winner, calls, {.results = results});
+    return WEFT_START(weft_race, calls, winner, {.results = results});
 }
 
 WEFT_BEGIN(weft_race, f)

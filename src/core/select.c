@@ -5,6 +5,7 @@
  */
 #include "core/select.h"
 
+#include "core/scheduler.h"
 #include <weft/time.h>
 
 _Static_assert(sizeof(weft__arm) <= sizeof(weft_arm), "the public type must hold the private one");
@@ -263,7 +264,10 @@ int weft_select(size_t *chosen, weft_arm *arms, size_t count) {
 WEFT_BEGIN(weft_select, f)
     f->error = begin(&f->selection);
     /* Giving way comes first, so that no close can fall between an arm's work and the return. */
-    WEFT_AWAIT(weft__pace());
+    if (weft__has_spent_budget() || weft__running()->is_racer)
+        WEFT_AWAIT(weft__pace());
+    /* The first operation of a slice keeps its place among those that came after it. */
+    weft__this_thread.budget -= !weft__has_spent_budget();
     int result = f->error < 0 ? f->error : f->selection.is_closed ? -EBADF : -EAGAIN;
     while (result == -EAGAIN) {
         f->selection.chosen = f->selection.count;

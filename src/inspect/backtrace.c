@@ -1,5 +1,6 @@
 #include "inspect/backtrace.h"
 
+#include "core/locals.h"
 #include "core/wait.h"
 #include <string.h>
 
@@ -32,13 +33,8 @@ static bool is_wrapper(const weft__frame *frame) {
     return false;
 }
 
-/* In the macro form, the locals follow the header, the result and the flag `cleaning`. */
 static const weft__frame *wrapped_call(const weft__frame *wrapper) {
-    const weft__function *function = wrapper->site->function;
-    size_t used = sizeof *wrapper + (function->result_size ? function->result_size : 1) + 1;
-    size_t alignment = function->frame_alignment;
-    const void *locals = (const char *)wrapper + (used + alignment - 1) / alignment * alignment;
-    return *(const weft__frame *const *)locals;
+    return *(const weft__frame *const *)weft__locals_of(wrapper);
 }
 
 /* A call is linked to its task only once it suspends, so until then a wrapper hides it. */

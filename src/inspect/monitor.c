@@ -78,7 +78,9 @@ static void after(weft__observer *observer, const weft__task *task) {
         self->run.wait = weft__task_wait(task);
     }
     if (self->events.ring) {
-        weft__trace_add(&self->events, self->run);
+        /* With a hook, the run that started the trace is observed too. */
+        if (self->run.time >= self->events.start)
+            weft__trace_add(&self->events, self->run);
         record_queued(self, WEFT__QUEUED_BY_TASK, now, task);
     }
     if (!self->hook || self->run.duration < self->threshold)

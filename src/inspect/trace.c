@@ -18,7 +18,9 @@ int weft_trace_start(weft_loop *loop, const weft_trace_options *options) {
     if (monitor->events.ring)
         return -EALREADY;
     size_t capacity = memory / sizeof(weft__trace_event);
-    monitor->events = (weft__trace){calloc(capacity, sizeof(weft__trace_event)), capacity, 0};
+    monitor->events = (weft__trace){.ring = calloc(capacity, sizeof(weft__trace_event)),
+                                    .capacity = capacity,
+                                    .start = weft__port_now()};
     weft__monitor_update(monitor);
     return monitor->events.ring ? 0 : -ENOMEM;
 }

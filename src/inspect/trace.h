@@ -35,6 +35,8 @@ typedef struct weft__trace {
     weft__trace_event *ring;
     size_t capacity;
     uint64_t recorded;
+    /* When the trace began, on the clock of its events. */
+    int64_t start;
 } weft__trace;
 
 static inline void weft__trace_add(weft__trace *events, weft__trace_event event) {

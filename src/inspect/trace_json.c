@@ -81,6 +81,11 @@ static void write_time(const writer *self, const char *key, int64_t time) {
     fprintf(self->out, ",\"%s\":%" PRId64 ".%03d", key, time / 1000, (int)(time % 1000));
 }
 
+/* Viewers read doubles, in which the clock's own readings lose nanoseconds after a long uptime. */
+static void write_moment(const writer *self, int64_t time) {
+    write_time(self, "ts", time - self->events->start);
+}
+
 /* Leaves the event's object open. */
 static void begin(const writer *self, char phase, const char *category, const char *name,
                   uint32_t track) {
@@ -94,7 +99,7 @@ static void begin(const writer *self, char phase, const char *category, const ch
 static void begin_slice(const writer *self, const char *category, const char *name, uint32_t track,
                         int64_t start, int64_t end) {
     begin(self, 'X', category, name, track);
-    write_time(self, "ts", start);
+    write_moment(self, start);
     write_time(self, "dur", end - start);
 }
 
@@ -131,7 +136,7 @@ static void write_wait(const writer *self, const history *task, const weft__trac
 static void write_flow_end(const writer *self, char phase, const char *name, uint32_t id,
                            const weft__trace_event *run, uint32_t track) {
     begin(self, phase, "flow", name, track);
-    write_time(self, "ts", run->time + run->duration / 2);
+    write_moment(self, run->time + run->duration / 2);
     fprintf(self->out, ",\"id\":%" PRIu32 "%s}", id, phase == 'f' ? ",\"bp\":\"e\"" : "");
 }
 

@@ -1,5 +1,6 @@
 #include "io/child.h"
 
+#include "io/child_reaper.h"
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -84,6 +85,10 @@ static void update(weft__child *child, int flags) {
     child->reaped = !(flags & WNOWAIT);
 }
 
+bool weft__child_is_inherited(const weft__child *child) {
+    return child->parent != getpid();
+}
+
 bool weft__child_has_ended(weft__child *child) {
     update(child, child->leads_group ? WNOHANG | WNOWAIT : WNOHANG);
     return child->ended;
@@ -91,6 +96,7 @@ bool weft__child_has_ended(weft__child *child) {
 
 void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group) {
     *child = (weft__child){.pid = pid,
+                           .parent = getpid(),
                            .exit.fd = open_exit_descriptor(pid),
                            .status.code = -1,
                            .leads_group = leads_group};
@@ -118,6 +124,10 @@ int weft__child_signal_group(weft__child *child, int number) {
 }
 
 void weft__child_release(weft__child *child, bool block) {
-    update(child, block ? 0 : WNOHANG);
+    if (!weft__child_is_inherited(child)) {
+        update(child, block ? 0 : WNOHANG);
+        if (!child->reaped)
+            weft__reap_later(child->pid);
+    }
     weft__handle_close(&child->exit);
 }

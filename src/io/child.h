@@ -8,6 +8,8 @@
 
 typedef struct weft__child {
     pid_t pid;
+    /* The process that spawned it. */
+    pid_t parent;
     /* Becomes readable about when the child ends. Its descriptor is negative if there is none. */
     weft__handle exit;
     weft_exit_status status;
@@ -22,6 +24,9 @@ typedef struct weft__child {
 /* Takes charge of a child that has just been spawned. */
 void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group);
 
+/* Whether this is a copy that came through a fork. Such a one can only be released. */
+bool weft__child_is_inherited(const weft__child *child);
+
 /* Asks without waiting, and reaps a child that has ended unless it leads a group. */
 bool weft__child_has_ended(weft__child *child);
 
@@ -29,7 +34,7 @@ bool weft__child_has_ended(weft__child *child);
 int weft__child_signal(weft__child *child, int number);
 int weft__child_signal_group(weft__child *child, int number);
 
-/* Reaps the child if it has ended, or with `block` once it has, and closes its handle. */
+/* Closes its handle, and has the child reaped once it has ended. With `block`, waits for that. */
 void weft__child_release(weft__child *child, bool block);
 
 #endif

@@ -9,6 +9,8 @@
 #define st_mtim st_mtimespec
 #endif
 
+_Static_assert(sizeof(off_t) == sizeof(int64_t), "build with -D_FILE_OFFSET_BITS=64");
+
 enum {
     /* The unit of `st_blocks`, whatever the file system's own. */
     BLOCK_SIZE = 512

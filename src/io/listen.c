@@ -24,8 +24,7 @@ static int new_listener(weft_listener **out, weft_listener model) {
 }
 
 static int discard(int error, const weft_listener *model) {
-    weft__socket_file_release(model->file);
-    close(model->fd);
+    weft__socket_file_close(model->file, &(weft__handle){.fd = model->fd});
     return error;
 }
 
@@ -65,15 +64,15 @@ WEFT_FRAME(int, weft_listen) {
 
 int weft_listen(weft_listener **out, const char *address, const weft_listen_options *options) {
     static const weft_listen_options defaults;
-    if (weft__must_stop())
-        return WEFT_START(weft_listen, out, address, options);
-    *out = NULL;
-    if (weft__cancelled())
-        return weft__finish(-ECANCELED);
-    return weft__finish(open_listener(out, address, options ? options : &defaults));
+    return WEFT_START(weft_listen, out, address, options ? options : &defaults);
 }
 
-WEFT__RETRY(weft_listen, weft_listen(f->out, f->address, f->options))
+WEFT_BEGIN(weft_listen, f)
+    *f->out = NULL;
+    /* Giving way comes first, so that a call that loses a race has opened nothing. */
+    WEFT_AWAIT(weft__finish(0));
+    WEFT_RETURN(weft__cancelled() ? -ECANCELED : open_listener(f->out, f->address, f->options));
+WEFT_END
 
 /* It reads only what never changes, since `listener` may be another thread's. */
 int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
@@ -116,6 +115,7 @@ int weft_listener_from_fd(weft_listener **out, int fd) {
 }
 
 int weft_listener_fd(const weft_listener *listener) {
+    weft__socket_file_expose(listener->file);
     return listener->fd;
 }
 
@@ -131,9 +131,8 @@ void weft_listener_close(weft_listener *listener) {
     if (!listener)
         return;
     bool is_unused = weft__lifetime_close(&listener->lifetime);
-    weft__socket_file_release(listener->file);
     weft__listener_resume(listener, -EBADF);
-    weft__handle_close(&listener->handle);
+    weft__socket_file_close(listener->file, &listener->handle);
     weft__wake_all(&listener->accepting.waiters, -EBADF);
     if (is_unused)
         free(listener);

@@ -30,6 +30,11 @@ WEFT_BEGIN(weft_file_open, f)
         if (fd == 0)
             WEFT_AWAIT_TO(fd, weft__file_perform(&f->op));
     }
+    /* An open that has changed nothing can be taken back. */
+    if (fd >= 0 && !(f->op.flags & (O_CREAT | O_TRUNC)) && weft__has_lost(weft__running())) {
+        close(fd);
+        fd = -ECANCELED;
+    }
     WEFT_RETURN(fd < 0 ? fd : weft__stream_from_opened(f->out, fd));
 WEFT_END
 

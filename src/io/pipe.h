@@ -4,6 +4,17 @@
 
 #include "io/stream.h"
 #include <termios.h>
+#include <weft/pipe.h>
+
+/* What a stream has asked of its terminal. It starts zeroed, and only terminal.c uses it. */
+typedef struct weft__terminal_claim {
+    /* The rest counts only while this is not the normal mode. */
+    weft_terminal_mode mode;
+    weft__node node;
+    uint64_t terminal;
+    /* The settings from before the first claim on the terminal. */
+    struct termios normal;
+} weft__terminal_claim;
 
 typedef struct weft__pipe {
     weft_stream stream;
@@ -15,9 +26,7 @@ typedef struct weft__pipe {
     /* It makes a call only once `poll` has said that it is ready. */
     bool polls_first;
     bool is_terminal;
-    /* The terminal is not in its normal mode, whose settings are then in `normal`. */
-    bool mode_changed;
-    struct termios normal;
+    weft__terminal_claim claim;
 } weft__pipe;
 
 /* Takes over a non-blocking end of a pipe: the reading one for WEFT__INPUT. Returns NULL for lack

@@ -3,6 +3,7 @@
 
 #include "core/lifetime.h"
 #include "io/child.h"
+#include "io/child_reaper.h"
 #include "io/launch.h"
 #include "io/socket.h"
 #include "reactor/watch.h"
@@ -38,6 +39,7 @@ static int spawn(weft_process **out, const char *const *argv, const weft_process
         return -ENOMEM;
     process->pipe_count = count;
     process->grace = options->grace != 0 ? options->grace : DEFAULT_GRACE;
+    weft__reap_overdue();
     pid_t pid = weft__launch(argv, options, process->pipes);
     if (pid < 0) {
         close_pipes(process);
@@ -64,13 +66,14 @@ WEFT_BEGIN(weft_process_spawn, f)
     static const weft_process_options defaults;
     int result;
     *f->out = NULL;
+    /* Giving way comes first, so that a call that loses a race has started no child. */
+    WEFT_AWAIT(weft__finish(0));
     result = weft__loop_wait_error();
     if (result == 0) {
         result = spawn(f->out, f->argv, f->options ? f->options : &defaults);
         /* It took as long as a whole budget of other operations. */
         weft__this_thread.budget = 1;
     }
-    WEFT_AWAIT_TO(result, weft__finish(result));
     WEFT_RETURN(result);
 WEFT_END
 
@@ -89,11 +92,19 @@ weft_stream *weft_process_take_pipe(weft_process *process, int fd) {
     return pipe;
 }
 
+static void check_parent(const weft_process *process, const char *caller) {
+    if (weft__child_is_inherited(&process->child))
+        weft__port_fatal(caller, "the process was spawned before a fork, and is the parent's child",
+                         "");
+}
+
 int weft_process_kill(weft_process *process, int number) {
+    check_parent(process, "weft_process_kill");
     return weft__child_signal(&process->child, number);
 }
 
 int weft_process_kill_group(weft_process *process, int number) {
+    check_parent(process, "weft_process_kill_group");
     return weft__child_signal_group(&process->child, number);
 }
 
@@ -115,9 +126,16 @@ static int wait_for_descriptor(weft__handle *exit) {
     return weft__handle_wait(exit, WEFT__INPUT);
 }
 
+/* The check is for each look, since the fork may come while a task waits. */
+static bool is_over(weft_process *process) {
+    if (weft_event_is_set(&process->released))
+        return true;
+    check_parent(process, "weft_process_wait");
+    return weft__child_has_ended(&process->child);
+}
+
 WEFT_BEGIN(await_exit, f)
-    while (!weft_event_is_set(&f->process->released) &&
-           !weft__child_has_ended(&f->process->child)) {
+    while (!is_over(f->process)) {
         int error = weft__loop_wait_error();
         if (error < 0)
             WEFT_RETURN(error);
@@ -173,7 +191,7 @@ void weft_process_detach(weft_process *process) {
 static bool ask_to_stop(weft__child *child) {
     int (*send)(weft__child *, int) =
         child->leads_group ? weft__child_signal_group : weft__child_signal;
-    if (weft__child_has_ended(child) || send(child, SIGTERM) < 0)
+    if (weft__child_is_inherited(child) || weft__child_has_ended(child) || send(child, SIGTERM) < 0)
         return false;
     send(child, SIGCONT);
     return true;
@@ -181,6 +199,8 @@ static bool ask_to_stop(weft__child *child) {
 
 /* The same. The child is named apart from its group, which it may have left. */
 static bool force_to_stop(weft__child *child) {
+    if (weft__child_is_inherited(child))
+        return false;
     if (child->leads_group)
         weft__child_signal_group(child, SIGKILL);
     int error = weft__child_signal(child, SIGKILL);

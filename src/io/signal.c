@@ -1,4 +1,10 @@
-/* Sets of signals: the side that tasks see. */
+/*
+ * Sets of signals: the side that tasks see.
+ *
+ * Only the set watches its bell, and it wakes one waiter for each signal. A wake is a hint, and the
+ * waiter takes the signal itself. The bell rings until one has, so a hint that goes unused is
+ * given to the next waiter after the next poll.
+ */
 #include <weft/signal.h>
 
 #include "core/lifetime.h"
@@ -14,7 +20,17 @@ struct weft_signals {
     weft__handle handle;
     weft__lifetime lifetime;
     int last_taken;
+    /* Tasks and arms. While there are any, `watcher` waits for the handle on `watching_loop`. */
+    weft__list waiters;
+    weft__waiter watcher;
+    weft_loop *watching_loop;
 };
+
+static void check_process(const weft_signals *set, const char *caller) {
+    if (weft__signal_inbox_is_inherited(&set->inbox))
+        weft__port_fatal(
+            caller, "the set was opened before a fork, and gets only the parent's signals", "");
+}
 
 static bool can_be_awaited(int number) {
     switch (number) {
@@ -34,6 +50,7 @@ static bool can_be_awaited(int number) {
 }
 
 int weft_signals_add(weft_signals *set, int number) {
+    check_process(set, "weft_signals_add");
     return can_be_awaited(number) ? weft__signal_inbox_want(&set->inbox, number) : -EINVAL;
 }
 
@@ -63,10 +80,11 @@ int weft__signals_open(weft_signals **out, ...) {
 void weft_signals_close(weft_signals *set) {
     if (!set)
         return;
+    bool is_unused = weft__lifetime_close(&set->lifetime);
     weft__signal_inbox_leave(&set->inbox);
     weft__handle_release(&set->handle);
     weft__port_bell_close(&set->inbox.bell);
-    if (weft__lifetime_close(&set->lifetime))
+    if (is_unused)
         free(set);
 }
 
@@ -94,6 +112,64 @@ static int take(weft_signals *set) {
     return number;
 }
 
+static void bell_rang(weft__waiter *watcher, int result);
+
+/* If it gives 0, a waiter must be in `waiters` or join them. */
+static int watch(weft_signals *set, weft_loop *loop) {
+    static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = bell_rang};
+    if (set->watching_loop)
+        return set->watching_loop == loop ? 0 : -EBUSY;
+    int error = weft__handle_watch(loop, &set->handle, WEFT__INPUT, &set->watcher);
+    if (error == 0) {
+        set->watcher.kind = &watching;
+        set->watching_loop = loop;
+    }
+    return error;
+}
+
+/* Must follow whenever a waiter has left `waiters` unwoken. */
+static void review_watch(weft_signals *set) {
+    weft_loop *loop = set->watching_loop;
+    if (!loop || !weft__list_empty(&set->waiters))
+        return;
+    set->watching_loop = NULL;
+    weft__list_remove(&set->watcher.node);
+    weft__watcher_left(loop, set->handle.fd);
+}
+
+static void hint_waiters(weft_signals *set) {
+    int count = 0;
+    for (int number = 1; number < WEFT__SIGNAL_LIMIT; number++)
+        count += set->inbox.arrived[number];
+    /* A ring whose signal has been taken needs a waiter too, to silence it. */
+    do
+        weft__wake(weft__first_waiter(&set->waiters), 0);
+    while (--count > 0 && !weft__list_empty(&set->waiters));
+}
+
+static void bell_rang(weft__waiter *watcher, int result) {
+    weft_signals *set = WEFT__CONTAINER(watcher, weft_signals, watcher);
+    weft_loop *loop = set->watching_loop;
+    set->watching_loop = NULL;
+    if (result == 0)
+        hint_waiters(set);
+    if (result == 0 && !weft__list_empty(&set->waiters))
+        result = watch(set, loop);
+    if (result < 0)
+        weft__wake_all(&set->waiters, result);
+}
+
+static void cancel_wait(weft__waiter *waiter) {
+    weft__wake(waiter, -ECANCELED);
+    review_watch(waiter->data);
+}
+
+static int wait_for_hint(weft_signals *set) {
+    static const weft__wait_kind waiting = {.name = "weft_signals_next", .cancel = cancel_wait};
+    int error = watch(set, weft__current.loop);
+    return error < 0 ? error : weft__park(&set->waiters, &waiting, set);
+}
+
 WEFT_FRAME(int, weft_signals_next) {
     weft_signals *set;
 };
@@ -104,14 +180,16 @@ int weft_signals_next(weft_signals *set) {
 
 WEFT_BEGIN(weft_signals_next, f)
     int result;
+    check_process(f->set, "weft_signals_next");
     weft__call_begin(&f->set->lifetime);
     /* Giving way comes first, so that no close can fall between taking a signal and returning. */
-    WEFT_AWAIT(weft__finish(0));
+    WEFT_AWAIT(weft__pace());
     result = weft__loop_wait_error();
     while (result == 0 && !f->set->lifetime.closed) {
-        result = take(f->set);
+        /* A call that lost a race after its hint must leave the signal. */
+        result = weft__cancelled() ? -ECANCELED : take(f->set);
         if (result == -EAGAIN)
-            WEFT_AWAIT_TO(result, weft__handle_wait(&f->set->handle, WEFT__INPUT));
+            WEFT_AWAIT_TO(result, wait_for_hint(f->set));
     }
     if (f->set->lifetime.closed)
         result = -EBADF;
@@ -135,18 +213,26 @@ static int take_for_arm(const weft__arm *arm) {
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
     weft_signals *set = arm->object;
-    return weft__handle_watch(loop, &set->handle, WEFT__INPUT, &arm->waiter);
+    int error = watch(set, loop);
+    if (error == 0)
+        weft__list_append(&set->waiters, &arm->waiter.node);
+    return error;
 }
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
-    weft__watcher_left(loop, arm->fd);
+    (void)loop;
+    review_watch(arm->object);
+}
+
+static weft__lifetime *lifetime_of(const weft__arm *arm) {
+    return &((weft_signals *)arm->object)->lifetime;
 }
 
 weft_arm weft_on_signal(weft_signals *set, int *number) {
     static const weft__arm_kind kind = {
-        .is_ready = has_arrived, .perform = take_for_arm, .enlist = enlist, .withdraw = withdraw};
+        .is_ready = has_arrived, .perform = take_for_arm, .enlist = enlist, .withdraw = withdraw, .lifetime = lifetime_of};
     if (!set)
         return weft__arm_wrap((weft__arm){0});
-    return weft__arm_wrap(
-        (weft__arm){.kind = &kind, .object = set, .fd = set->handle.fd, .extra = number});
+    check_process(set, "weft_on_signal");
+    return weft__arm_wrap((weft__arm){.kind = &kind, .object = set, .extra = number});
 }

@@ -77,13 +77,32 @@ static void become_owner(void) {
     owner = getpid();
 }
 
-void weft__signal_inbox_join(weft__signal_inbox *inbox) {
+static void take_lock(void) {
     pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+static void keep_lock_usable_after_fork(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
+bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox) {
+    return inbox->process != getpid();
+}
+
+void weft__signal_inbox_join(weft__signal_inbox *inbox) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, keep_lock_usable_after_fork);
+    take_lock();
     if (owner != getpid())
         become_owner();
+    inbox->process = owner;
     inbox->next = inboxes;
     inboxes = inbox;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
 }
 
 static int install(int number) {
@@ -98,16 +117,16 @@ static int install(int number) {
 }
 
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number) {
-    pthread_mutex_lock(&lock);
+    take_lock();
     inbox->wanted[number] = true;
     int error = installed[number] ? 0 : install(number);
     inbox->wanted[number] = error == 0;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     return error;
 }
 
 void weft__signal_inbox_leave(weft__signal_inbox *inbox) {
-    pthread_mutex_lock(&lock);
+    take_lock();
     _Atomic(weft__signal_inbox *) *link = &inboxes;
     while (*link && *link != inbox)
         link = &atomic_load(link)->next;
@@ -116,5 +135,5 @@ void weft__signal_inbox_leave(weft__signal_inbox *inbox) {
     restore_unwanted();
     if (owner == getpid())
         wait_for_handlers();
-    pthread_mutex_unlock(&lock);
+    drop_lock();
 }

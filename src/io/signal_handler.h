@@ -4,6 +4,7 @@
 
 #include "core/port.h"
 #include <stdatomic.h>
+#include <sys/types.h>
 
 /* Above every signal's number. NSIG is not: on FreeBSD it leaves out the real-time signals. */
 enum {
@@ -13,6 +14,8 @@ enum {
 /* It starts zeroed but for its bell, which must be open. */
 typedef struct weft__signal_inbox {
     _Atomic(struct weft__signal_inbox *) next;
+    /* The one in which it joined. */
+    pid_t process;
     /* The flags carry the signals and the bell only wakes, so a ring that is dropped loses none. */
     weft__bell bell;
     atomic_bool wanted[WEFT__SIGNAL_LIMIT];
@@ -20,6 +23,9 @@ typedef struct weft__signal_inbox {
 } weft__signal_inbox;
 
 void weft__signal_inbox_join(weft__signal_inbox *inbox);
+
+/* Whether this is a copy that came through a fork. Such a one can only leave. */
+bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox);
 
 /* Returns 0, or the error of `sigaction`. */
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number);

@@ -12,6 +12,13 @@
 #define TCP_KEEPIDLE TCP_KEEPALIVE
 #endif
 
+/* In seconds. The others keep it in milliseconds or ticks. */
+#ifdef __linux__
+#define LONGEST_KEEP_ALIVE 32767
+#else
+#define LONGEST_KEEP_ALIVE (INT_MAX / 1000)
+#endif
+
 int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size) {
     return setsockopt(fd, level, option, value, (socklen_t)size) < 0 ? -errno : 0;
 }
@@ -47,10 +54,12 @@ int weft__socket_set_buffers(int fd, int receive, int send) {
     return error < 0 ? error : set_unless_zero(fd, SOL_SOCKET, SO_SNDBUF, send);
 }
 
-/* Rounds up. It is negative for a duration that is, or that does not fit. */
+/* Rounds up, to no more than the system takes. It is negative for a duration that is. */
 static int seconds_of(int64_t duration) {
-    if (duration < 0 || duration > WEFT_SEC(INT_MAX))
+    if (duration < 0)
         return -1;
+    if (duration > WEFT_SEC(LONGEST_KEEP_ALIVE))
+        return LONGEST_KEEP_ALIVE;
     return (int)((duration + WEFT_SEC(1) - 1) / WEFT_SEC(1));
 }
 

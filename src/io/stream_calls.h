@@ -19,12 +19,13 @@ static inline ssize_t weft__stream_end_turn(weft_stream *stream, weft__turn *tur
 }
 
 /* Whether a call that does not wait may do without being counted and without taking `turn`. */
-static inline bool weft__stream_is_free(const weft_stream *stream, const weft__turn *turn) {
-    return stream->lifetime.generation == (uint16_t)weft__generation && weft__turn_is_free(turn);
+static inline bool weft__stream_is_free(weft_stream *stream, const weft__turn *turn) {
+    weft__lifetime_use(&stream->lifetime);
+    return weft__turn_is_free(turn);
 }
 
 /* Whether the path without frames is open. */
-static inline bool weft__stream_can_try(const weft_stream *stream, const weft__turn *turn,
+static inline bool weft__stream_can_try(weft_stream *stream, const weft__turn *turn,
                                         weft__direction direction) {
     return weft__stream_is_free(stream, turn) && stream->handle &&
            weft__worth_attempting(stream->handle, direction);

@@ -120,7 +120,8 @@ static void memory_goes_back_after_a_burst(void) {
     for (uint64_t key = 0; key < 200000; key++)
         weft_notify(loop, key);
     assert_int_equal(weft_loop_run(loop), 0);
-    assert_in_range(slabs_held, 1, peak / 8);
+    /* As many spares stay on a 32-bit system, where the peak is about half. */
+    assert_in_range(slabs_held, 1, peak / (sizeof(void *) == 8 ? 8 : 4));
     weft_loop_free(loop);
     assert_int_equal(slabs_held, 0);
 }

@@ -109,6 +109,39 @@ class Captures(HeaderTest):
             self.capture("double", self.USES[0]), "weft__result_kind", ("g++", "clang++"))
 
 
+class Durations(HeaderTest):
+    def test_are_exact_constant_expressions_that_draw_no_warning(self):
+        code = """
+            #include "core/durations.h"
+            #include <assert.h>
+            #define assert_int_equal(a, b) assert((a) == (b))
+            #define ASSERT(unit, type, n, expected) static_assert(unit((type)(n)) == expected, "");
+            WHOLE_DURATIONS(ASSERT)
+            #ifdef __cplusplus
+            REAL_DURATIONS(ASSERT)
+            #endif
+            static const int64_t half = WEFT_SEC(0.5);
+            int main(void) {
+                WHOLE_DURATIONS(CHECK_VARIABLE)
+                REAL_DURATIONS(CHECK_VARIABLE)
+                switch (half) { case WEFT_MS(500): return 0; default: return 1; }
+            }
+        """
+        for compiler in *COMPILERS, "g++", "clang++":
+            with self.subTest(compiler=compiler):
+                standard = "-std=c++11" if "++" in compiler else "-std=c11"
+                run(*self.command(compiler, code, standard, "-pedantic", "-Wconversion", *STRICT,
+                                  "-I", CHECKOUT / "tests", LIBRARY))
+                run(self.folder / "subject")
+
+    def test_of_integers_need_no_helper_for_floating_point_or_division(self):
+        code = "int64_t f(int a, uint64_t b) { return WEFT_MS(a) + WEFT_US(b) + WEFT_SEC(0.5); }"
+        for level in "-O0", "-Os":
+            run(*self.command("clang", code, "--target=thumbv7m-none-eabi", "-ffreestanding",
+                              "-DWEFT_FREESTANDING", "-S", level))
+            self.assertNotIn("__aeabi", (self.folder / "subject").read_text())
+
+
 class Keywords(HeaderTest):
     def test_await_without_weftc_names_it(self):
         self.assert_refused("async int f(void) { return await weft_yield(); }", "'await'.*weftc")

@@ -116,22 +116,82 @@ static weft::task<> exception_in_the_arguments_of_a_call_ends_its_capture() {
     assert_int_equal(elapsed(), WEFT_SEC(1));
 }
 
-static weft::task<int> hold(witness /* kept */, int64_t duration) {
-    co_return co_await weft_sleep(duration);
+using shared = std::shared_ptr<int>;
+
+static weft::task<int> hold(shared /* kept */) {
+    co_return co_await weft_sleep(1);
 }
 
-static weft::task<int> race_tasks_that_are_made_first(int64_t (*duration)()) {
-    weft::task<int> first = hold(witness("first"), WEFT_SEC(9));
-    weft::task<int> second = sleeper("second", duration());
-    const long result =
-        co_await weft_race(nullptr, weft::start(std::move(first)), weft::start(std::move(second)));
-    co_return static_cast<int>(result);
+static int held(const shared &kept) {
+    return weft::start(hold(kept));
 }
 
-static weft::task<> tasks_that_are_made_before_a_race_do_not_leak() {
-    co_await note_exception(race_tasks_that_are_made_first(bad_duration));
-    co_await note_exception(race_tasks_that_are_made_first([]() -> int64_t { return 1; }));
-    assert_trace("first argument second:ok first returned");
+template <class Value> static Value throwing() {
+    throw std::runtime_error("argument");
+}
+
+static int bad_call() {
+    return weft_sleep(bad_duration());
+}
+
+static long nested(const shared &kept) {
+    return weft_race(
+        nullptr, weft_timeout(1, held(kept)), weft_with_token(nullptr, held(kept)),
+        weft_timeout(1, weft_with_token(nullptr, weft_race(nullptr, weft_yield(), held(kept)))));
+}
+
+/* Compilers evaluate arguments in different orders, so each case counts under one of them. */
+static void throwing_argument_releases_the_calls_beside_it() {
+    using kept = const shared &;
+    static void (*const uses[])(kept) = {
+        [](kept it) { weft_race(nullptr, held(it), weft_sleep(1), held(it), bad_call()); },
+        [](kept it) { weft_race(throwing<size_t *>(), held(it), held(it)); },
+        [](kept it) { weft_race(nullptr, nested(it), bad_call()); },
+        [](kept it) { weft_run(weft_timeout(1, weft_race(nullptr, held(it), bad_call()))); },
+        [](kept it) { weft_timeout(bad_duration(), nested(it)); },
+        [](kept it) { weft_with_token(throwing<weft_token *>(), held(it)); },
+        [](kept it) { weft_spawn(throwing<weft_group *>(), held(it)); },
+        [](kept it) { weft_spawn_into(nullptr, throwing<int *>(), held(it)); },
+        [](kept it) { weft_loop_spawn(throwing<weft_loop *>(), held(it)); },
+        [](kept it) { weft_run_with(throwing<weft_loop_options *>(), held(it)); },
+        [](kept it) { weft_generator_new(throwing<size_t>(), held(it)); },
+        [](kept it) { weft_coroutine_new(throwing<size_t>(), held(it)); },
+    };
+    const shared session = std::make_shared<int>();
+    for (auto use : uses) {
+        try {
+            use(session);
+            fail();
+        } catch (const std::runtime_error &) {
+            assert_int_equal(session.use_count(), 1);
+        }
+        assert_int_equal(weft_run(held(session)), 0);
+    }
+}
+
+static weft::task<int> throw_in_an_awaited_race(shared kept) {
+    co_return static_cast<int>(co_await weft_race(nullptr, held(kept), bad_call()));
+}
+
+static weft::task<> throwing_argument_of_an_await_releases_the_calls_beside_it() {
+    const shared session = std::make_shared<int>();
+    co_await note_exception(throw_in_an_awaited_race(session));
+    assert_trace("argument");
+    assert_int_equal(session.use_count(), 1);
+}
+
+static weft::task<int> throw_after_a_spawn(weft::group &tasks) {
+    try {
+        weft_spawn(tasks.get(), weft::start(sleeper("spawned", 1))), bad_duration();
+    } catch (const std::runtime_error &error) {
+        note(error.what());
+    }
+    co_return co_await tasks.join();
+}
+
+static weft::task<> later_exception_leaves_a_spawned_call_to_run() {
+    co_await weft::with_group(throw_after_a_spawn);
+    assert_trace("argument spawned:ok");
 }
 
 int exception_tests() {
@@ -146,7 +206,9 @@ int exception_tests() {
         TASK_TEST(body_may_throw_before_it_is_a_coroutine),
         TASK_TEST(exception_at_the_end_of_a_group_is_not_lost),
         TASK_TEST(exception_in_the_arguments_of_a_call_ends_its_capture),
-        TASK_TEST(tasks_that_are_made_before_a_race_do_not_leak),
+        PLAIN_TEST(throwing_argument_releases_the_calls_beside_it),
+        TASK_TEST(throwing_argument_of_an_await_releases_the_calls_beside_it),
+        TASK_TEST(later_exception_leaves_a_spawned_call_to_run),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

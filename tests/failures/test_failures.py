@@ -22,7 +22,7 @@ PATIENCE = 60
 CANNOT_FAIL = re.compile(r"""
     _.* | abort | environ | stderr | in6addr_.* | weft_.*
   | mem.* | str.* | .*printf | inet_.* | if_.* | free | munmap | cfmakeraw | getenv | qsort
-  | clock_gettime | getpid | sysconf | isatty | dirfd | closedir | raise | sig.*
+  | clock_gettime | get[ps]id | sysconf | isatty | dirfd | closedir | raise | sig.*
   | pthread_(attr|cond|mutex).* | pthread_(join|once|self|sigmask) | io_uring_queue_exit
   | posix_spawn.*_(destroy|setflags|setsig.*)
     # Only dumps and traces call these. tests/inspect writes both to a full device.

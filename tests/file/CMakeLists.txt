@@ -12,3 +12,5 @@ weft_add_long_run(file_cancel EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 weft_add_sanitized_program(checksum)
 weft_add_python_test(file_checksum test_checksum.py EACH_BACKEND ENVIRONMENT
   "CHECKSUM=$<TARGET_FILE:checksum_asan>")
+
+weft_add_test(file_large_offsets large_offsets.c EACH_BACKEND LIBRARIES io_fixture)

@@ -1,6 +1,7 @@
 /* Terminals, on both sides of a pseudo-terminal. */
 #include "files.h"
 
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -125,6 +126,60 @@ static async void closing_restores_the_mode(void) {
     assert_int_equal(after.c_lflag, before.c_lflag);
 }
 
+static weft_terminal_mode mode_of(int fd) {
+    struct termios settings;
+    assert_int_equal(tcgetattr(fd, &settings), 0);
+    if (settings.c_lflag & ECHO)
+        return WEFT_TERMINAL_NORMAL;
+    return settings.c_oflag & OPOST ? WEFT_TERMINAL_RAW : WEFT_TERMINAL_BINARY;
+}
+
+static async void streams_of_one_terminal_restore_it_in_any_order(void) {
+    static const weft_terminal_mode modes[] = {WEFT_TERMINAL_BINARY, WEFT_TERMINAL_RAW};
+    terminal bystander = new_terminal(WEFT_TERMINAL_BINARY);
+    defer close_terminal(&bystander);
+    int ends[2];
+    open_terminal(&ends[0], &ends[1]);
+    for (int round = 0; round < 4; round++) {
+        weft_stream *streams[] = {adopt(dup(ends[round / 2])), adopt(dup(ends[1]))};
+        for (int i = 0; i < 2; i++) {
+            assert_int_equal(weft_terminal_set_mode(streams[i], modes[i]), 0);
+            assert_int_equal(mode_of(ends[1]), modes[i]);
+        }
+        int last = round % 2;
+        weft_close(streams[!last]);
+        assert_int_equal(mode_of(ends[1]), modes[last]);
+        weft_close(streams[last]);
+        assert_int_equal(mode_of(ends[1]), WEFT_TERMINAL_NORMAL);
+    }
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+}
+
+/* Returns NULL if it failed. */
+static void *toggle_mode(void *fd) {
+    weft_stream *stream;
+    int error = weft_stream_from_fd(&stream, dup(*(int *)fd));
+    for (int i = 0; error == 0 && i < 500; i++)
+        error = weft_terminal_set_mode(stream, (weft_terminal_mode)(i % 3));
+    weft_close(stream);
+    return error == 0 ? fd : NULL;
+}
+
+static async void streams_on_several_threads_restore_the_terminal(void) {
+    int ends[2];
+    open_terminal(&ends[0], &ends[1]);
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, toggle_mode, &ends[1]), 0);
+    for (int i = 0; i < 3; i++) {
+        void *outcome;
+        assert_int_equal(pthread_join(threads[i], &outcome), 0);
+        assert_non_null(outcome);
+    }
+    assert_int_equal(mode_of(ends[1]), WEFT_TERMINAL_NORMAL);
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+}
+
 static async void only_a_terminal_has_a_size_and_a_mode(void) {
     terminal both = new_terminal(WEFT_TERMINAL_NORMAL);
     defer weft_close(both.slave);
@@ -154,6 +209,8 @@ int main(void) {
         FILE_TEST(a_blocking_terminal_keeps_its_flags_and_never_blocks_the_loop),
         FILE_TEST(raw_mode_gives_each_key_with_no_echo),
         FILE_TEST(closing_restores_the_mode),
+        FILE_TEST(streams_of_one_terminal_restore_it_in_any_order),
+        FILE_TEST(streams_on_several_threads_restore_the_terminal),
         FILE_TEST(only_a_terminal_has_a_size_and_a_mode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import unittest
 from decimal import Decimal
 
@@ -87,6 +88,13 @@ class Traces(unittest.TestCase):
         self.assertEqual(ends("start"),
                          [("weft_join", "task 3", False), ("weft_event_wait", "the loop", True)])
         self.assertEqual(ends("stand"), [("weft_event_wait", None, False)])
+
+    def test_times_count_from_the_start(self):
+        before = time.monotonic()
+        trace = Trace(1, memory=1 << 20)
+        lifetime = (time.monotonic() - before) * 1e6
+        for event in trace.having(ph="X") + trace.having(cat="flow"):
+            self.assertTrue(0 <= event["ts"] <= lifetime, event)
 
     def test_file_names_stay_text(self):
         self.assertEqual(Trace(1).waits("consume")[0]["args"]["at"],

@@ -31,7 +31,17 @@ static async int run(long count) {
     return weft_trace_write(weft_loop_current(), stdout);
 }
 
+static void ignore(const weft_slow_task *task, void *argument) {
+    (void)task;
+    (void)argument;
+}
+
 static async int start(long count, size_t memory) {
+    /* Some traces begin in the middle of a run that a hook observes already. */
+    if (memory > 0) {
+        weft_loop_set_slow_task_hook(weft_loop_current(), WEFT_FOREVER, ignore, NULL);
+        await weft_yield();
+    }
     int error =
         weft_trace_start(weft_loop_current(), &(weft_trace_options){.memory_limit = memory});
     await weft_yield();

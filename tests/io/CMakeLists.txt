@@ -4,6 +4,7 @@ weft_enable(io_fixture LIBRARY PkgConfig::cmocka)
 target_include_directories(io_fixture PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(io_fixture PRIVATE _GNU_SOURCE)
+target_link_options(io_fixture INTERFACE LINKER:--wrap=weft__port_rough_now)
 
 foreach(topic cancel descriptor refusals ties)
   weft_add_test(io_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
@@ -14,6 +15,8 @@ weft_add_long_run(io_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 set(wrapped accept4 enter_test epoll_ctl malloc recv send socket syscall weft__frame_new
             weft__handle_report weft__io_uring_prepare weft__op_end weft__reactor_open)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
+# Its reference is weak, for builds without liburing, and would not pull the function in.
+list(APPEND wrapped -Wl,--undefined=weft__io_uring_prepare)
 foreach(topic close fairness socket stream)
   weft_add_test(io_${topic} ${topic}.c spy.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 endforeach()

@@ -19,6 +19,17 @@ typedef async void async_test(void);
 static char folder[32];
 static int descriptors_before;
 
+static _Thread_local int64_t rough_time;
+
+/* Weak, for the tests that also link support/clock.c. */
+__attribute__((weak)) int64_t __wrap_weft__port_rough_now(void) {
+    return rough_time += 20;
+}
+
+void spend_slice(void) {
+    rough_time += WEFT_MS(1);
+}
+
 static int count_descriptors(void) {
     DIR *listing = opendir("/proc/self/fd");
     assert_non_null(listing);

@@ -75,6 +75,10 @@ async void poll_once(void);
 /* Lets the tasks that are ready run. Unlike a yield, it keeps the loop from polling. */
 async void run_without_polling(void);
 
+/* Slices and turns go by a clock that only creeps, so that a busy machine does not end them. This
+ * uses up the running task's. */
+void spend_slice(void);
+
 bool backend_is(const char *name);
 
 /* LARGE bytes in which a shift or a swap shows. */

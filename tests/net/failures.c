@@ -51,7 +51,7 @@ static async int connect_through_a_clone(const char *text) {
     /* A close has nobody to tell of a failure. */
     int countdown = faults.countdown;
     faults.countdown = 0;
-    for (size_t i = 0; i < COUNT(listeners); i++)
+    for (size_t i = COUNT(listeners); i-- > 0;)
         weft_listener_close(listeners[i]);
     weft_close(ends[0]);
     weft_close(ends[1]);

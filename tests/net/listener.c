@@ -2,9 +2,15 @@
 #include "net.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -59,6 +65,125 @@ static async void listener_is_handed_on_with_its_queue(void) {
     weft_stream *stream;
     assert_int_equal(await weft_accept(host.listener, &stream), 0);
     weft_close(stream);
+}
+
+static async void file_stays_while_a_descriptor_that_was_handed_on_is_open(void) {
+    server host;
+    await open_server(&host, LOCAL, NULL);
+    int fd = dup(weft_listener_fd(host.listener));
+    weft_listener_close(host.listener);
+    assert_int_equal(weft_listener_from_fd(&host.listener, fd), 0);
+    await expect_served(&host);
+    weft_listener_close(host.listener);
+    assert_int_equal(unlink("socket"), 0);
+}
+
+static async void file_stays_for_the_other_side_of_a_fork(void) {
+    for (int child_closes = 0; child_closes < 2; child_closes++) {
+        server host;
+        await open_server(&host, LOCAL, NULL);
+        pid_t pid = fork();
+        if (pid == 0) {
+            if (child_closes)
+                weft_listener_close(host.listener);
+            raise(SIGSTOP);
+            _exit(0);
+        }
+        assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
+        int before = access("socket", F_OK);
+        weft_listener_close(host.listener);
+        int after = access("socket", F_OK);
+        kill(pid, SIGKILL);
+        assert_int_equal(waitpid(pid, NULL, 0), pid);
+        assert_int_equal(before, 0);
+        assert_int_equal(after, child_closes ? -1 : 0);
+        unlink("socket");
+    }
+}
+
+static async void file_is_removed_after_a_change_of_folder(void) {
+    /* With this, the whole path does not fit in an address. */
+    char folder[sizeof(struct sockaddr_un) + 1] = "";
+    memset(folder, 'f', sizeof folder - 1);
+    for (int is_exposed = 0; is_exposed < 2; is_exposed++) {
+        assert_int_equal(mkdir(folder, 0700), 0);
+        assert_int_equal(chdir(folder), 0);
+        server host;
+        await open_server(&host, LOCAL, NULL);
+        if (is_exposed)
+            assert_int_equal(option_of(weft_listener_fd(host.listener), SOL_SOCKET, SO_ERROR), 0);
+        assert_int_equal(chdir(".."), 0);
+        assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+        weft_listener_close(host.listener);
+        assert_int_equal(rmdir(folder), 0);
+        assert_int_equal(unlink("socket"), 0);
+    }
+}
+
+static async void dead_socket_does_not_stop_a_listen(void) {
+    assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+    server host;
+    await open_server(&host, LOCAL, NULL);
+    await expect_served(&host);
+    weft_listener_close(host.listener);
+}
+
+static async void expect_path_taken(void) {
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, LOCAL, NULL), -EADDRINUSE);
+    assert_int_equal(unlink("socket"), 0);
+}
+
+static async void listen_leaves_live_sockets_and_other_files_alone(void) {
+    static const int types[] = {SOCK_STREAM, SOCK_SEQPACKET, SOCK_DGRAM};
+    for (size_t i = 0; i < 2 * COUNT(types); i++) {
+        int fd = bound_socket(types[i / 2]);
+        if (i % 2)
+            listen(fd, 8);
+        await expect_path_taken();
+        struct pollfd question = {.fd = fd, .events = POLLIN};
+        poll(&question, 1, 0);
+        assert_false(question.revents & POLLIN);
+        close(fd);
+    }
+    assert_int_equal(close(creat("socket", 0600)), 0);
+    await expect_path_taken();
+    assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+    assert_int_equal(rename("socket", "dead"), 0);
+    assert_int_equal(symlink("dead", "socket"), 0);
+    await expect_path_taken();
+    assert_int_equal(unlink("dead"), 0);
+}
+
+/* Returns the listener, or NULL. */
+static void *listen_with_the_others(void *barrier) {
+    weft_listener *listener;
+    pthread_barrier_wait(barrier);
+    weft_run(weft_listen(&listener, LOCAL, NULL));
+    return listener;
+}
+
+static void one_of_several_servers_replaces_a_dead_socket(void **state) {
+    (void)state;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, THREADS);
+    for (int round = 0; round < 50; round++) {
+        assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+        pthread_t threads[THREADS];
+        for (int i = 0; i < THREADS; i++)
+            assert_int_equal(pthread_create(&threads[i], NULL, listen_with_the_others, &barrier),
+                             0);
+        void *listeners[THREADS];
+        int count = 0;
+        for (int i = 0; i < THREADS; i++) {
+            assert_int_equal(pthread_join(threads[i], &listeners[i]), 0);
+            count += listeners[i] != NULL;
+        }
+        assert_int_equal(count, 1);
+        for (int i = 0; i < THREADS; i++)
+            weft_listener_close(listeners[i]);
+    }
+    pthread_barrier_destroy(&barrier);
 }
 
 static void expect_refused(int fd, int error) {
@@ -242,6 +367,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(adopted_listener_serves_and_leaves_its_file),
         ASYNC_TEST(listener_is_handed_on_with_its_queue),
+        ASYNC_TEST(file_stays_while_a_descriptor_that_was_handed_on_is_open),
+        ASYNC_TEST(file_stays_for_the_other_side_of_a_fork),
+        ASYNC_TEST(file_is_removed_after_a_change_of_folder),
+        ASYNC_TEST(dead_socket_does_not_stop_a_listen),
+        ASYNC_TEST(listen_leaves_live_sockets_and_other_files_alone),
+        PLAIN_TEST(one_of_several_servers_replaces_a_dead_socket),
         PLAIN_TEST(unfit_descriptor_is_refused_and_left_alone),
         ASYNC_TEST(socket_and_file_last_until_the_last_clone_closes),
         ASYNC_TEST(closing_a_clone_wakes_only_its_own_acceptors),

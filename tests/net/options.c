@@ -137,15 +137,19 @@ static async void open_stream_changes_its_options(void) {
     }
 }
 
+static async void huge_keep_alive_saturates(void) {
+    weft_listen_options options = {.keep_alive = {WEFT_FOREVER, WEFT_SEC(32768), 0}};
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, IPV4, &options), 0);
+    defer weft_listener_close(listener);
+    assert_int_equal(option_of(weft_listener_fd(listener), IPPROTO_TCP, TCP_KEEPIDLE), 32767);
+    assert_int_equal(option_of(weft_listener_fd(listener), IPPROTO_TCP, TCP_KEEPINTVL), 32767);
+}
+
 static async void keep_alive_out_of_range_is_invalid(void) {
-    static const weft_keep_alive invalid[] = {{.idle = -1},
-                                              {.idle = INT64_MAX},
-                                              {.idle = WEFT_SEC(32768)},
-                                              {.interval = 1},
-                                              {.idle = 1, .interval = -1},
-                                              {.count = 1},
-                                              {.idle = 1, .count = -1},
-                                              {.idle = 1, .count = 128}};
+    static const weft_keep_alive invalid[] = {
+        {.idle = -1}, {.interval = 1},          {.idle = 1, .interval = -1},
+        {.count = 1}, {.idle = 1, .count = -1}, {.idle = 1, .count = 128}};
     for (size_t i = 0; i < COUNT(invalid); i++) {
         weft_listen_options options = {.keep_alive = invalid[i]};
         weft_listener *listener;
@@ -281,6 +285,7 @@ int main(void) {
         ASYNC_TEST(empty_address_cannot_be_connected_to),
         ASYNC_TEST(keep_alive_reaches_both_ends_rounded_up),
         ASYNC_TEST(open_stream_changes_its_options),
+        ASYNC_TEST(huge_keep_alive_saturates),
         ASYNC_TEST(keep_alive_out_of_range_is_invalid),
         ASYNC_TEST(buffers_reach_both_ends),
         ASYNC_TEST(backlog_reaches_the_kernel),

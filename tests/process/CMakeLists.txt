@@ -4,4 +4,5 @@ set(wrapped calloc ioctl malloc pipe2 posix_spawn_file_actions_adddup2 realloc)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 weft_add_test(process_run run.c children.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 weft_add_test(process_exit exit.c children.c EACH_BACKEND
-  LIBRARIES io_fixture -Wl,--wrap=kill,--wrap=syscall,--wrap=waitid)
+  LIBRARIES io_fixture -Wl,--wrap=kill,--wrap=pthread_create,--wrap=syscall,--wrap=waitid)
+weft_add_test(process_fork fork.c children.c ../support/child.c EACH_BACKEND LIBRARIES io_fixture)

@@ -3,6 +3,8 @@
 #include "children.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -17,6 +19,7 @@ static const weft_process_options grouped = {.new_group = true};
 
 static bool refuses_pidfd;
 static bool refuses_calls_on_pidfd;
+static atomic_bool refuses_threads;
 static int signals_sent;
 static int looks;
 
@@ -31,6 +34,13 @@ long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
         return __real_syscall(number, a, b, c, d, e, f);
     errno = EPERM;
     return -1;
+}
+
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument) {
+    return refuses_threads ? EAGAIN : __real_pthread_create(thread, attributes, function, argument);
 }
 
 int __wrap_kill(pid_t pid, int number) {
@@ -278,8 +288,18 @@ static async void free_ends_the_waits(void) {
     assert_int_equal(result, -EBADF);
 }
 
+static bool is_reaped(pid_t pid) {
+    siginfo_t report;
+    return waitid(P_PID, (id_t)pid, &report, WEXITED | WNOHANG | WNOWAIT) < 0;
+}
+
+static async void until_reaped(pid_t pid) {
+    while (!is_reaped(pid))
+        assert_int_equal(await weft_sleep(WEFT_MS(1)), 0);
+}
+
 static async void detach_ends_the_waits_and_spares_the_child(void) {
-    weft_process *child = await start("read line; exit 5", grouped);
+    weft_process *child = await start("read line; : >spared", grouped);
     pid_t pid = weft_process_pid(child);
     int result = PENDING;
     WEFT_GROUP(waiters);
@@ -288,9 +308,55 @@ static async void detach_ends_the_waits_and_spares_the_child(void) {
     weft_process_detach(child);
     await weft_join(&waiters);
     assert_int_equal(result, -EBADF);
-    int status;
-    assert_int_equal(waitpid(pid, &status, 0), pid);
-    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 5);
+    await until_reaped(pid);
+    assert_int_equal(unlink("spared"), 0);
+}
+
+/* The child runs until `*input` is closed. */
+static async void start_detached(pid_t *pid, weft_stream **input) {
+    weft_process *child = await start(RUNS, plain);
+    *pid = weft_process_pid(child);
+    *input = weft_process_take_pipe(child, STDIN_FILENO);
+    weft_process_detach(child);
+}
+
+static async void detached_children_are_reaped_after_their_loop_has_gone(void) {
+    pid_t other = fork();
+    if (other == 0)
+        _exit(7);
+    pid_t pids[8];
+    weft_stream *inputs[8];
+    for (int i = 0; i < 8; i++)
+        weft_run(start_detached(&pids[i], &inputs[i]));
+    for (int i = 7; i >= 0; i--) {
+        assert_false(is_reaped(pids[i]));
+        weft_close(inputs[i]);
+        await until_reaped(pids[i]);
+    }
+    assert_int_equal(waitpid(other, NULL, 0), other);
+}
+
+static async void child_that_got_no_thread_is_reaped_by_the_next_spawn(void) {
+    pid_t pid;
+    weft_stream *input;
+    refuses_threads = true;
+    await start_detached(&pid, &input);
+    weft_close(input);
+    block_until_zombie(pid);
+    refuses_threads = false;
+    await weft_process_free(await start(RUNS, plain));
+    await until_reaped(pid);
+}
+
+static async void spawn_that_loses_a_race_leaves_no_child(void) {
+    const char *argv[] = {"true", NULL};
+    weft_process *children[2];
+    size_t winner;
+    assert_int_equal(await weft_race(&winner, weft_process_spawn(&children[0], argv, NULL),
+                                     weft_process_spawn(&children[1], argv, NULL)),
+                     0);
+    assert_null(children[!winner]);
+    await weft_process_free(children[winner]);
 }
 
 static async void use_without_a_loop(weft_process *child) {
@@ -337,6 +403,9 @@ int main(void) {
         CHILD_TEST(cancel_cuts_the_grace_short_and_still_reaps),
         CHILD_TEST(free_ends_the_waits),
         CHILD_TEST(detach_ends_the_waits_and_spares_the_child),
+        CHILD_TEST(detached_children_are_reaped_after_their_loop_has_gone),
+        CHILD_TEST(child_that_got_no_thread_is_reaped_by_the_next_spawn),
+        CHILD_TEST(spawn_that_loses_a_race_leaves_no_child),
         CHILD_TEST(coroutine_can_only_free),
         CHILD_TEST(process_outlives_its_loops),
     };

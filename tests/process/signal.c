@@ -233,6 +233,78 @@ static async void tie_with_a_cancel_loses_no_signal(void) {
     }
 }
 
+static async void race_of_two_waits_takes_one_signal(void) {
+    weft_signals *set = open_both();
+    defer weft_signals_close(set);
+    long first = PENDING;
+    WEFT_GROUP(tasks);
+    weft_spawn_into(&tasks, &first, weft_race(NULL, next(set), next(set)));
+    await poll_once();
+    await poll_once();
+    raise(SIGUSR1);
+    raise(SIGUSR2);
+    await weft_join(&tasks);
+    assert_int_equal(first + await take_now(set), SIGUSR1 + SIGUSR2);
+}
+
+static async void signal_passes_on_from_a_waiter_that_is_cancelled(void) {
+    weft_signals *set = open_both();
+    defer weft_signals_close(set);
+    for (int way = 0; way < 2; way++) {
+        long first = PENDING;
+        int second = PENDING;
+        weft_signals *winning;
+        assert_int_equal(weft_signals_open(&winning, SIGHUP), 0);
+        defer weft_signals_close(winning);
+        WEFT_GROUP(tasks);
+        weft_spawn_into(&tasks, &first, weft_race(NULL, next(winning), next(set)));
+        await poll_once();
+        await poll_once();
+        weft_spawn_into(&tasks, &second, ways_to_wait[way](set));
+        await poll_once();
+        raise(SIGHUP);
+        raise(SIGUSR1);
+        while (first == PENDING)
+            await poll_once();
+        if (first == SIGUSR1)
+            raise(SIGUSR1);
+        await weft_join(&tasks);
+        assert_int_equal(second, SIGUSR1);
+    }
+}
+
+static async void count_signal(weft_signals *set, int way, int *count) {
+    assert_int_equal(await ways_to_wait[way](set), SIGUSR1);
+    ++*count;
+}
+
+static void count_run(const weft_slow_task *task, void *runs) {
+    (void)task;
+    ++*(int *)runs;
+}
+
+static async void signal_wakes_one_of_many_waiters(void) {
+    enum {
+        WAITERS = 200
+    };
+    weft_signals *set = open_both();
+    defer weft_signals_close(set);
+    int served = 0;
+    WEFT_GROUP(tasks);
+    for (int i = 0; i < WAITERS; i++)
+        weft_spawn(&tasks, count_signal(set, i % 2, &served));
+    await poll_once();
+    int runs = 0;
+    assert_int_equal(weft_loop_set_slow_task_hook(weft_loop_current(), 0, count_run, &runs), 0);
+    defer weft_loop_set_slow_task_hook(weft_loop_current(), 0, NULL, NULL);
+    for (int i = 0; i < WAITERS; i++) {
+        raise(SIGUSR1);
+        while (served == i)
+            await poll_once();
+    }
+    assert_in_range(runs, WAITERS, 10 * WAITERS);
+}
+
 static async void take_for_ever(weft_signals *set) {
     do
         raise(SIGUSR1);
@@ -395,6 +467,9 @@ int main(void) {
         ASYNC_TEST(close_ends_the_waits),
         ASYNC_TEST(close_drops_the_signal_of_a_waiter),
         ASYNC_TEST(tie_with_a_cancel_loses_no_signal),
+        ASYNC_TEST(race_of_two_waits_takes_one_signal),
+        ASYNC_TEST(signal_passes_on_from_a_waiter_that_is_cancelled),
+        ASYNC_TEST(signal_wakes_one_of_many_waiters),
         ASYNC_TEST(endless_signals_starve_no_timer),
         PLAIN_TEST(set_outlives_its_loops),
         PLAIN_TEST(forked_child_keeps_its_signals_to_itself),

@@ -8,6 +8,17 @@ add_library(target_runner STATIC "${tests}/portable/runner/runner.c")
 target_include_directories(target_runner PUBLIC "${tests}/portable/runner")
 add_library(PkgConfig::cmocka ALIAS target_runner)
 
+# With 64-bit offsets on a 32-bit system, glibc has other names for some calls that tests wrap.
+function(wrap_large_file_calls target)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  foreach(call fcntl fstat lstat mmap open readdir)
+    list(TRANSFORM libraries REPLACE "--wrap=${call}$" "--wrap=${call}64")
+    target_compile_definitions(${target} PRIVATE
+      __wrap_${call}=__wrap_${call}64 __real_${call}=__real_${call}64)
+  endforeach()
+  set_target_properties(${target} PROPERTIES LINK_LIBRARIES "${libraries}")
+endfunction()
+
 function(weft_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND" TIMEOUT
                         "SOURCES;ENVIRONMENT;BUILDS;OPTIONS;LIBRARIES;LABELS")
@@ -23,6 +34,11 @@ function(weft_add_test name)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${tests}")
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
   target_compile_options(${name} PRIVATE ${arg_OPTIONS})
+  # file_large_offsets stands for a program that does not ask for them.
+  if(WEFT_LARGE_FILES AND NOT name STREQUAL file_large_offsets)
+    target_compile_definitions(${name} PRIVATE ${WEFT_LARGE_FILES})
+    wrap_large_file_calls(${name})
+  endif()
   if(long IN_LIST arg_LABELS)
     return()
   endif()

@@ -114,7 +114,7 @@ class coroutine {
     std::coroutine_handle<> frame;
 };
 
-struct chain : weft__frame {
+struct chain : weft__foreign_frame {
     /* The coroutine to resume. Null once the outermost has ended. */
     coroutine *next;
     /* Set by the `co_await` that claims a suspension. g++ may do the next await of an expression
@@ -134,7 +134,7 @@ struct chain : weft__frame {
                 continue;
             if (!destination)
                 weft__unclaimed("a C++ coroutine went on");
-            weft__link(this, waiting);
+            weft__link(&frame, waiting);
             return false;
         }
         return true;

@@ -46,8 +46,12 @@ template <class Result> struct start_frame : chain {
         return true;
     }
 
-    static void resume(weft__frame *frame) noexcept {
-        auto *self = static_cast<start_frame *>(frame);
+    static void destroy(weft__foreign_frame *unstarted) noexcept {
+        static_cast<start_frame *>(unstarted)->outermost->destroy();
+    }
+
+    static void resume(weft__frame *resumed) noexcept {
+        auto *self = static_cast<start_frame *>(reinterpret_cast<weft__foreign_frame *>(resumed));
         weft__this_thread.gate = weft__this_thread.open_gate;
         if (self->advance())
             weft__deliver(self->result, sizeof self->result);
@@ -56,12 +60,13 @@ template <class Result> struct start_frame : chain {
     static Result call(handle<Result> callee) noexcept {
         const bool stops = weft__must_stop() != 0;
         void *memory = stops ? weft__stop(&entry) : weft__frame_new(&entry);
-        auto *self = new (memory) start_frame{{{&entry, nullptr}, callee, nullptr, 0}, callee, {}};
+        auto *self = new (memory)
+            start_frame{{{{&entry, nullptr}, destroy}, callee, nullptr, 0}, callee, {}};
         callee->owner = self;
         const bool has_ended = !stops && self->advance();
         const auto value = from_bytes<value_of<Result>>(self->result);
         if (has_ended)
-            weft__frame_free(self);
+            weft__frame_free(&self->frame);
         return static_cast<Result>(value);
     }
 };

@@ -1,0 +1,46 @@
+/* Freeing a captured call that a C++ exception has left with nobody to make it. It goes by the
+ * names of functions, so that their descriptors are no larger for programs that never need this. */
+#include "core/frame.h"
+#include "core/locals.h"
+#include <weft/race.h>
+
+/* The async functions that take captured calls. Those are their first locals, or NULL. */
+static const struct holder {
+    const char *name;
+    size_t calls;
+} holders[] = {
+    {"weft_race", sizeof(weft__calls) / sizeof(weft__frame *)},
+    {"weft_timeout_int", 1},
+    {"weft_timeout_long", 1},
+    {"weft_with_token", 1},
+    {"weft_with_token_int", 1},
+};
+
+static bool is_named(const weft__frame *call, const char *name) {
+    const char *own = call->site->function->name;
+    for (; *own == *name; own++, name++)
+        if (*own == '\0')
+            return true;
+    return false;
+}
+
+static size_t calls_held_by(const weft__frame *call) {
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+        if (is_named(call, holders[i].name))
+            return holders[i].calls;
+    return 0;
+}
+
+void weft__discard(weft__frame *call) {
+    size_t count = calls_held_by(call);
+    for (size_t i = 0; i < count; i++) {
+        weft__frame *held = ((weft__frame *const *)weft__locals_of(call))[i];
+        if (held)
+            weft__discard(held);
+    }
+    if (is_named(call, "weft::start")) {
+        weft__foreign_frame *foreign = (weft__foreign_frame *)call;
+        foreign->discard(foreign);
+    }
+    weft__frame_release(call);
+}
