@@ -15,14 +15,14 @@
 
 /* Fewer than this may well miss a rare feature. */
 enum {
-    SEEDS_FOR_EVERY_FEATURE = 1000
+    SEEDS_FOR_EVERY_FEATURE = 2500
 };
 
 static void random_programs_lose_nothing(void **state) {
     (void)state;
     const char *seeds = getenv("WEFT_SEEDS");
     char *end;
-    uint64_t first = strtoull(seeds ? seeds : "1-1000", &end, 10);
+    uint64_t first = strtoull(seeds ? seeds : "1-2500", &end, 10);
     uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
     if (*end != '\0' || first == 0 || last < first)
         fail_msg("WEFT_SEEDS must be like 17 or 1-100");

@@ -55,7 +55,7 @@ static void take_served_sends(const waiting *self) {
     }
 }
 
-void judge_wait(waiting *self) {
+static void judge_one(const waiting *self) {
     const char *name = name_of(self->calls);
     long result = self->result;
     if (result == -EBADF) {
@@ -79,4 +79,19 @@ void judge_wait(waiting *self) {
         result = (long)winner->arm_count;
     note("  %s on source %zu has won", name_of(winner), winner->source->number);
     winner->source->kind->take(winner, result);
+}
+
+/* The item that it received, or 0. */
+static size_t item_won(const waiting *self) {
+    const call *winner = self->result == 0 ? find_winner(self->calls, 0) : NULL;
+    return winner && winner->operation == RECEIVE ? *winner->into.item : 0;
+}
+
+void judge_wait(const waiting *self) {
+    bool rival_is_first = self->rival && item_won(self->rival) < item_won(self);
+    if (rival_is_first)
+        judge_one(self->rival);
+    judge_one(self);
+    if (self->rival && !rival_is_first)
+        judge_one(self->rival);
 }

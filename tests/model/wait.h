@@ -63,6 +63,10 @@ typedef struct waiting {
     bool shares_pointers;
     variables shared;
 
+    /* Another wait on one of its inboxes or semaphores, or NULL. Then nothing is closed, since an
+     * item that the close puts back would rightly come after the rival's. */
+    struct waiting *rival;
+
     weft_scope scope;
     weft_event has_ended;
     long result;
@@ -99,7 +103,7 @@ bool supply_wait(const waiting *self, const source *from, weft_group *helpers);
 /* Waits until it has ended, which it must do with no further help. */
 async void expect_end(waiting *self);
 
-/* verdict.c. Checks a wait that has ended, and brings the model up to date. */
-void judge_wait(waiting *self);
+/* verdict.c. Checks a wait that has ended, with its rival, and brings the model up to date. */
+void judge_wait(const waiting *self);
 
 #endif
