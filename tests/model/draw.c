@@ -158,9 +158,17 @@ static void draw_twins(const drawing *from, call *first, call *second) {
     first->is_direct = second->is_direct = true;
 }
 
+static feature race_feature(const call *self) {
+    for (const call *outer = self->whole; outer; outer = outer->whole) {
+        if (outer->operation == RACE)
+            return NESTED_RACES;
+    }
+    return RACES;
+}
+
 /* perform.c has a written race for each of these forms. */
 static void draw_race(const drawing *from, call *self, size_t depth) {
-    count_use(RACES);
+    count_use(race_feature(self));
     make_whole(from, self, RACE, one_in(6) ? 3 : 2);
     call *parts = self->parts;
     size_t form = self->part_count == 2 ? below(6) : SIZE_MAX;
@@ -181,7 +189,7 @@ static void draw_race(const drawing *from, call *self, size_t depth) {
 static void draw_call(const drawing *from, call *self, size_t depth) {
     self->yields_first = one_in(5) ? 1 + below(2) : 0;
     size_t choice = depth < MOST_DEPTH && has_room(from) ? below(depth == 0 ? 10 : 20) : SIZE_MAX;
-    if (choice < 4 && may_use(RACES)) {
+    if (choice < 4 && may_use(race_feature(self))) {
         draw_race(from, self, depth);
     } else if (choice < 6) {
         draw_select(from, self, some_duration(from));
@@ -196,7 +204,8 @@ static void draw_call(const drawing *from, call *self, size_t depth) {
 }
 
 static void describe(const call *self, int depth) {
-    const char *form = self->is_direct ? "" : ", wrapped";
+    static const char *const wrappers[] = {", wrapped", ", after a yield", ", after two yields"};
+    const char *form = self->is_direct ? "" : wrappers[self->yields_first];
     if (self->source)
         note("%*s%s(source %zu, %zu)%s", 2 * depth, "", name_of(self), self->source->number,
              self->size, form);

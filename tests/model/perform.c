@@ -77,7 +77,8 @@ static async long perform_timeout(call *self) {
 }
 
 static async long perform(call *self) {
-    for (size_t i = 0; i < self->yields_first; i++)
+    /* A loser that went on yielding would be one that awaits in its cleanup. */
+    for (size_t i = 0; i < self->yields_first && !weft_cancelled(); i++)
         await weft_yield();
     defer self->phase = RETURNED;
     if (self->operation == RACE)

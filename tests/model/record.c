@@ -6,10 +6,15 @@
 #include <string.h>
 
 static const char *const feature_names[FEATURE_COUNT] = {
-    [RACES] = "races",   [SHARED_POINTERS] = "shared-pointers",
-    [STALLS] = "stalls", [CROWDS] = "crowds",
-    [RESETS] = "resets", [JOINS] = "joins",
-    [CLOSES] = "closes", [APPENDS] = "appends",
+    [RACES] = "races",
+    [NESTED_RACES] = "nested-races",
+    [SHARED_POINTERS] = "shared-pointers",
+    [STALLS] = "stalls",
+    [CROWDS] = "crowds",
+    [RESETS] = "resets",
+    [JOINS] = "joins",
+    [CLOSES] = "closes",
+    [APPENDS] = "appends",
 };
 
 static bool is_left_out[FEATURE_COUNT];
@@ -34,6 +39,7 @@ bool leave_out(const char *names) {
         is_left_out[named] = true;
         names += length + (names[length] == ',');
     }
+    is_left_out[NESTED_RACES] |= is_left_out[RACES];
     is_left_out[SHARED_POINTERS] |= is_left_out[RACES];
     return true;
 }

@@ -25,6 +25,7 @@ enum {
 /* The parts of a program that can be left out, to narrow a failure down. */
 typedef enum feature {
     RACES,
+    NESTED_RACES,
     /* The calls of a race put their streams, or their `weft_read_all` texts, in one variable. */
     SHARED_POINTERS,
     STALLS,
