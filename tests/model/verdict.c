@@ -42,16 +42,25 @@ static bool names(const call *select, const source *named) {
     return false;
 }
 
-/* A select cannot take back an item that it sent before the close, so it names that arm. */
+static bool is_chosen(const call *self) {
+    const call *whole = self->whole;
+    return whole->operation == TIMEOUT || self == &whole->parts[whole->chosen];
+}
+
+static bool is_chosen_throughout(const call *self) {
+    return !self->whole || (is_chosen(self) && is_chosen_throughout(self->whole));
+}
+
+/* An item that was sent before the close cannot be taken back, so its send must be named: by a
+ * select that met the close, or by every select and race round it. */
 static void take_served_sends(const waiting *self) {
-    for (size_t i = 0; i < self->call_count; i++) {
-        const call *select = &self->calls[i];
-        if (select->operation != SELECT || !names(select, self->closed) ||
-            select->chosen >= select->part_count)
+    for (size_t i = 1; i < self->call_count; i++) {
+        const call *send = &self->calls[i];
+        if (send->operation != SEND || !is_chosen(send))
             continue;
-        const call *arm = &select->parts[select->chosen];
-        if (arm->operation == SEND)
-            arm->source->kind->take(arm, 0);
+        bool met_close = send->whole->operation == SELECT && names(send->whole, self->closed);
+        if (met_close || is_chosen_throughout(send))
+            send->source->kind->take(send, 0);
     }
 }
 
