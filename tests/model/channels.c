@@ -12,6 +12,13 @@ static bool wants_race(void) {
     return one_in(4) && may_use(RACES);
 }
 
+/* Nothing but the end of the step may stop a helper. */
+static bool has_stopped(long error) {
+    require(error == 0 || (error == -ECANCELED && weft_cancelled()),
+            ERRORS "the far end of a channel got error %ld", error);
+    return error < 0;
+}
+
 /* An inbox carries the numbers from 1 up. */
 static async void send_owed(source *self, bool races) {
     for (; self->owed > 0; self->owed--) {
@@ -19,7 +26,7 @@ static async void send_owed(source *self, bool races) {
         long error = races ? await weft_race(NULL, weft_chan_send(self->chan, &item),
                                              weft_sleep(WEFT_FOREVER))
                            : await weft_chan_send(self->chan, &item);
-        if (error < 0)
+        if (has_stopped(error))
             break;
         self->given++;
     }
@@ -90,7 +97,7 @@ static async void receive_owed(source *self, bool races) {
         long error = races ? await weft_race(NULL, weft_sleep(WEFT_FOREVER),
                                              weft_chan_recv(self->chan, &item))
                            : await weft_chan_recv(self->chan, &item);
-        if (error < 0)
+        if (has_stopped(error))
             break;
         keep_received(self, item);
     }
