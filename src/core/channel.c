@@ -180,7 +180,8 @@ WEFT__HOT_RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size),
 static __attribute__((noinline)) int recv_slowly(weft_chan *chan, void *item, size_t size) {
     if (weft__running()->is_racer)
         return weft__select_as_racer(weft__on_recv(chan, item, size));
-    return weft__finish(weft__cancelled() ? -ECANCELED : try_recv(chan, item, size));
+    int result = weft__cancelled() ? -ECANCELED : try_recv(chan, item, size);
+    return weft__finish_or_park(result, &chan->receivers, &receiving, item);
 }
 
 int weft__chan_recv(weft_chan *chan, void *item, size_t size) {

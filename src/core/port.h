@@ -54,6 +54,9 @@ int64_t weft__port_now(void);
  */
 int64_t weft__port_rough_now(void);
 
+/* How often the system has taken the processor from the thread, or 0. Not for firmware. */
+long weft__port_preemptions(void);
+
 /* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. Not for firmware. */
 int weft__port_on_fork(void (*in_child)(void));
 

@@ -24,6 +24,11 @@ static void decide(race *self, size_t winner, long result) {
     self->rivalry.is_decided = true;
     self->winner = winner;
     self->result = result;
+    weft__racer *owner = weft__racer_of(self->rivalry.owner.task);
+    if (owner && result == -EBADF)
+        weft__racer_cut_off(owner);
+    else if (owner)
+        weft__racer_claim(owner);
     weft_group_cancel(&self->group);
     weft__press_racers(&self->rivalry);
     for (size_t i = 0; i < self->rivalry.count; i++) {
@@ -104,12 +109,19 @@ static int start(race *self, const weft__calls *calls) {
 }
 
 static void finish(race *self) {
+    weft__racer *racers = self->rivalry.racers;
     for (size_t i = 0; i < self->rivalry.count; i++) {
-        weft__guard_remove(&self->rivalry.racers[i].guard);
-        if (self->rivalry.racers[i].missed_close && self->result != -EBADF) {
-            self->winner = i;
+        weft__guard_remove(&racers[i].guard);
+        if (racers[i].missed_close && self->result != -EBADF) {
+            self->winner = self->result < 0 ? i : self->winner;
             self->result = -EBADF;
         }
+    }
+    for (size_t i = 0; i < self->rivalry.count && self->result == -EBADF; i++) {
+        if (racers[i].was_served)
+            self->winner = i;
+        if (racers[i].was_served && self->rivalry.outer)
+            weft__running_racer()->was_served = true;
     }
     if (self->rivalry.outer)
         weft__running_racer()->inner = NULL;

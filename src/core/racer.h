@@ -5,6 +5,7 @@
  * - Input is taken by the racer's own code, after a hint, so a winner cancels the others first.
  * - Whoever hands a waiting racer an item first claims the lead for it. A racer that leads runs
  *   before its rivals, and no rival is handed anything meanwhile.
+ * - A racer whose own race has been won leads too, and its rivals wait until that has returned.
  * - What a loser was handed in any other way, such as a permit, its wait's `undo` takes back.
  *
  * Racers start, and losers end, ahead of the ready queue. So no other task can close a handle
@@ -27,8 +28,8 @@ typedef struct weft__rivalry {
     /* The task that awaits the race, and its own rivalry if it is a racer. */
     weft__pressing owner;
     struct weft__rivalry *outer;
-    /* Ready racers, of this race or of one inside it, that run before their rivals; or NULL. The
-     * first has a call on a handle that has been closed. */
+    /* Racers, of this race or of one inside it, that run before their rivals; or NULL. The first
+     * has a call on a handle that has been closed. */
     struct weft__racer *cut_off;
     struct weft__racer *leader;
     struct weft__racer *racers;
@@ -57,6 +58,13 @@ typedef struct weft__racer {
     bool missed_close;
     /* How many rivals have gone first since it last ran. */
     unsigned char deferrals;
+    /* Since it last ran, it has let a leader go first that might lead for ever. */
+    bool was_patient;
+    /* The racers that wait for the losers of its own race to end. */
+    struct weft__racer *held;
+    struct weft__racer *next_held;
+    /* It has lost, but its send had been taken by then. */
+    bool was_served;
     /* It leads only because it had to give way, perhaps after taking something. */
     bool gave_way;
     bool has_run;

@@ -57,46 +57,81 @@ static weft__task *next(weft_loop *loop) {
     return NULL;
 }
 
+/* It waits for nothing but the losers of its own race. */
+static bool is_draining(const weft__racer *racer) {
+    return racer->inner && racer->inner->is_decided && !is_ready(&racer->task);
+}
+
+/* Such a leader may lead again and again, so each rival lets it go first only once. */
+static bool takes_patience(const weft__racer *leader) {
+    return leader->gave_way || is_draining(leader);
+}
+
+static bool goes_before(const weft__racer *rival, const weft__racer *racer) {
+    if (!rival || rival == racer || (takes_patience(rival) && racer->was_patient))
+        return false;
+    /* The losers may need a mutex that the racer holds. */
+    return is_draining(rival) ? racer->task.mutexes_held == 0 : is_ready(&rival->task);
+}
+
 /* The rival that has to run before `racer`, or NULL. */
 static weft__racer *rival_ahead(const weft__racer *racer) {
     if (racer->deferrals == MOST_DEFERRALS)
         return NULL;
-    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
-         each = each->outer) {
+    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer) {
         if (each->cut_off == racer)
             return NULL;
-        if (each->cut_off && is_ready(&each->cut_off->task))
+        if (goes_before(each->cut_off, racer))
             return each->cut_off;
-        /* A leader that never waits would give way again and again. */
-        if (each->leader && each->leader != racer &&
-            !(each->leader->gave_way && racer->deferrals > 0))
+        if (goes_before(each->leader, racer))
             return each->leader;
     }
     return NULL;
 }
 
-static bool admits(weft_loop *loop, weft__task *task) {
-    weft__racer *racer = weft__racer_of(task);
-    if (!racer)
-        return true;
-    weft__racer *rival = rival_ahead(racer);
-    if (rival) {
-        racer->deferrals++;
-        weft__press(loop, &racer->pressing);
-        weft__press(loop, &rival->pressing);
-        return false;
+static weft__verdict defer_to(weft_loop *loop, weft__racer *rival, weft__racer *racer) {
+    static const weft__wait_kind holding = {.name = "weft_race"};
+    racer->deferrals++;
+    racer->was_patient |= takes_patience(rival);
+    if (is_draining(rival)) {
+        racer->task.waiter.kind = &holding;
+        racer->next_held = rival->held;
+        rival->held = racer;
+        return WEFT__HOLD;
     }
-    racer->deferrals = 0;
-    racer->gave_way = racer->is_paced = false;
+    weft__press(loop, &racer->pressing);
+    weft__press(loop, &rival->pressing);
+    return WEFT__ASK_AGAIN;
+}
+
+static void end_lead(weft_loop *loop, weft__racer *racer) {
     for (weft__rivalry *each = racer->rivalry; each; each = each->outer) {
         each->leader = each->leader == racer ? NULL : each->leader;
         each->cut_off = each->cut_off == racer ? NULL : each->cut_off;
     }
+    for (; racer->held; racer->held = racer->held->next_held) {
+        racer->held->task.waiter.kind = NULL;
+        weft__make_ready(loop, &racer->held->task);
+    }
+}
+
+static weft__verdict judge(weft_loop *loop, weft__task *task) {
+    weft__racer *racer = weft__racer_of(task);
+    if (!racer)
+        return WEFT__RUN;
+    /* It may have been pressed both as a racer and as the owner of a race. */
+    unpress(&racer->pressing);
+    weft__racer *rival = rival_ahead(racer);
+    if (rival)
+        return defer_to(loop, rival, racer);
+    racer->deferrals = 0;
+    racer->gave_way = racer->is_paced = racer->was_patient = false;
+    end_lead(loop, racer);
     if (racer->wait && racer->wait->undo && task->result == 0 && weft__has_lost(task)) {
         racer->wait->undo(task);
         task->result = -ECANCELED;
     }
-    return true;
+    return WEFT__RUN;
 }
 
 static void suspended(weft__task *task, bool gave_way) {
@@ -107,7 +142,7 @@ static void suspended(weft__task *task, bool gave_way) {
 }
 
 void weft__referee_begin(weft_loop *loop) {
-    static const weft__referee referee = {next, admits, suspended};
+    static const weft__referee referee = {next, judge, suspended};
     loop->referee = &referee;
     loop->races++;
     /* Only a timed turn asks the referee. */

@@ -140,12 +140,20 @@ typedef struct weft__observer {
     void (*after)(struct weft__observer *observer, const weft__task *task);
 } weft__observer;
 
+typedef enum weft__verdict {
+    WEFT__RUN,
+    /* Another task has been pressed. */
+    WEFT__ASK_AGAIN,
+    /* The referee has made the task wait: it is to leave the ready queue. */
+    WEFT__HOLD,
+} weft__verdict;
+
 /* How the scheduler treats the tasks of races. See racer.h. */
 typedef struct weft__referee {
     /* The ready task that must run before any other, whether or not the turn is over; or NULL. */
     weft__task *(*next)(weft_loop *loop);
-    /* Is told that `task` is about to run. Returns false to have `next` asked again instead. */
-    bool (*admits)(weft_loop *loop, weft__task *task);
+    /* Is asked before any task runs. */
+    weft__verdict (*judge)(weft_loop *loop, weft__task *task);
     /* A racer has suspended. */
     void (*suspended)(weft__task *task, bool gave_way);
 } weft__referee;
@@ -158,6 +166,14 @@ typedef struct weft__catch_up {
     /* It lasts until this task has run, and then while tasks are ready, up to the rough `end`. */
     weft__task *last;
     int64_t end;
+    /* How long the first slices took is added to that, once. */
+    bool is_extended;
+    /* The rough time, and the port's count of preemptions, at the last look and at the start. */
+    int64_t looked;
+    int64_t start;
+    long preemptions;
+    /* How many turns have not counted, because the system took the processor away. */
+    unsigned excused;
 } weft__catch_up;
 
 /* Waiters by number: for each key, the one that came first. */

@@ -205,7 +205,7 @@ static inline __attribute__((always_inline)) void run_plainly(weft_loop *loop, t
     }
 }
 
-/* The task to run next, still in the ready queue; or NULL at the end of the turn. */
+/* Takes the task to run next out of the ready queue. Returns NULL at the end of the turn. */
 static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
     for (;;) {
         weft__task *task = loop->referee ? loop->referee->next(loop) : NULL;
@@ -221,7 +221,12 @@ static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
             if (!task || task == turn->gave_way)
                 return NULL;
         }
-        if (!loop->referee || loop->referee->admits(loop, task))
+        weft__verdict verdict = loop->referee ? loop->referee->judge(loop, task) : WEFT__RUN;
+        if (verdict != WEFT__ASK_AGAIN) {
+            take_out(loop, task);
+            loop->overrun = task == loop->overrun ? NULL : loop->overrun;
+        }
+        if (verdict == WEFT__RUN)
             return task;
         *budget = TASK_BUDGET;
     }
@@ -243,8 +248,6 @@ static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop,
         weft__task *task = choose(loop, turn, &budget);
         if (!task)
             return;
-        take_out(loop, task);
-        loop->overrun = task == loop->overrun ? NULL : loop->overrun;
         weft__observer *observer = WEFT__HOSTED ? loop->observer : NULL;
         if (observer)
             observer->before(observer, task);

@@ -212,11 +212,14 @@ static int wait_for_arms(selection *self) {
 
 /* Turns the result of a wait into that of the select, or -EAGAIN for another round. */
 static int settle(selection *self, int result) {
+    if (self->is_closed && self->is_served && self->task->is_racer)
+        weft__racer_of(self->task)->was_served = true;
     if (self->is_closed)
         return -EBADF;
     if (weft__has_lost(self->task)) {
         if (self->is_served)
             undo(self);
+        weft__racer_of(self->task)->was_served = self->is_served;
         return self->is_served ? result : -EAGAIN;
     }
     if (!self->is_hinted)

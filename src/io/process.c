@@ -67,7 +67,7 @@ WEFT_BEGIN(weft_process_spawn, f)
     int result;
     *f->out = NULL;
     /* Giving way comes first, so that a call that loses a race has started no child. */
-    WEFT_AWAIT(weft__finish(0));
+    WEFT_AWAIT(weft__pace());
     result = weft__loop_wait_error();
     if (result == 0) {
         result = spawn(f->out, f->argv, f->options ? f->options : &defaults);
@@ -220,7 +220,7 @@ WEFT_BEGIN(weft_process_free, f)
     int error;
     if (!f->process)
         WEFT_RETURN();
-    weft__call_begin(&f->process->lifetime);
+    f->process->lifetime.calls++;
     weft__lifetime_close(&f->process->lifetime);
     if (f->process->grace > 0 && ask_to_stop(&f->process->child))
         WEFT_AWAIT(weft_timeout(f->process->grace, await_exit(f->process)));

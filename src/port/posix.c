@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -89,6 +90,14 @@ int64_t weft__port_rough_now(void) {
 #else
     return weft__port_now();
 #endif
+}
+
+long weft__port_preemptions(void) {
+    struct rusage usage = {0};
+#ifdef RUSAGE_THREAD
+    getrusage(RUSAGE_THREAD, &usage);
+#endif
+    return usage.ru_nivcsw;
 }
 
 int weft__port_on_fork(void (*in_child)(void)) {

@@ -2,6 +2,8 @@
 #ifndef WEFT_DETAIL_LINKAGE_H
 #define WEFT_DETAIL_LINKAGE_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 #define WEFT__API extern "C" __attribute__((__visibility__("default")))
 #else
