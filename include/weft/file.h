@@ -85,8 +85,8 @@ WEFT__API weft_async int weft_file_open_temporary(weft_stream **out, char *path)
  * stream is closed and freed whatever the result, also in a cancelled task. It may be of any kind,
  * or NULL.
  *
- * @return 0; the system's error, such as -EIO, -ENOSPC or -EDQUOT; -ECANCELED only if that has cost
- *         appended bytes.
+ * @return 0; the system's error, such as -EIO, -ENOSPC or -EDQUOT. For another kind of
+ *         stream, -ECANCELED if the flush was cut short and `weft_close` has taken it over.
  */
 WEFT__API weft_async int weft_file_close(weft_stream *file);
 

@@ -31,10 +31,11 @@
  * that is 0, or -ECANCELED if it was cancelled before it ended.
  */
 #define weft_race_into(winner, results, ...)                                                       \
-    WEFT__HAND_TO(weft__race)(winner, results,                                                                    \
-               WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6,         \
-                                       WEFT__RACE5, WEFT__RACE4, WEFT__RACE3, WEFT__RACE2,         \
-                                       weft_race_needs_two_calls, )(__VA_ARGS__)))
+    WEFT__HAND_TO(weft__race)                                                                      \
+    (winner, results,                                                                              \
+     WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6, WEFT__RACE5,      \
+                             WEFT__RACE4, WEFT__RACE3, WEFT__RACE2,                                \
+                             weft_race_needs_two_calls, )(__VA_ARGS__)))
 
 /* By value, so that a race can itself be captured. Places after the last call are NULL. */
 typedef struct weft__calls {

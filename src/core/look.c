@@ -2,13 +2,13 @@
 #include "core/fork.h"
 #include "core/turn.h"
 
-/* The most that ready tasks can hold up a due timer, beyond two slices each. */
+/* No pass after the second begins later than this. */
 #define LONGEST_CATCH_UP WEFT_MS(100)
-/* A seeded loop cuts slices short, so its tasks need many more. */
-#define SHORTEST_SEEDED_CATCH_UP WEFT_MS(10)
 
 enum {
-    MOST_EXCUSED = 16
+    MOST_PASSES = 16,
+    /* A seeded loop cuts slices short. */
+    MOST_SEEDED_PASSES = 64,
 };
 
 /* A host's loop polls even with no operation under way, or its descriptor would stay readable. */
@@ -20,55 +20,50 @@ static void take_events(weft_loop *loop, int64_t timeout) {
     weft__answer_bell(loop);
 }
 
-static bool is_behind(weft_loop *loop) {
-    weft__catch_up *self = &loop->catch_up;
+/* The only ready task has just used a whole slice. */
+static bool is_only_overrunning(const weft_loop *loop) {
+    return loop->first_ready == loop->overrun && !loop->overrun->next_ready;
+}
+
+static bool begin_pass(weft_loop *loop) {
+    loop->catch_up.last = loop->last_ready;
+    loop->catch_up.passes++;
+    loop->catch_up.preemptions = weft__port_preemptions();
+    return true;
+}
+
+/* A task may need more than one slice to take its input, as may those that it hands that to. A pass
+ * in which the system took the processor away does not count. */
+static bool goes_on_catching_up(weft_loop *loop) {
+    const weft__catch_up *self = &loop->catch_up;
     if (!loop->first_ready || self->last)
         return loop->first_ready != NULL;
-    if (loop->clock)
+    if (self->passes == (loop->shuffles ? MOST_SEEDED_PASSES : MOST_PASSES))
         return false;
-    int64_t now = weft__port_rough_now();
-    long preemptions = weft__port_preemptions();
-    if (!self->is_extended && self->end - now < now - self->start)
-        self->end = now + (now - self->start);
-    else if (preemptions != self->preemptions && self->excused++ < MOST_EXCUSED)
-        self->end += now - self->looked;
-    self->is_extended = true;
-    self->looked = now;
-    self->preemptions = preemptions;
-    return now < self->end;
+    bool is_due_another = loop->shuffles || (self->passes == 1 && !is_only_overrunning(loop)) ||
+                          (!loop->clock && (weft__port_rough_now() < self->end ||
+                                            weft__port_preemptions() != self->preemptions));
+    return is_due_another && begin_pass(loop);
 }
 
-/* The only ready task has kept the timer waiting itself, and is not about to take anything. */
-static bool is_only_overrunning(const weft_loop *loop) {
-    const weft__task *task = loop->first_ready;
-    return task == loop->overrun && task != loop->pacing && !task->next_ready;
-}
-
-/* Input that came in time may have only woken its task, which has yet to take it. So each ready
- * task gets a slice, and those that they wake get as much time as the loop has just lost. */
+/* Input that came in time may have only woken its task, which has yet to take it. So the ready
+ * tasks run first, for about as long as the loop has just lost. */
 static bool begin_catch_up(weft_loop *loop, int64_t now) {
     int64_t lost = now - loop->timers.earliest->deadline;
-    int64_t least = loop->shuffles ? SHORTEST_SEEDED_CATCH_UP : loop->last_turn_length;
-    lost = lost < least ? least : lost;
+    lost = lost < loop->last_turn_length ? loop->last_turn_length : lost;
     /* The process may have been stopped since the last poll, or during it. */
     take_events(loop, 0);
-    if (!loop->first_ready || is_only_overrunning(loop))
+    /* A task that has kept the timer waiting itself gets no more, unless it was about to take. */
+    if (!loop->first_ready || (is_only_overrunning(loop) && loop->overrun != loop->pacing))
         return false;
-    int64_t start = weft__port_rough_now();
-    loop->catch_up =
-        (weft__catch_up){.is_under_way = true,
-                         .due = now,
-                         .last = loop->last_ready,
-                         .end = start + (lost < LONGEST_CATCH_UP ? lost : LONGEST_CATCH_UP),
-                         .looked = start,
-                         .start = start,
-                         .preemptions = weft__port_preemptions()};
-    return true;
+    int64_t end = weft__port_rough_now() + (lost < LONGEST_CATCH_UP ? lost : LONGEST_CATCH_UP);
+    loop->catch_up = (weft__catch_up){.is_under_way = true, .due = now, .end = end};
+    return begin_pass(loop);
 }
 
 static void expire_after_input(weft_loop *loop) {
     if (loop->catch_up.is_under_way) {
-        if (is_behind(loop))
+        if (goes_on_catching_up(loop))
             return;
         loop->catch_up.is_under_way = false;
         loop->catch_up.last = NULL;

@@ -19,8 +19,7 @@ static bool awaits_mail(const weft_loop *loop) {
 }
 
 static bool can_wake(const weft_loop *loop) {
-    return weft__has_timer(loop) || has_io(loop) || awaits_mail(loop) ||
-           loop->waker_waiters > 0;
+    return weft__has_timer(loop) || has_io(loop) || awaits_mail(loop) || loop->waker_waiters > 0;
 }
 
 static void idle(weft_loop *loop) {

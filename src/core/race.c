@@ -25,6 +25,9 @@ static void decide(race *self, size_t winner, long result) {
     self->winner = winner;
     self->result = result;
     weft__racer *owner = weft__racer_of(self->rivalry.owner.task);
+    self->rivalry.output = self->rivalry.racers[winner].output;
+    if (owner)
+        owner->output = self->rivalry.output;
     if (owner && result == -EBADF)
         weft__racer_cut_off(owner);
     else if (owner)
@@ -47,7 +50,6 @@ static void end_call(race *self, size_t index) {
     if (self->results)
         self->results[index] = result;
     self->rivalry.racers[index].has_ended = true;
-    weft__racer_has_run(&self->rivalry.racers[index]);
     /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
     if (!self->rivalry.is_decided && !(weft__cancelled() && result == -ECANCELED))
         decide(self, index, result);
@@ -86,13 +88,14 @@ static int start(race *self, const weft__calls *calls) {
     self->rivalry.owner.task = weft__running();
     if (outer)
         outer->inner = &self->rivalry;
-    while (self->rivalry.count < sizeof calls->each / sizeof *calls->each && calls->each[self->rivalry.count])
+    while (self->rivalry.count < sizeof calls->each / sizeof *calls->each &&
+           calls->each[self->rivalry.count])
         self->rivalry.count++;
     self->winner = self->rivalry.count;
     self->result = -ECANCELED;
-    self->rivalry.racers = weft__alloc(self->rivalry.count * sizeof *self->rivalry.racers, _Alignof(weft__racer));
+    self->rivalry.racers =
+        weft__alloc(self->rivalry.count * sizeof *self->rivalry.racers, _Alignof(weft__racer));
 
-    weft__outermost_rivalry(&self->rivalry)->unstarted += self->rivalry.count;
     weft__referee_begin(loop);
     weft_group_begin(&self->group);
     weft__group *tasks = weft__group_tasks(&self->group, "weft_race");

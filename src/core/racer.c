@@ -54,11 +54,23 @@ void weft__racer_ends_call(weft__racer *racer, const weft__list *guards) {
     racer->missed_close = false;
 }
 
-/* All racers start before any takes anything: a call clears its output first, which may be the
- * winner's too. */
+bool weft__takes_output(const void *output) {
+    weft__racer *racer = weft__running_racer();
+    if (!racer)
+        return true;
+    racer->output = output;
+    for (const weft__rivalry *each = racer->rivalry; each; each = each->outer)
+        if (each->output == output)
+            return false;
+    return true;
+}
+
+/* Once the turn is over, new racers give way, or a task that races again and again would keep it
+ * from ending. */
 int weft__pace(void) {
     weft__racer *racer = weft__running_racer();
-    bool is_first = racer && !racer->has_run && !weft__cancelled() && !weft__has_spent_budget();
+    bool is_first = racer && !racer->has_run && weft__current.overtime > 0 && !weft__cancelled() &&
+                    !weft__has_spent_budget();
     if (is_first)
         racer->is_paced = true;
     int result = is_first ? weft__give_way(0) : weft__finish(0);

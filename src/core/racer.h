@@ -34,8 +34,8 @@ typedef struct weft__rivalry {
     struct weft__racer *leader;
     struct weft__racer *racers;
     size_t count;
-    /* In the outermost only: the racers, at any depth, that have yet to run. */
-    size_t unstarted;
+    /* Where the winner's last call stored a pointer, or NULL. */
+    const void *output;
     bool is_decided;
     /* Does one arm as a select. The primitives reach it from here, so that a program without races
      * links no select. */
@@ -48,6 +48,8 @@ typedef struct weft__racer {
     /* That of the race which it awaits itself, or NULL. */
     weft__rivalry *inner;
     weft__pressing pressing;
+    /* Where its last call was to store a pointer, or NULL. */
+    const void *output;
     /* What it waited for when it last suspended, or NULL. */
     const weft__wait_kind *wait;
     /* It guards the handle that it used last, whose list this is, with `calls` under way. */
@@ -68,19 +70,13 @@ typedef struct weft__racer {
     /* It leads only because it had to give way, perhaps after taking something. */
     bool gave_way;
     bool has_run;
-    /* It has given way before its first operation, for its rivals to start. */
+    /* It is giving way before its first operation. */
     bool is_paced;
     bool has_ended;
 } weft__racer;
 
 static inline weft__racer *weft__racer_of(weft__task *task) {
     return task && task->is_racer ? (weft__racer *)task : NULL;
-}
-
-static inline weft__rivalry *weft__outermost_rivalry(weft__rivalry *rivalry) {
-    while (rivalry->outer)
-        rivalry = rivalry->outer;
-    return rivalry;
 }
 
 static inline weft__racer *weft__running_racer(void) {
@@ -98,6 +94,13 @@ void weft__racer_cut_off(weft__racer *racer);
 
 void weft__racer_begins_call(weft__racer *racer, weft__list *guards);
 void weft__racer_ends_call(weft__racer *racer, const weft__list *guards);
+
+/* Notes that the running call stores a pointer at `output`. Returns false if it has lost a race to
+ * a call that has done so there. */
+bool weft__takes_output(const void *output);
+
+/* Starts a call's result off as NULL. */
+#define WEFT__CLEAR(output) ((void)(weft__takes_output(output) && (*(output) = NULL)))
 
 /* `weft__finish(0)` for a call that spends its budget before it does anything. */
 int weft__pace(void);

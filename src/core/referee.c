@@ -18,29 +18,18 @@ void weft__press(weft_loop *loop, weft__pressing *place) {
     weft__list_append(&loop->pressing, &place->node);
 }
 
-static void press_racers(const weft__rivalry *rivalry, bool only_paced, int depth) {
+static void press_racers(const weft__rivalry *rivalry, int depth) {
     for (size_t i = rivalry->count; i-- > 0;) {
         weft__racer *racer = &rivalry->racers[i];
-        if (!racer->has_ended && (racer->is_paced || !only_paced))
+        if (!racer->has_ended)
             weft__press(weft__current.loop, &racer->pressing);
         if (racer->inner && depth < DEEPEST_PRESS)
-            press_racers(racer->inner, only_paced, depth + 1);
+            press_racers(racer->inner, depth + 1);
     }
 }
 
 void weft__press_racers(const weft__rivalry *rivalry) {
-    press_racers(rivalry, false, 0);
-}
-
-/* Once the turn is over, they stay in the queue, or a task that races again and again would keep it
- * from ending. */
-void weft__racer_has_run(weft__racer *racer) {
-    if (racer->has_run)
-        return;
-    racer->has_run = true;
-    weft__rivalry *outermost = weft__outermost_rivalry(racer->rivalry);
-    if (--outermost->unstarted == 0 && weft__current.overtime == 0)
-        press_racers(outermost, true, 0);
+    press_racers(rivalry, 0);
 }
 
 static bool is_ready(const weft__task *task) {
@@ -78,7 +67,8 @@ static bool goes_before(const weft__racer *rival, const weft__racer *racer) {
 static weft__racer *rival_ahead(const weft__racer *racer) {
     if (racer->deferrals == MOST_DEFERRALS)
         return NULL;
-    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer) {
+    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
+         each = each->outer) {
         if (each->cut_off == racer)
             return NULL;
         if (goes_before(each->cut_off, racer))
@@ -125,7 +115,7 @@ static weft__verdict judge(weft_loop *loop, weft__task *task) {
     if (rival)
         return defer_to(loop, rival, racer);
     racer->deferrals = 0;
-    racer->gave_way = racer->is_paced = racer->was_patient = false;
+    racer->gave_way = racer->was_patient = false;
     end_lead(loop, racer);
     if (racer->wait && racer->wait->undo && task->result == 0 && weft__has_lost(task)) {
         racer->wait->undo(task);
@@ -138,7 +128,8 @@ static void suspended(weft__task *task, bool gave_way) {
     weft__racer *racer = weft__racer_of(task);
     racer->wait = task->waiter.kind;
     racer->gave_way = gave_way && !racer->is_paced && weft__racer_claim(racer);
-    weft__racer_has_run(racer);
+    racer->is_paced = false;
+    racer->has_run = true;
 }
 
 void weft__referee_begin(weft_loop *loop) {

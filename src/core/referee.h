@@ -14,7 +14,4 @@ void weft__press(weft_loop *loop, weft__pressing *place);
 /* Presses all the racers that remain, those of the races inside them too, to run in order. */
 void weft__press_racers(const weft__rivalry *rivalry);
 
-/* Follows each time that a racer has suspended, and its end. */
-void weft__racer_has_run(weft__racer *racer);
-
 #endif

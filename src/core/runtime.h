@@ -163,17 +163,13 @@ typedef struct weft__catch_up {
     bool is_under_way;
     /* The loop's time when it began. */
     int64_t due;
-    /* It lasts until this task has run, and then while tasks are ready, up to the rough `end`. */
+    /* A pass gives each ready task a slice, and lasts until this one has had its own. */
     weft__task *last;
+    unsigned passes;
+    /* On the rough clock: when the time that the loop had lost is made up. */
     int64_t end;
-    /* How long the first slices took is added to that, once. */
-    bool is_extended;
-    /* The rough time, and the port's count of preemptions, at the last look and at the start. */
-    int64_t looked;
-    int64_t start;
+    /* The port's count, when the pass began. */
     long preemptions;
-    /* How many turns have not counted, because the system took the processor away. */
-    unsigned excused;
 } weft__catch_up;
 
 /* Waiters by number: for each key, the one that came first. */

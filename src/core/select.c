@@ -20,6 +20,9 @@ typedef struct weft__selection {
     bool is_hinted;
     bool is_served;
     bool is_waiting;
+    /* It names a handle, or is a racer's. It then gives way before its work, rather than after, so
+     * that no close and no rival can fall between that and the return. */
+    bool paces;
     /* The handle of an arm has been closed. */
     bool is_closed;
     /* For the earliest deadline among the arms. */
@@ -231,6 +234,7 @@ static int settle(selection *self, int result) {
 static int begin(selection *self) {
     self->chosen = self->count;
     self->task = weft__running();
+    self->paces = self->task->is_racer;
     for (size_t i = 0; i < self->count; i++)
         if (arm_at(self->arms, i)->selection)
             return -EBUSY;
@@ -239,6 +243,7 @@ static int begin(selection *self) {
         arm->selection = self;
         arm->order = (uint32_t)i;
         if (arm->kind && arm->kind->lifetime && !arm->kind->undo) {
+            self->paces = true;
             weft__lifetime_use(arm->kind->lifetime(arm));
             weft__guard_add(&arm->kind->lifetime(arm)->guards, &arm->guard, handle_closing);
         }
@@ -258,6 +263,7 @@ WEFT_FRAME(int, weft_select) {
     size_t *chosen;
     selection selection;
     int error;
+    bool has_waited;
 };
 
 int weft_select(size_t *chosen, weft_arm *arms, size_t count) {
@@ -266,17 +272,17 @@ int weft_select(size_t *chosen, weft_arm *arms, size_t count) {
 
 WEFT_BEGIN(weft_select, f)
     f->error = begin(&f->selection);
-    /* Giving way comes first, so that no close can fall between an arm's work and the return. */
-    if (weft__has_spent_budget() || weft__running()->is_racer)
+    /* The first operation of a slice keeps its place ahead of those that came after it. */
+    if (f->selection.paces && (weft__has_spent_budget() || weft__running()->is_racer))
         WEFT_AWAIT(weft__pace());
-    /* The first operation of a slice keeps its place among those that came after it. */
-    weft__this_thread.budget -= !weft__has_spent_budget();
+    weft__this_thread.budget -= f->selection.paces && !weft__has_spent_budget();
     int result = f->error < 0 ? f->error : f->selection.is_closed ? -EBADF : -EAGAIN;
     while (result == -EAGAIN) {
         f->selection.chosen = f->selection.count;
         result = weft__cancelled() ? -ECANCELED : attempt_all(&f->selection);
         if (result != -EAGAIN)
             break;
+        f->has_waited = true;
         WEFT_AWAIT_TO(result, wait_for_arms(&f->selection));
         result = settle(&f->selection, result);
     }
@@ -284,5 +290,7 @@ WEFT_BEGIN(weft_select, f)
         end(&f->selection);
     if (f->chosen)
         *f->chosen = f->selection.chosen;
+    if (!f->selection.paces && !f->has_waited)
+        WEFT_AWAIT_TO(result, weft__finish(result));
     WEFT_RETURN(result);
 WEFT_END

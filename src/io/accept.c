@@ -147,7 +147,7 @@ WEFT_BEGIN(weft_accept, f)
     static const weft__wait_kind awaiting_turn = {.name = "weft_accept",
                                                   .cancel = weft__wake_cancelled};
     int result;
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     weft__call_begin(&f->listener->lifetime);
     WEFT_AWAIT_TO(result, weft__turn_take(&f->listener->accepting, &awaiting_turn));
     if (result < 0)
@@ -175,6 +175,7 @@ static bool may_be_ready(const weft__arm *arm) {
 }
 
 static int perform(const weft__arm *arm) {
+    weft__takes_output(arm->waiter.data);
     int result = try_accept(arm->object, arm->waiter.data);
     return is_shortage(result) ? -EAGAIN : result;
 }

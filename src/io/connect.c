@@ -54,7 +54,7 @@ int weft_connect_address(weft_stream **out, const weft_address *address,
 }
 
 WEFT_BEGIN(weft_connect_address, f)
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     WEFT_AWAIT(weft__pace());
     int error = weft__cancelled() ? -ECANCELED : 0;
     while (error == 0) {
@@ -80,7 +80,7 @@ int weft_connect(weft_stream **out, const char *address, const weft_connect_opti
 }
 
 WEFT_BEGIN(weft_connect, f)
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     int error = weft__parse_unless_name(&f->address, f->text);
     if (error == 0)
         WEFT_AWAIT_TO(error, weft_connect_address(f->out, &f->address, f->options));

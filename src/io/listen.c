@@ -68,7 +68,7 @@ int weft_listen(weft_listener **out, const char *address, const weft_listen_opti
 }
 
 WEFT_BEGIN(weft_listen, f)
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     /* Giving way comes first, so that a call that loses a race has opened nothing. */
     WEFT_AWAIT(weft__pace());
     WEFT_RETURN(weft__cancelled() ? -ECANCELED : open_listener(f->out, f->address, f->options));

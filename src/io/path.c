@@ -20,7 +20,7 @@ int weft_file_open(weft_stream **out, const char *path, int flags, unsigned perm
 }
 
 WEFT_BEGIN(weft_file_open, f)
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     int fd;
     WEFT_AWAIT_TO(fd, weft__file_perform(&f->op));
     /* The holder of a lease has been asked to give it up, and no event tells when it has. */
@@ -48,7 +48,7 @@ int weft_file_open_temporary(weft_stream **out, char *path) {
 }
 
 WEFT_BEGIN(weft_file_open_temporary, f)
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     int fd;
     WEFT_AWAIT_TO(fd, weft__file_perform(&f->op));
     if (fd < 0)

@@ -65,7 +65,7 @@ int weft_process_spawn(weft_process **out, const char *const *argv,
 WEFT_BEGIN(weft_process_spawn, f)
     static const weft_process_options defaults;
     int result;
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     /* Giving way comes first, so that a call that loses a race has started no child. */
     WEFT_AWAIT(weft__pace());
     result = weft__loop_wait_error();

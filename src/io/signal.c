@@ -229,8 +229,11 @@ static weft__lifetime *lifetime_of(const weft__arm *arm) {
 }
 
 weft_arm weft_on_signal(weft_signals *set, int *number) {
-    static const weft__arm_kind kind = {
-        .is_ready = has_arrived, .perform = take_for_arm, .enlist = enlist, .withdraw = withdraw, .lifetime = lifetime_of};
+    static const weft__arm_kind kind = {.is_ready = has_arrived,
+                                        .perform = take_for_arm,
+                                        .enlist = enlist,
+                                        .withdraw = withdraw,
+                                        .lifetime = lifetime_of};
     if (!set)
         return weft__arm_wrap((weft__arm){0});
     check_process(set, "weft_on_signal");

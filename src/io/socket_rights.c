@@ -126,7 +126,8 @@ ssize_t weft_read_fds(weft_stream *stream, void *buffer, size_t size, int *fds, 
 
 WEFT_BEGIN(weft_read_fds, f)
     ssize_t result;
-    *f->count = 0;
+    if (weft__takes_output(f->count))
+        *f->count = 0;
     WEFT_AWAIT_TO(result, weft__stream_begin_read(f->parcel.stream));
     if (result < 0 || f->parcel.stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->parcel.stream, result));

@@ -167,7 +167,7 @@ ssize_t weft_read_borrowed(weft_stream *stream, char **out) {
 
 WEFT_BEGIN(weft_read_borrowed, f)
     int outcome;
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     WEFT_AWAIT_TO(outcome, weft__stream_begin_read(f->stream));
     if (outcome < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->stream, outcome));

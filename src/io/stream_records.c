@@ -183,7 +183,7 @@ ssize_t weft_read_all(weft_stream *stream, char **out, size_t limit) {
 
 WEFT_BEGIN(weft_read_all, f)
     ssize_t result;
-    *f->out = NULL;
+    WEFT__CLEAR(f->out);
     WEFT_AWAIT_TO(
         result,
         read_record(f->stream, (record){.take = take_all, .into = f->out, .size = f->limit}));

@@ -194,8 +194,13 @@ static verdict judge_record(const call *wanted, const char *rest, size_t left) {
 static verdict judge(const world *self, const call *wanted, ssize_t result) {
     size_t left = self->size - self->position;
     size_t size = wanted->size;
-    if (wanted->how == LINE || wanted->how == UNTIL)
-        return judge_record(wanted, self->text + self->position, left);
+    if (wanted->how == LINE || wanted->how == UNTIL) {
+        verdict record = judge_record(wanted, self->text + self->position, left);
+        bool is_file_or_pipe = self->seed % 2 == 0;
+        if (record.kind == CUT_OFF && wanted->how == LINE && is_file_or_pipe)
+            return (verdict){TOOK, (ssize_t)left, left, left};
+        return record;
+    }
     if (wanted->how == EXACT)
         return size > left ? without_record(left, size) : (verdict){TOOK, 0, size, size};
     if (wanted->how == ALL)

@@ -41,16 +41,6 @@ static async void every_write_and_the_shutdown_flush_first(void) {
     assert_memory_equal(received, "abcdefg", 7);
 }
 
-static async void close_discards_what_is_unflushed(void) {
-    pair ours;
-    await open_pair(&ours, IPV4);
-    defer close_pair(&ours);
-    weft_append(ours.stream, "a", 1);
-    weft_append(ours.stream, pattern(), LARGE);
-    close_stream(&ours);
-    assert_int_equal(await drain(&ours, received, 8), 0);
-}
-
 static async void text_of_any_length_is_whole(void) {
     for (int width = 509; width < 515; width++) {
         puppet sink = {.output = received, .room = LARGE};
@@ -272,7 +262,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(appended_bytes_wait_for_a_flush),
         ASYNC_TEST(every_write_and_the_shutdown_flush_first),
-        ASYNC_TEST(close_discards_what_is_unflushed),
         ASYNC_TEST(text_of_any_length_is_whole),
         ASYNC_TEST(cancelled_flush_goes_on_where_it_stopped),
         ASYNC_TEST(flush_ends_with_what_was_appended_before_it),

@@ -173,6 +173,19 @@ static async void group_outlives_a_join_from_outside(void) {
     assert_trace("stopped:ok joiner:ok");
 }
 
+static async int end_with(int64_t delay, int result) {
+    await weft_sleep(delay);
+    return result;
+}
+
+static async void real_failure_outranks_a_cancel(void) {
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, end_with(1, -ECANCELED));
+    weft_spawn(&tasks, end_with(2, -ENOSPC));
+    weft_spawn(&tasks, end_with(3, -EIO));
+    assert_int_equal(await weft_join(&tasks), -ENOSPC);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(join_waits_for_all_and_gives_the_first_failure),
@@ -188,6 +201,7 @@ int main(void) {
         ASYNC_TEST(join_waits_for_a_task_spawned_after_the_last_one_ended),
         ASYNC_TEST(joiners_share_the_result),
         ASYNC_TEST(group_outlives_a_join_from_outside),
+        ASYNC_TEST(real_failure_outranks_a_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

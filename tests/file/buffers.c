@@ -83,22 +83,26 @@ static async void every_file_call_flushes_first(void) {
     expect_file("file", "ABcdeg");
 }
 
-static async void a_failed_append_is_reported_to_the_end(void) {
+static async void a_failed_append_is_reported_once_more(void) {
     weft_stream *file = await file_with("", O_WRONLY);
     faults.failing_malloc = 1;
     assert_int_equal(weft_append(file, pattern(), LARGE), -ENOMEM);
-    assert_int_equal(await weft_file_seek(file, 0, SEEK_SET, NULL), -ENOMEM);
+    assert_int_equal(weft_append(file, "after a hole", 12), -ENOMEM);
     assert_int_equal(await weft_file_sync(file), -ENOMEM);
+    await write_text(file, "again");
+    faults.failing_malloc = 1;
+    assert_int_equal(weft_append(file, pattern(), LARGE), -ENOMEM);
     assert_int_equal(await weft_file_close(file), -ENOMEM);
+    expect_file("file", "again");
 }
 
-static async void a_cancelled_close_tells_of_lost_bytes(void) {
+static async void a_cancelled_close_still_writes(void) {
     weft_stream *file = await file_with("", O_WRONLY);
-    weft_append(file, "lost", 4);
+    weft_append(file, "kept", 4);
     WEFT_SCOPE(scope);
     weft_scope_cancel(&scope);
-    assert_int_equal(await weft_file_close(file), -ECANCELED);
-    expect_file("file", "");
+    assert_int_equal(await weft_file_close(file), 0);
+    expect_file("file", "kept");
 }
 
 static async void a_deferred_close_flushes_in_a_cancelled_task(void) {
@@ -140,8 +144,8 @@ int main(void) {
         FILE_TEST(a_seek_forgets_the_end_that_a_select_found),
         FILE_TEST(a_write_lands_after_the_last_byte_that_was_taken),
         FILE_TEST(every_file_call_flushes_first),
-        FILE_TEST(a_failed_append_is_reported_to_the_end),
-        FILE_TEST(a_cancelled_close_tells_of_lost_bytes),
+        FILE_TEST(a_failed_append_is_reported_once_more),
+        FILE_TEST(a_cancelled_close_still_writes),
         FILE_TEST(a_deferred_close_flushes_in_a_cancelled_task),
         FILE_TEST(closing_flushes_a_stream_of_any_kind),
         FILE_TEST(a_copy_goes_on_from_where_the_reads_stopped),

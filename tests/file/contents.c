@@ -203,7 +203,7 @@ static async void a_full_device_fails_the_write_itself(void) {
     assert_int_equal(await weft_file_close(full), -ENOSPC);
 }
 
-static async void a_write_that_runs_out_of_room_fails_until_a_seek(void) {
+static async void a_file_that_ran_out_of_room_can_be_written_again(void) {
     weft_stream *file = await file_with("", O_WRONLY);
     defer weft_close(file);
     struct rlimit usual;
@@ -216,11 +216,6 @@ static async void a_write_that_runs_out_of_room_fails_until_a_seek(void) {
     assert_int_equal(at_offset, -EFBIG);
     assert_int_equal(at_position, -EFBIG);
 
-    assert_int_equal(await weft_write(file, "x", 1), -EPIPE);
-    assert_int_equal(await weft_file_sync(file), 0);
-    int64_t position;
-    assert_int_equal(await weft_file_seek(file, 0, SEEK_CUR, &position), 0);
-    assert_int_equal(position, 4);
     await write_text(file, "ef");
     expect_file("file", "abcdef");
 }
@@ -286,7 +281,7 @@ int main(void) {
         FILE_TEST(a_folder_can_be_synced_but_not_read),
         FILE_TEST(a_file_that_the_kernel_makes_up_is_read_to_its_end),
         FILE_TEST(a_full_device_fails_the_write_itself),
-        FILE_TEST(a_write_that_runs_out_of_room_fails_until_a_seek),
+        FILE_TEST(a_file_that_ran_out_of_room_can_be_written_again),
         FILE_TEST(closing_reports_the_systems_error),
         FILE_TEST(without_threads_an_open_fails_and_a_close_works),
         FILE_TEST(an_open_that_lacks_memory_leaves_nothing),

@@ -162,6 +162,27 @@ static async void a_file_that_took_the_number_of_a_missing_one_is_left_alone(voi
     await expect_read(input, "");
 }
 
+static async void shutdown_ends_the_standard_output(void) {
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+    defer close(ends[0]);
+    fflush(stdout);
+    int usual = dup(STDOUT_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    close(ends[1]);
+    weft_stream *out;
+    int error = weft_stdout(&out);
+    if (error == 0)
+        error = await weft_shutdown(out);
+    char byte;
+    ssize_t count = read(ends[0], &byte, 1);
+    weft_close(out);
+    dup2(usual, STDOUT_FILENO);
+    close(usual);
+    assert_int_equal(error, 0);
+    assert_int_equal(count, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(they_may_be_pipes),
@@ -171,6 +192,7 @@ int main(void) {
         FILE_TEST(output_and_errors_in_one_file_do_not_overwrite_each_other),
         FILE_TEST(a_missing_one_is_the_null_device),
         FILE_TEST(a_file_that_took_the_number_of_a_missing_one_is_left_alone),
+        FILE_TEST(shutdown_ends_the_standard_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -201,6 +201,19 @@ static async void only_a_terminal_has_a_size_and_a_mode(void) {
     assert_int_equal(weft_terminal_set_mode(null, WEFT_TERMINAL_RAW), -ENOTTY);
 }
 
+static async void last_line_needs_no_newline_and_no_further_end(void) {
+    int master, slave;
+    open_terminal(&master, &slave);
+    defer close(master);
+    weft_stream *typed = adopt(slave);
+    defer weft_close(typed);
+    assert_int_equal(write(master, "last\004\004", 6), 6);
+    char line[8];
+    assert_int_equal(await weft_read_line(typed, line, sizeof line), 4);
+    assert_string_equal(line, "last");
+    assert_int_equal(await weft_read_line(typed, line, sizeof line), -EPIPE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(lines_that_share_one_event_all_arrive),
@@ -212,6 +225,7 @@ int main(void) {
         FILE_TEST(streams_of_one_terminal_restore_it_in_any_order),
         FILE_TEST(streams_on_several_threads_restore_the_terminal),
         FILE_TEST(only_a_terminal_has_a_size_and_a_mode),
+        FILE_TEST(last_line_needs_no_newline_and_no_further_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

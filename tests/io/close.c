@@ -110,7 +110,7 @@ static async void close_overrides_a_turn_just_handed_over(void) {
 
 static async void close_listener_after_read(pair *trigger, weft_listener *victim) {
     char byte;
-    assert_int_equal(await weft_read(trigger->stream, &byte, 1), 1);
+    assert_int_equal(await weft_read_exact(trigger->stream, &byte, 1), 0);
     weft_listener_close(victim);
 }
 

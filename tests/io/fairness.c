@@ -256,6 +256,20 @@ static void huge_timeout_beside_io_idles_until_a_waker_is_set(void **state) {
     }
 }
 
+static async int read_after_overrunning(const pair *ours) {
+    deliver(ours, "x");
+    spend_slice();
+    char byte;
+    return (int)await weft_read(ours->stream, &byte, 1);
+}
+
+static async void task_that_ran_past_its_deadline_still_takes_what_came_in_time(void) {
+    pair ours;
+    await open_pair(&ours, LOCAL);
+    defer close_pair(&ours);
+    assert_int_equal(await weft_timeout(0, read_after_overrunning(&ours)), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(hot_reader_starves_nothing),
@@ -270,6 +284,7 @@ int main(void) {
         ASYNC_TEST(sleep_does_not_spin_on_a_kernel_with_only_milliseconds),
         ASYNC_TEST(sleep_beside_io_ends_under_a_hail_of_signals),
         PLAIN_TEST(huge_timeout_beside_io_idles_until_a_waker_is_set),
+        ASYNC_TEST(task_that_ran_past_its_deadline_still_takes_what_came_in_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,7 +120,9 @@ static void ring_that_cannot_be_entered_gives_epoll(void **state) {
     unsetenv("WEFT_BACKEND");
     ring_spy.failures = 1;
     ring_spy.error = EPERM;
-    assert_int_equal(weft_run_with(&on_a_ring, expect_backend("epoll", "io_uring: Operation not permitted", 1)), 0);
+    assert_int_equal(
+        weft_run_with(&on_a_ring, expect_backend("epoll", "io_uring: Operation not permitted", 1)),
+        0);
 }
 
 static void forced_ring_that_is_refused_is_an_error(void **state) {

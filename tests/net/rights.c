@@ -279,6 +279,27 @@ static async void cancelled_reads_lose_no_descriptor(void) {
     assert_in_range(cancelled, 1, tie_count() - 1);
 }
 
+static async void descriptors_that_follow_a_line_are_delivered(void) {
+    weft_stream *sender, *receiver;
+    assert_int_equal(weft_socket_pair(&sender, &receiver), 0);
+    defer weft_close(sender);
+    defer weft_close(receiver);
+    const int passed = STDERR_FILENO;
+    char text[16];
+    for (int is_wanted = 0; is_wanted < 2; is_wanted++) {
+        assert_int_equal(await weft_write(sender, "TAKE\n", 5), 0);
+        assert_int_equal(await weft_write_fds(sender, "x", 1, &passed, 1), 1);
+        assert_int_equal(await weft_read_line(receiver, text, sizeof text), 4);
+        if (!is_wanted)
+            assert_int_equal(await weft_read(receiver, text, 1), 1);
+    }
+    int fds[2];
+    size_t count;
+    assert_int_equal(await weft_read_fds(receiver, text, sizeof text, fds, 2, &count), 1);
+    assert_int_equal(count, 1);
+    assert_int_equal(close(fds[0]), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(each_write_arrives_with_its_own_descriptors_and_then_the_end),
@@ -293,6 +314,7 @@ int main(void) {
         ASYNC_TEST(close_wakes_the_readers_and_leaks_nothing),
         ASYNC_TEST(cancelled_task_passes_nothing),
         TIE_TEST(cancelled_reads_lose_no_descriptor),
+        ASYNC_TEST(descriptors_that_follow_a_line_are_delivered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

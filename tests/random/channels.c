@@ -16,6 +16,8 @@ typedef struct channel {
     size_t closed_at;
     size_t drained_at;
     size_t last_receive;
+    /* Items that the losers of races have put back, which need no room and may follow the end. */
+    long returned;
 } channel;
 
 typedef struct event {
@@ -75,10 +77,17 @@ static void account_receive(channel *self, size_t item, size_t ticket, int resul
         self->last_receive = ticket > self->last_receive ? ticket : self->last_receive;
     } else if (result == -EPIPE) {
         require(is_closed(self), "an open channel reported its end");
+        /* A racer may have let later receives go first. */
+        ticket = is_racing() ? next_ticket() : ticket;
         self->drained_at = ticket < self->drained_at ? ticket : self->drained_at;
     }
-    require(result == 0 || item == 0, "a failed receive took item %zu", item);
-    require(self->last_receive < self->drained_at, "a channel reported its end before an item");
+    if (result < 0 && item != 0) {
+        require(is_racing(), "a failed receive took item %zu", item);
+        mark_raced(item);
+        self->returned++;
+    }
+    require(self->last_receive < self->drained_at || self->returned > 0,
+            "a channel reported its end before an item");
 }
 
 static int try_receive(channel *self) {
@@ -115,7 +124,8 @@ void channels_begin(void) {
 
 void channels_end(void) {
     for (channel *self = channels; self < channels + channel_count; self++) {
-        require(self->count <= self->capacity, "more items are missing than a buffer can hold");
+        require(self->count <= self->capacity + self->returned,
+                "more items are missing than a buffer can hold");
         while (try_receive(self) == 0)
             record(0, LEFT_IN_BUFFER, DONE);
         settle_items(self);
@@ -255,7 +265,7 @@ async void select_arms(scope *here) {
         account_arm(&models[i], wait, i == chosen ? result : -ECANCELED);
     if (chosen < count) {
         record(here->task->id, models[chosen].kind, outcome_of(result));
-        require(models[chosen].kind != ARM_DEFAULT || !has_ready_arm,
+        require(models[chosen].kind != ARM_DEFAULT || !has_ready_arm || is_racing(),
                 "a select chose its default over an arm that was ready");
     }
     end_wait(wait, result);

@@ -51,8 +51,10 @@ async void take_next_item(scope *here) {
     size_t item = 0;
     waiting *wait = begin_wait_for(here, NEXT, can_take, self);
     int result = await weft_generator_next(self->handle, &item);
-    if (result == 0)
+    if (result == 0) {
         mark_received(self, item, wait->ticket);
+        weft_generator_release(self->handle);
+    }
     end_wait(wait, result);
     require(result == 0 || item == 0, "a failed weft_generator_next took an item");
     if (result < 0 && result != -ECANCELED)

@@ -1,11 +1,14 @@
 #include "random/items.h"
 
+#include "core/runtime.h"
 #include "random/record.h"
 #include <string.h>
 
 typedef struct entry {
     const void *route;
     bool was_sent;
+    /* A racer sent or received it, and may have lost its place in the queue to let a rival lead. */
+    bool was_raced;
     size_t receive_ticket;
 } entry;
 
@@ -17,9 +20,18 @@ void items_begin(void) {
     newest = 0;
 }
 
+bool is_racing(void) {
+    return weft__running() && weft__running()->is_racer;
+}
+
+void mark_raced(size_t item) {
+    ledger[item].was_raced = true;
+}
+
 size_t new_item(const void *route) {
     newest = next_ticket();
     ledger[newest].route = route;
+    ledger[newest].was_raced = is_racing();
     return newest;
 }
 
@@ -31,6 +43,7 @@ void mark_received(const void *route, size_t item, size_t receive_ticket) {
     require(item <= newest && ledger[item].route == route, "item %zu came from nowhere", item);
     require(ledger[item].receive_ticket == 0, "item %zu was delivered twice", item);
     ledger[item].receive_ticket = receive_ticket;
+    ledger[item].was_raced |= is_racing();
 }
 
 bool was_received(size_t item) {
@@ -49,6 +62,8 @@ void settle_items(const void *route) {
             continue;
         }
         require(own->receive_ticket != 0, "item %zu was lost", item);
+        if (own->was_raced)
+            continue;
         require(own->receive_ticket > previous, "item %zu overtook an older one", item);
         previous = own->receive_ticket;
     }

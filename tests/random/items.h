@@ -24,4 +24,10 @@ bool was_received(size_t item);
 /* Checks the items of `route`, which nothing uses any more, and takes them off the ledger. */
 void settle_items(const void *route);
 
+/* Whether the running task is a call of a race. */
+bool is_racing(void);
+
+/* Exempts an item from the check of order. */
+void mark_raced(size_t item);
+
 #endif

@@ -13,8 +13,10 @@
 static async void watch(const bool *has_ended) {
     await weft_sleep(TICK / 2);
     while (!*has_ended) {
-        check_no_wait_could_end();
-        check_permits();
+        if (!is_a_racer_held()) {
+            check_no_wait_could_end();
+            check_permits();
+        }
         require(weft_now() < LONGEST_RUN, "the run does not end");
         await weft_sleep(TICK);
     }

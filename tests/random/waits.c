@@ -1,6 +1,8 @@
 #include "random/waits.h"
 
+#include "core/wait.h"
 #include <stdlib.h>
+#include <string.h>
 
 static waiting *waits;
 
@@ -15,6 +17,7 @@ waiting *begin_wait(scope *here, operation awaited) {
     require(wait, "out of memory");
     *wait = (waiting){.operation = awaited,
                       .scope = here,
+                      .runner = weft__running(),
                       .ticket = next_ticket(),
                       .began_cancelled = is_cancelled(here),
                       .until = WEFT_FOREVER,
@@ -72,6 +75,15 @@ static bool could_end(const waiting *wait) {
     bool heeds_cancel = is_primitive(wait->operation) && wait->operation != CONDITION_WAIT &&
                         wait->operation != EMIT;
     return wait->until < weft_now() || (heeds_cancel && must_be_cancelled(wait->scope));
+}
+
+bool is_a_racer_held(void) {
+    for (const waiting *wait = waits; wait; wait = wait->next) {
+        const weft__wait_kind *kind = wait->runner->waiter.kind;
+        if (kind && strcmp(kind->name, "weft_race") == 0)
+            return true;
+    }
+    return false;
 }
 
 void check_no_wait_could_end(void) {

@@ -19,6 +19,7 @@ typedef bool reason(const waiting *wait, const void *object);
 struct waiting {
     operation operation;
     scope *scope;
+    const struct weft__task *runner;
     size_t ticket;
     bool began_cancelled;
     /* When it ends by itself. */
@@ -44,6 +45,9 @@ void end_wait(waiting *wait, int result);
 
 /* Whether a wait other than `except`, which may be NULL, has this reason. */
 bool another_waits(const waiting *except, reason *holds, const void *object);
+
+/* Whether a racer, whose wait has ended, is being kept until a race inside its rival returns. */
+bool is_a_racer_held(void);
 
 /* Only for when no task is ready. */
 void check_no_wait_could_end(void);

@@ -2,6 +2,8 @@
 #include "fixture.h"
 
 #include <poll.h>
+
+#include <poll.h>
 #include <signal.h>
 
 static int socket_of(const end *side) {
@@ -27,13 +29,39 @@ static async void end_without_close_notify_is_an_error(void) {
     defer close_session(&link);
     await open_session(&link);
     await send_text(link.client.stream, "part");
-    close_end(&link.client);
+    {
+        WEFT_SCOPE(abandoned);
+        weft_scope_cancel(&abandoned);
+        close_end(&link.client);
+    }
     await expect_text(link.server.stream, "part");
     char byte;
     assert_int_equal(await weft_read(link.server.stream, &byte, 1), -ECONNABORTED);
     assert_int_equal(await weft_read(link.server.stream, &byte, 1), -ECONNABORTED);
     assert_failure(weft_tls_stream_failure(link.server.stream), WEFT_TLS_TRANSPORT,
                    "without close_notify");
+}
+
+static async void close_sends_what_was_appended_and_then_the_end(void) {
+    session link = {0};
+    defer close_session(&link);
+    await open_session(&link);
+    assert_int_equal(weft_append(link.client.stream, pattern(), LARGE), 0);
+    close_end(&link.client);
+    await expect_pattern_and_end(link.server.stream, LARGE);
+}
+
+static async void unread_ticket_does_not_reset_a_client_that_only_writes(void) {
+    session link = {0};
+    defer close_session(&link);
+    await open_session(&link);
+    await send_text(link.server.stream, "this comes with the ticket");
+    block_until(weft_stream_fd(weft_tls_below(link.client.stream)), POLLIN);
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, expect_pattern_and_end(link.server.stream, LARGE));
+    assert_int_equal(await weft_write(link.client.stream, pattern(), LARGE), 0);
+    close_end(&link.client);
+    await weft_join(&tasks);
 }
 
 static async void read_slowly_and_end(weft_stream *stream) {
@@ -186,6 +214,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(shutdown_ends_one_direction),
         ASYNC_TEST(end_without_close_notify_is_an_error),
+        ASYNC_TEST(close_sends_what_was_appended_and_then_the_end),
+        ASYNC_TEST(unread_ticket_does_not_reset_a_client_that_only_writes),
         ASYNC_TEST(client_that_only_writes_may_just_close),
         ASYNC_TEST(finish_loses_nothing_to_unread_tickets_and_data),
         ASYNC_TEST(finish_gives_up_on_a_peer_that_stays),
