@@ -24,9 +24,6 @@
  * Watch it level-triggered, and neither read nor close it. It may be readable for no reason, as it
  * is at first.
  *
- * Call it before the loop's first I/O, and Linux's back end will be epoll. io_uring works too, but
- * if forced, it makes the host's calls fail with `EINTR`; if open already, it may report late.
- *
  * @return the descriptor; -EMFILE, -ENFILE, -ENOMEM or -ENOSPC; -ENOTSUP if there is no back end.
  */
 WEFT__API int weft_loop_fd(weft_loop *loop);

@@ -14,6 +14,7 @@
 #else
 /* With no C library, these are the errors that the core returns. The numbers are newlib's. */
 #define EPERM 1
+#define EBADF 9
 #define EAGAIN 11
 #define ENOMEM 12
 #define EBUSY 16

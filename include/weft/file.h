@@ -1,11 +1,11 @@
 /**
  * @file
- * Files, paths and folders. The work is done by io_uring or by other threads, never by the loop's.
+ * Files, paths and folders. Whatever may wait for a disk is done by other threads.
  *
  * An open file is a stream: `weft_read` and `weft_write` work at its position, and move it. A write
  * returns once the system has the bytes, with the system's own result. `weft_shutdown` makes later
- * `weft_write` calls give -EPIPE. `weft_close` works too, but reports nothing and may block on a
- * network file system. It does not interrupt calls under way, and the descriptor outlasts them.
+ * `weft_write` calls give -EPIPE. `weft_close` works too, but it blocks the thread while it writes
+ * what was appended, and cannot report an error. It does not interrupt a system call under way.
  * Reads and writes share the position, so use offsets for one that overlaps the other.
  *
  * Every call here that takes a file first flushes what was appended to it, and may give the errors

@@ -63,8 +63,9 @@ typedef struct weft_group {
  * Waits until no task of `group` runs. If the caller is cancelled, it cancels the group and still
  * waits. A group that was not cancelled can be used again, with its result forgotten.
  *
- * @return the first negative result of a task; otherwise -ECANCELED if the caller was cancelled;
- *         otherwise 0. -EDEADLK, at once, if the caller is itself a task of `group`.
+ * @return the first negative result of a task other than -ECANCELED; otherwise -ECANCELED if a task
+ *         gave that or the caller was cancelled; otherwise 0. -EDEADLK, at once, if the caller is
+ * itself a task of `group`.
  */
 WEFT__API weft_async int weft_join(weft_group *group);
 

@@ -31,14 +31,16 @@ typedef struct weft_loop_options {
     uint64_t seed;
 #endif
     /** For tests. Time starts at zero and stands still, until every task waits and no I/O is ready;
-     *  then it jumps to the next timer. It does not jump while a task waits for a pool's job. */
+     *  then it jumps to the next timer. It does not jump while a task waits for a job or a file. */
     bool virtual_clock;
 #ifndef WEFT_FREESTANDING
     /** The most threads that run the loop's `weft_blocking` calls. Default: 16. */
     size_t blocking_threads;
     /** The most threads for its file calls. Default: 8. */
     size_t file_threads;
-    /** The most threads for its name lookups that go to the system's resolver. Default: 8. */
+    /** The most threads for its name lookups that go to the system's resolver, abandoned ones
+     *  apart. Default: 4096, or 128 on a 32-bit system, and at most half the limit of descriptors.
+     */
     size_t lookup_threads;
 #endif
     /** Is called when tasks remain that nothing can ever wake, while they still stand where they

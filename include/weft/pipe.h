@@ -26,7 +26,8 @@ WEFT__API int weft_pipe(weft_stream **reader, weft_stream **writer);
 /**
  * Makes a stream of `fd`: a connected socket, a pipe, a terminal, a file or a device, blocking or
  * not. The stream takes `fd` over, and may close it at once in favour of another number. Only 0, 1
- * and 2 stay open, also after `weft_close`, so the reader of such a pipe sees no end yet.
+ * and 2 stay open, also after `weft_close`. To show the reader of such a pipe its end, call
+ * `weft_shutdown`, which flushes stdio too and makes later writes to that number fail.
  *
  * The flags that `fd` shares with its duplicates, such as `O_NONBLOCK`, stay as they are. A pipe or
  * terminal is opened anew where the system can do that. Otherwise Weft waits until `fd` is ready,

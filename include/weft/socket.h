@@ -147,12 +147,8 @@ WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out)
 
 /**
  * The same as an arm of a select, which gives its result. It writes `*out` only when it is chosen
- * with 0. It takes no turn, so it may get in before tasks that wait in `weft_accept`. An arm for a
- * NULL listener is never chosen.
- *
- * Closing the listener makes a select that waits choose this arm, with -EBADF. One that was decided
- * just before keeps its result and gets no notice. So if it is in a loop, cancel its task and wait
- * for that first.
+ * with 0. A connection that is queued already goes to it even if tasks wait in `weft_accept`; once
+ * it waits, it takes its turn among them. An arm for a NULL listener is never chosen.
  */
 WEFT__API weft_arm weft_on_accept(weft_listener *listener, weft_stream **out);
 
@@ -205,8 +201,9 @@ WEFT__API weft_async ssize_t weft_write_fds(weft_stream *stream, const void *buf
  * `fds` has room for `room` of them, and `*count` gets how many it stored, 0 after a failure. They
  * come from a single write and are closed on exec, and the caller closes them.
  *
- * Every other read drops the descriptors that it comes across, and the buffered ones read ahead.
- * A cancel takes neither bytes nor descriptors.
+ * Descriptors stay with their bytes in the stream's buffer, so they can follow a line or a record.
+ * A read of another kind that takes those bytes closes them. A cancel takes neither bytes nor
+ * descriptors.
  *
  * @return as `weft_read`; -ENOTSOCK or -EAFNOSUPPORT as `weft_write_fds`; -EBADMSG if more came
  *         than `room` or than the process may have open, with them and their bytes dropped.

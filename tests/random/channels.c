@@ -234,7 +234,7 @@ static void account_arm(const arm *self, const waiting *wait, int result) {
     else if (self->kind == ARM_EVENT && result == 0)
         require(was_set(wait, self->event), "a select chose an event that was not set");
     else if (self->kind == ARM_DEADLINE && result == 0)
-        require(weft_now() == self->deadline, "a select chose a deadline at the wrong time");
+        require(is_on_time(self->deadline), "a select chose a deadline at the wrong time");
 }
 
 /* Whether the arm is known to be ready, so that a default must not be chosen. */

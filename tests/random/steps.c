@@ -18,7 +18,7 @@ async void pause_briefly(scope *here) {
     waiting *wait = begin_wait(here, SLEEP);
     wait->until = weft_now() + duration;
     int result = await weft_sleep(duration);
-    require(result < 0 || weft_now() == wait->until, "a sleep ended at the wrong time");
+    require(result < 0 || is_on_time(wait->until), "a sleep ended at the wrong time");
     end_wait(wait, result);
 }
 

@@ -77,6 +77,10 @@ static bool could_end(const waiting *wait) {
     return wait->until < weft_now() || (heeds_cancel && must_be_cancelled(wait->scope));
 }
 
+bool is_on_time(int64_t due) {
+    return weft__running()->is_racer ? weft_now() >= due : weft_now() == due;
+}
+
 bool is_a_racer_held(void) {
     for (const waiting *wait = waits; wait; wait = wait->next) {
         const weft__wait_kind *kind = wait->runner->waiter.kind;

@@ -49,6 +49,10 @@ bool another_waits(const waiting *except, reason *holds, const void *object);
 /* Whether a racer, whose wait has ended, is being kept until a race inside its rival returns. */
 bool is_a_racer_held(void);
 
+/* Whether the running task was woken at `due`; or, if it is a racer, which may be held, no sooner.
+ */
+bool is_on_time(int64_t due);
+
 /* Only for when no task is ready. */
 void check_no_wait_could_end(void);
 
