@@ -79,7 +79,6 @@ static async void receive_lines(member *self) {
 }
 
 static async void attend(weft_stream *stream, unsigned number) {
-    defer weft_close(stream);
     member self = {.number = number, .stream = stream};
     weft_scope_begin(&self.scope);
     defer weft_scope_end(&self.scope);
@@ -91,10 +90,12 @@ static async void attend(weft_stream *stream, unsigned number) {
     tell_news(&self, "left");
 
     /* One that has only finished talking still gets what it is owed. For a dropped one this fails
-     * at once, and the reset frees what the system holds for it. */
+     * at once, and the abrupt close frees what the system holds for it. */
     await weft_timeout(WEFT_SEC(5), weft_flush(stream));
     if (weft_unflushed(stream) > 0)
-        weft_tcp_set_reset_on_close(stream, true);
+        weft_close_abruptly(stream);
+    else
+        weft_close(stream);
 }
 
 static async int serve(weft_listener *listener) {

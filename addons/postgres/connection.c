@@ -62,7 +62,8 @@ async int weft_postgres__open(weft_postgres **out, const char *conninfo,
 async int weft_postgres_connect(weft_postgres **out, const char *conninfo,
                                 const weft_postgres_options *options) {
     static const weft_postgres_options defaults;
-    *out = NULL;
+    if (weft_race_may_clear(out))
+        *out = NULL;
     if (!options)
         options = &defaults;
     weft_postgres__describe(options->error, "");

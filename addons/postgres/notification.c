@@ -60,6 +60,11 @@ static async int take_notification(weft_postgres *self, void *argument) {
 }
 
 async int weft_postgres_notification(weft_postgres *connection, PGnotify **out) {
-    *out = NULL;
-    return await weft_postgres__call(connection, take_notification, out);
+    if (weft_race_may_clear(out))
+        *out = NULL;
+    PGnotify *taken = NULL;
+    int error = await weft_postgres__call(connection, take_notification, &taken);
+    if (taken)
+        *out = taken;
+    return error;
 }

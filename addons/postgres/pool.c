@@ -255,7 +255,8 @@ static void take_back(weft_postgres_pool *self, weft_postgres *connection) {
 }
 
 async int weft_postgres_acquire(weft_postgres_pool *pool, weft_postgres **out) {
-    *out = NULL;
+    if (weft_race_may_clear(out))
+        *out = NULL;
     if (weft_cancelled())
         return -ECANCELED;
     if (pool->is_closing)

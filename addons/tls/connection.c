@@ -3,7 +3,13 @@
 #include "failure.h"
 #include <openssl/err.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <weft.h>
+
+enum {
+    /* As a record, with any cipher. */
+    LONGEST_ALERT = 128
+};
 
 weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, weft_stream *below) {
     weft_tls__connection *self = calloc(1, sizeof *self);
@@ -26,15 +32,31 @@ weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, wef
     return self;
 }
 
+/* Whether the system may still hold bytes that the peer does not have. */
+static bool has_output_in_flight(const weft_stream *below) {
+    int fd = weft_stream_fd(below);
+    int count;
+    return fd >= 0 && (ioctl(fd, TIOCOUTQ, &count) < 0 || count > 0);
+}
+
+/* TLS has input of its own, which would reset a closed connection: a server's tickets, which it may
+ * not even get to send, and the peer's close_notify. */
+static bool may_be_reset(const weft_tls__connection *self) {
+    if (self->fatal_error < 0 || (SSL_get_shutdown(self->ssl) & SSL_RECEIVED_SHUTDOWN))
+        return false;
+    bool expects_tickets =
+        !self->has_read && !SSL_is_server(self->ssl) && SSL_version(self->ssl) >= TLS1_3_VERSION;
+    return expects_tickets || weft_unflushed(self->wire.below) > LONGEST_ALERT ||
+           has_output_in_flight(self->wire.below);
+}
+
 void weft_tls__connection_free(weft_tls__connection *self) {
     if (!self)
         return;
-    /* A server may send tickets unasked. Left unread, they would reset the connection. */
-    bool expects_tickets = self->has_written && !self->has_read && !SSL_is_server(self->ssl) &&
-                           SSL_version(self->ssl) >= TLS1_3_VERSION;
+    bool expects_input = self->has_written && may_be_reset(self);
     SSL_free(self->ssl);
     weft_tls__settings_release(self->settings);
-    weft_tls__wire_close(&self->wire, expects_tickets);
+    weft_tls__wire_close(&self->wire, expects_input);
     free(self->protocol);
     free(self->server_name);
     free(self->peer_subject);

@@ -68,7 +68,8 @@ static async int shake_hands(weft_stream **out, weft_tls__connection *self,
 
 async int weft_tls_start_client(weft_stream **out, weft_stream *below, const char *name,
                                 weft_tls_client *client, weft_tls_failure *failure) {
-    *out = NULL;
+    if (weft_race_may_clear(out))
+        *out = NULL;
     weft_tls__clear(failure);
     weft_tls__name expected;
     int error = weft_tls__name_parse(&expected, name, failure);
@@ -89,7 +90,8 @@ async int weft_tls_start_client(weft_stream **out, weft_stream *below, const cha
 
 async int weft_tls_start_server(weft_stream **out, weft_stream *below, weft_tls_server *server,
                                 weft_tls_failure *failure) {
-    *out = NULL;
+    if (weft_race_may_clear(out))
+        *out = NULL;
     weft_tls__clear(failure);
     if (!server) {
         weft_close(below);
@@ -105,7 +107,8 @@ async int weft_tls_start_server(weft_stream **out, weft_stream *below, weft_tls_
 
 async int weft_tls_connect(weft_stream **out, const char *address, weft_tls_client *client,
                            weft_tls_failure *failure) {
-    *out = NULL;
+    if (weft_race_may_clear(out))
+        *out = NULL;
     weft_tls__name name;
     int error = weft_tls__name_of_address(&name, address, failure);
     if (error < 0)

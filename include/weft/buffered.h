@@ -20,10 +20,9 @@
  * other byte is part of the line, be it a lone "\r" or a NUL. The last line of a file, a pipe, a
  * terminal or the standard input needs no newline.
  *
- * @return the line's length, which may be 0; -EPIPE at the end of the stream; -EBADMSG if a
- *         connection or a stream of your own ends within a line, which one `weft_read` of `size -
- * 1` bytes then gives whole; -EMSGSIZE if the line has more than `size - 1` bytes; -EINVAL if
- *         `size` is 0.
+ * @return the line's length, which may be 0; -EPIPE at the end of the stream; -EMSGSIZE if the line
+ *         has `size` bytes or more; -EINVAL if `size` is 0; -EBADMSG if a connection or a stream of
+ *         your own ends within a line, which one `weft_read` of `size` bytes then gives whole.
  */
 WEFT__API weft_async ssize_t weft_read_line(weft_stream *stream, char *line, size_t size);
 

@@ -39,7 +39,8 @@ typedef struct weft_stream_methods {
     /**
      * Is called by `weft_close`, which has just cancelled the methods under way. They have yet to
      * return, so leave what they use to `free`. Before it, `write` and `flush` get the bytes that
-     * were appended: writes to other streams then succeed at once, and any other wait fails.
+     * were appended or held back, with the thread's other tasks standing still. Writes to other
+     * streams then succeed at once, jobs are waited for, and a wait for anything else is cancelled.
      */
     void (*close)(void *state);
     /** Comes last, once no method is under way. It must not use this stream. */

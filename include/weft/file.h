@@ -111,8 +111,7 @@ WEFT__API weft_async int weft_file_write_at(weft_stream *file, const void *buffe
 
 /**
  * Waits for the reads and writes that came before it, then moves the position as `lseek`, from
- * `SEEK_SET`, `SEEK_CUR` or `SEEK_END`. Unless `position` is NULL, it gets the new one. After a
- * write that stopped midway, this lets writing go on.
+ * `SEEK_SET`, `SEEK_CUR` or `SEEK_END`. Unless `position` is NULL, it gets the new one.
  *
  * @return 0; -EINVAL for a position before the start; -ESPIPE if the stream is not a file.
  */

@@ -42,9 +42,9 @@ typedef struct weft_generator weft_generator;
 /**
  * `await weft_generator_next(generator, &item)` runs the generator until it emits an item.
  *
- * An item that is large enough to hold a pointer is lent, so what it points to stays intact: other
+ * An item that could hold a pointer is lent, so what it points to stays intact: other
  * consumers wait until the calling task asks for the next, calls `weft_generator_release` or ends.
- * A task in a group that it has declared may take the next item in its stead.
+ * A task that it is waiting for in `weft_join` may go on in its stead.
  *
  * @return 0; -EPIPE once CALL has ended, whatever `weft_generator_result` is; -ECANCELED, with
  *         nothing taken, so the next call gets the item; -EINVAL if the item has the wrong size;

@@ -47,7 +47,8 @@ typedef struct weft_loop_options {
      *  got stuck. It may call `weft_dump`. Default: nothing is called. */
     void (*on_deadlock)(weft_loop *loop);
 #ifndef WEFT_FREESTANDING
-    /** Any but the default outranks `WEFT_BACKEND`. */
+    /** Any but the default outranks `WEFT_BACKEND`. One that this system lacks gives its default.
+     */
     weft_backend backend;
 #endif
 } weft_loop_options;

@@ -5,6 +5,7 @@
 #ifndef WEFT_RACE_H
 #define WEFT_RACE_H
 
+#include <stdbool.h>
 #include <weft/keywords.h>
 
 /**
@@ -36,6 +37,14 @@
      WEFT__CALLS(WEFT__NINTH(__VA_ARGS__, WEFT__RACE8, WEFT__RACE7, WEFT__RACE6, WEFT__RACE5,      \
                              WEFT__RACE4, WEFT__RACE3, WEFT__RACE2,                                \
                              weft_race_needs_two_calls, )(__VA_ARGS__)))
+
+/**
+ * For an async function that gives a pointer through `output`, and starts it off as NULL:
+ * `if (weft_race_may_clear(out)) *out = NULL;`. The calls of a race can then share that variable.
+ *
+ * @return false if the caller has lost a race to a call with the same `output`.
+ */
+WEFT__API bool weft_race_may_clear(const void *output);
 
 /* By value, so that a race can itself be captured. Places after the last call are NULL. */
 typedef struct weft__calls {

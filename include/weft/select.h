@@ -29,7 +29,8 @@ typedef struct weft_arm {
 /** Is ready while `event` is set. */
 WEFT__API weft_arm weft_on_event(weft_event *event);
 
-/** Is ready from `duration` after this call on. Using the arm again does not move that time. */
+/** Is ready from `duration` after this call on. Using the arm again does not move that time. The
+ *  first time that it is found ready, any other arm that is ready goes before it. */
 WEFT__API weft_arm weft_on_deadline(int64_t duration);
 
 /** Is chosen if no other arm is ready at once. */

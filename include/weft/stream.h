@@ -116,10 +116,11 @@ WEFT__API weft_async int weft_shutdown(weft_stream *stream);
 /**
  * Closes and frees `stream`. It needs no task. NULL does nothing.
  *
- * Bytes that were appended are written first. A file gets them at once, and so do the methods of a
- * stream of your own. What a socket or pipe has no room for, the loop writes as the peer reads, and
- * the loop's end waits while that goes on; with no loop, the call itself does. A TCP peer that
- * takes nothing for 30 s, or for the `cleanup_grace` of a loop that is ending, gets a reset.
+ * Bytes that were appended are written first. A file, a standard stream and the methods of a stream
+ * of your own get them before the call returns. What a socket or pipe has no room for, the loop
+ * writes as the peer reads, and the loop's end waits for that; with no loop, the call itself does.
+ * A TCP peer that takes nothing for 30 s, or for the `cleanup_grace` of a loop that is ending, gets
+ * a reset. Any other peer cannot be shown an error, and is waited for without limit.
  *
  * Every call, select and race on the stream that has started and not yet returned gives -EBADF,
  * even one whose bytes had moved; its caller must then leave the stream alone, and not close it
@@ -136,6 +137,12 @@ WEFT__API void weft_close(weft_stream *stream);
  * waits for at most 30 s, and for at most `cleanup_grace` once it is ending.
  */
 WEFT__API void weft_close_gracefully(weft_stream *stream);
+
+/**
+ * `weft_close`, for a peer that is to be dropped. It discards what is unflushed, and resets a TCP
+ * connection, also one beneath a stream of your own. Any other peer sees an ordinary end.
+ */
+WEFT__API void weft_close_abruptly(weft_stream *stream);
 
 /**
  * Lets `stream` go from this thread, with the bytes that it has buffered. The next thread to use it

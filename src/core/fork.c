@@ -16,6 +16,9 @@ static void in_child(void) {
         weft_loop *loop = WEFT__CONTAINER(node, weft_loop, with_bell);
         if (loop->poller)
             loop->poller->disown(loop->poller);
+        for (weft__extension *each = loop->extensions; each; each = each->next)
+            if (each->in_child)
+                each->in_child(each);
         weft__loop_close_bell(loop);
         loop->ringers = 0;
         loop->is_forked = true;

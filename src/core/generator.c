@@ -57,15 +57,7 @@ void weft__generator_start(weft_generator *self, weft_loop *loop) {
     self->call = NULL;
 }
 
-static void serve_consumers(weft_generator *self);
-
-static void borrower_ended(weft__waiter *loan, int result) {
-    (void)result;
-    weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
-    self->borrower = NULL;
-    self->is_lent = false;
-    serve_consumers(self);
-}
+static void borrower_ended(weft__waiter *loan, int result);
 
 static void end_loans(weft_loop *loop, const weft__task *task) {
     weft__key_wake(&loop->loans, (uintptr_t)task);
@@ -77,11 +69,12 @@ static void forget_borrower(weft_generator *self) {
     self->borrower = NULL;
 }
 
-/* The item of a racer is for the task that awaits the race. */
-static weft__task *consumer_behind(weft__task *task) {
-    while (WEFT__RARELY(task->is_racer))
-        task = weft__racer_of(task)->rivalry->owner.task;
-    return task;
+/* Whether the running task is `task`, or a call of a race that it awaits. */
+static bool runs_for(const weft__task *task) {
+    weft__task *own = weft__running();
+    while (own != task && own->is_racer)
+        own = weft__racer_of(own)->rivalry->owner.task;
+    return own == task;
 }
 
 static void lend(weft_generator *self, weft__task *task) {
@@ -97,12 +90,22 @@ static void lend(weft_generator *self, weft__task *task) {
     weft__key_add(&task->scope->loop->loans, &self->loan);
 }
 
-/* `task` is NULL for the driver of a coroutine. An item too small for a pointer needs no loan. */
+/* Hosted systems map nothing at the lowest addresses, so small numbers are no pointers. */
+static bool may_point(const char *item, size_t size) {
+    for (uintptr_t word; size >= sizeof word; item += sizeof word, size -= sizeof word) {
+        __builtin_memcpy(&word, item, sizeof word);
+        if (word > (WEFT__HOSTED ? 0xffff : 0))
+            return true;
+    }
+    return false;
+}
+
+/* `task` is NULL for the driver of a coroutine. */
 static void hand_over(weft_generator *self, weft__task *task, void *to, const void *item) {
     if (to)
         weft__copy_item(to, item, self->item_size);
-    if (task && self->item_size >= sizeof(void *))
-        lend(self, consumer_behind(task));
+    if (task && may_point(item, self->item_size))
+        lend(self, task);
 }
 
 static void take_offer(weft_generator *self, weft__task *task, void *item) {
@@ -127,8 +130,20 @@ static void serve_consumers(weft_generator *self) {
     }
 }
 
+/* The item of a racer is for the task that awaits the race. */
+static void borrower_ended(weft__waiter *loan, int result) {
+    (void)result;
+    weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
+    const weft__racer *racer = weft__racer_of(self->borrower);
+    self->borrower = NULL;
+    if (racer && self->is_lent)
+        lend(self, racer->rivalry->owner.task);
+    else
+        weft_generator_release(self);
+}
+
 void weft_generator_release(weft_generator *self) {
-    if (self->borrower && weft__running() && self->borrower != consumer_behind(weft__running()))
+    if (self->borrower && weft__running() && !runs_for(self->borrower))
         return;
     self->is_lent = false;
     serve_consumers(self);
@@ -176,18 +191,14 @@ int weft__emit(const void *item, size_t size) {
     return weft__finish(0);
 }
 
-/* Whether the running task is in a group that `task` has declared. */
-static bool works_for(const weft__task *task) {
-    const weft__scope *outermost = NULL;
-    for (const weft__scope *own = task->scope; own->holds_off != weft__is_group; own = own->parent)
-        outermost = own;
-    return outermost && weft__scope_holds_caller(outermost);
+/* Whether `task` is waiting in `weft_join` for the running task. */
+static bool is_joined_by(const weft__task *task) {
+    return task->waiter.kind == &weft__joining && weft__scope_holds_caller(task->waiter.data);
 }
 
 /* Asking for an item ends the caller's loan, and that of a task which has left the rest to it. */
 static int ask(weft_generator *self, void *item) {
-    if (self->is_lent &&
-        (self->borrower == consumer_behind(weft__running()) || works_for(self->borrower)))
+    if (self->is_lent && (runs_for(self->borrower) || is_joined_by(self->borrower)))
         self->is_lent = false;
     weft__generator_start(self, weft__current.loop);
     return weft__generator_poll(self, weft__running(), item);

@@ -17,7 +17,7 @@ typedef struct group {
 
 _Static_assert(sizeof(group) <= sizeof(weft_group), "the public type must hold the private one");
 
-static const weft__wait_kind joining = {.name = "weft_join", .cancel = weft__wake_cancelled};
+const weft__wait_kind weft__joining = {.name = "weft_join", .cancel = weft__wake_cancelled};
 static const weft__wait_kind draining = {.name = "weft_group_end"};
 
 void weft_group_begin(weft_group *handle) {
@@ -70,7 +70,8 @@ WEFT_BEGIN(weft_join, f)
         if (weft__cancelled())
             f->error = -ECANCELED;
         else
-            WEFT_AWAIT_TO(f->error, weft__park(&f->tasks->joiners, &joining, NULL));
+            WEFT_AWAIT_TO(f->error,
+                          weft__park(&f->tasks->joiners, &weft__joining, &f->tasks->scope));
     }
     if (f->error < 0)
         weft__scope_cancel(&f->tasks->scope);

@@ -4,6 +4,9 @@
 #include "core/runtime.h"
 #include <weft/group.h>
 
+/* The wait of `weft_join`. Its data is the group's scope. */
+extern const weft__wait_kind weft__joining;
+
 /* The tasks of a group. Stops the program, naming `caller`, unless the group is in use. */
 static inline weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
     weft__group *tasks = (weft__group *)handle;

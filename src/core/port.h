@@ -54,7 +54,7 @@ int64_t weft__port_now(void);
  */
 int64_t weft__port_rough_now(void);
 
-/* How often the system has taken the processor from the thread, or 0. Not for firmware. */
+/* How often the system has taken the processor from the thread, or 0. */
 long weft__port_preemptions(void);
 
 /* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. Not for firmware. */

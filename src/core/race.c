@@ -6,7 +6,7 @@
 #include "core/task.h"
 
 enum {
-    /* Tasks that may run after a turn is over, before a race that never waits gives way. */
+    /* Tasks that may run after a turn is over, before a race gives way whatever it names. */
     MOST_OVERTIME = 256
 };
 
@@ -25,9 +25,9 @@ static void decide(race *self, size_t winner, long result) {
     self->winner = winner;
     self->result = result;
     weft__racer *owner = weft__racer_of(self->rivalry.owner.task);
-    self->rivalry.output = self->rivalry.racers[winner].output;
+    self->rivalry.outputs = self->rivalry.racers[winner].outputs;
     if (owner)
-        owner->output = self->rivalry.output;
+        owner->outputs = self->rivalry.outputs;
     if (owner && result == -EBADF)
         weft__racer_cut_off(owner);
     else if (owner)
@@ -53,7 +53,7 @@ static void end_call(race *self, size_t index) {
     /* Under a cancel from outside, a call that still succeeds must win over those that gave up. */
     if (!self->rivalry.is_decided && !(weft__cancelled() && result == -ECANCELED))
         decide(self, index, result);
-    self->rivalry.racers[index].missed_close |= result == -EBADF;
+    self->rivalry.racers[index].missed_close = result == -EBADF;
     if (weft__group_tasks(&self->group, "weft_race")->running == 1)
         weft__press(weft__current.loop, &self->rivalry.owner);
 }
@@ -111,6 +111,13 @@ static int start(race *self, const weft__calls *calls) {
     return weft__park(&tasks->joiners, &racing, NULL);
 }
 
+/* Races that never wait would keep the turn from ending. One that names a handle leaves that to the
+ * start of its calls, since a close after its winner has taken something could only drop that. */
+static bool has_to_give_way(const race *self) {
+    bool is_free = !self->rivalry.names_handle && !self->rivalry.outer;
+    return weft__current.overtime > (is_free ? 0 : MOST_OVERTIME);
+}
+
 static void finish(race *self) {
     weft__racer *racers = self->rivalry.racers;
     for (size_t i = 0; i < self->rivalry.count; i++) {
@@ -126,8 +133,10 @@ static void finish(race *self) {
         if (racers[i].was_served && self->rivalry.outer)
             weft__running_racer()->was_served = true;
     }
-    if (self->rivalry.outer)
+    if (self->rivalry.outer) {
         weft__running_racer()->inner = NULL;
+        self->rivalry.outer->names_handle |= self->rivalry.names_handle;
+    }
     weft__free(self->rivalry.racers, self->rivalry.count * sizeof *self->rivalry.racers);
     weft__referee_end(weft__current.loop);
 }
@@ -145,7 +154,7 @@ long weft__race(size_t *winner, long *results, weft__calls calls) {
 
 WEFT_BEGIN(weft_race, f)
     WEFT_AWAIT(start(&f->race, &f->calls));
-    if (weft__current.overtime > MOST_OVERTIME)
+    if (has_to_give_way(&f->race))
         WEFT_AWAIT(weft__give_way(0));
     WEFT_AWAIT(weft_group_end(&f->race.group));
     finish(&f->race);

@@ -7,23 +7,29 @@ bool weft__has_lost(weft__task *task) {
     if (!racer || !task->scope->cancelled)
         return false;
     const weft__rivalry *each = racer->rivalry;
-    while (each && !each->is_decided)
-        each = each->outer;
+    for (int depth = 0; each && !each->is_decided;)
+        each = weft__race_around(each, &depth);
     return each != NULL;
 }
 
 /* A loser that is still served is shielded, and its cleanup has no rivals. */
 bool weft__racer_claim(weft__racer *racer) {
-    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+    int depth = 0;
+    for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
+         each = weft__race_around(each, &depth))
         if (each->leader && each->leader != racer)
             return false;
-    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+    depth = 0;
+    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided;
+         each = weft__race_around(each, &depth))
         each->leader = racer;
     return true;
 }
 
 void weft__racer_cut_off(weft__racer *racer) {
-    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided; each = each->outer)
+    int depth = 0;
+    for (weft__rivalry *each = racer->rivalry; each && !each->is_decided;
+         each = weft__race_around(each, &depth))
         each->cut_off = racer;
 }
 
@@ -38,6 +44,7 @@ static void handle_closing(weft__guard *guard) {
 
 /* A call inside another, as on the socket under a layer, leaves the guard where it is. */
 void weft__racer_begins_call(weft__racer *racer, weft__list *guards) {
+    racer->rivalry->names_handle = true;
     if (racer->calls == 0) {
         weft__guard_remove(&racer->guard);
         weft__guard_add(guards, &racer->guard, handle_closing);
@@ -54,13 +61,15 @@ void weft__racer_ends_call(weft__racer *racer, const weft__list *guards) {
     racer->missed_close = false;
 }
 
-bool weft__takes_output(const void *output) {
+bool weft_race_may_clear(const void *output) {
     weft__racer *racer = weft__running_racer();
     if (!racer)
         return true;
-    racer->output = output;
-    for (const weft__rivalry *each = racer->rivalry; each; each = each->outer)
-        if (each->output == output)
+    racer->outputs.first = racer->outputs.first ? racer->outputs.first : output;
+    racer->outputs.last = output;
+    int depth = 0;
+    for (const weft__rivalry *each = racer->rivalry; each; each = weft__race_around(each, &depth))
+        if (each->outputs.first == output || each->outputs.last == output)
             return false;
     return true;
 }

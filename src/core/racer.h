@@ -16,6 +16,7 @@
 
 #include "core/guard.h"
 #include "core/wait.h"
+#include <weft/race.h>
 #include <weft/select.h>
 
 /* A place on the loop's stack of pressing tasks. */
@@ -23,6 +24,12 @@ typedef struct weft__pressing {
     weft__node node;
     weft__task *task;
 } weft__pressing;
+
+/* Where a racer's first call and its last were to store a pointer, or NULL. */
+typedef struct weft__outputs {
+    const void *first;
+    const void *last;
+} weft__outputs;
 
 typedef struct weft__rivalry {
     /* The task that awaits the race, and its own rivalry if it is a racer. */
@@ -34,9 +41,11 @@ typedef struct weft__rivalry {
     struct weft__racer *leader;
     struct weft__racer *racers;
     size_t count;
-    /* Where the winner's last call stored a pointer, or NULL. */
-    const void *output;
+    /* The winner's. */
+    weft__outputs outputs;
     bool is_decided;
+    /* A call of it has used a handle, whose close it has to report. */
+    bool names_handle;
     /* Does one arm as a select. The primitives reach it from here, so that a program without races
      * links no select. */
     int (*select)(weft_arm arm);
@@ -48,8 +57,7 @@ typedef struct weft__racer {
     /* That of the race which it awaits itself, or NULL. */
     weft__rivalry *inner;
     weft__pressing pressing;
-    /* Where its last call was to store a pointer, or NULL. */
-    const void *output;
+    weft__outputs outputs;
     /* What it waited for when it last suspended, or NULL. */
     const weft__wait_kind *wait;
     /* It guards the handle that it used last, whose list this is, with `calls` under way. */
@@ -75,6 +83,17 @@ typedef struct weft__racer {
     bool has_ended;
 } weft__racer;
 
+/* The rules hold across this many races, one inside the other, which bounds the cost of each step.
+ */
+enum {
+    WEFT__DEEPEST_RACE = 64
+};
+
+/* The race round `inner`, or NULL once `*depth` has reached the limit. */
+static inline weft__rivalry *weft__race_around(const weft__rivalry *inner, int *depth) {
+    return ++*depth < WEFT__DEEPEST_RACE ? inner->outer : NULL;
+}
+
 static inline weft__racer *weft__racer_of(weft__task *task) {
     return task && task->is_racer ? (weft__racer *)task : NULL;
 }
@@ -95,12 +114,8 @@ void weft__racer_cut_off(weft__racer *racer);
 void weft__racer_begins_call(weft__racer *racer, weft__list *guards);
 void weft__racer_ends_call(weft__racer *racer, const weft__list *guards);
 
-/* Notes that the running call stores a pointer at `output`. Returns false if it has lost a race to
- * a call that has done so there. */
-bool weft__takes_output(const void *output);
-
 /* Starts a call's result off as NULL. */
-#define WEFT__CLEAR(output) ((void)(weft__takes_output(output) && (*(output) = NULL)))
+#define WEFT__CLEAR(output) ((void)(weft_race_may_clear(output) && (*(output) = NULL)))
 
 /* `weft__finish(0)` for a call that spends its budget before it does anything. */
 int weft__pace(void);

@@ -3,8 +3,6 @@
 enum {
     /* Rivals that keep serving each other must not starve a third. */
     MOST_DEFERRALS = 8,
-    /* It bounds the stack. Races that nest deeper wait their turn. */
-    DEEPEST_PRESS = 16,
 };
 
 static void unpress(weft__pressing *place) {
@@ -23,7 +21,7 @@ static void press_racers(const weft__rivalry *rivalry, int depth) {
         weft__racer *racer = &rivalry->racers[i];
         if (!racer->has_ended)
             weft__press(weft__current.loop, &racer->pressing);
-        if (racer->inner && depth < DEEPEST_PRESS)
+        if (racer->inner && depth < WEFT__DEEPEST_RACE)
             press_racers(racer->inner, depth + 1);
     }
 }
@@ -67,8 +65,9 @@ static bool goes_before(const weft__racer *rival, const weft__racer *racer) {
 static weft__racer *rival_ahead(const weft__racer *racer) {
     if (racer->deferrals == MOST_DEFERRALS)
         return NULL;
+    int depth = 0;
     for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
-         each = each->outer) {
+         each = weft__race_around(each, &depth)) {
         if (each->cut_off == racer)
             return NULL;
         if (goes_before(each->cut_off, racer))
@@ -95,7 +94,8 @@ static weft__verdict defer_to(weft_loop *loop, weft__racer *rival, weft__racer *
 }
 
 static void end_lead(weft_loop *loop, weft__racer *racer) {
-    for (weft__rivalry *each = racer->rivalry; each; each = each->outer) {
+    int depth = 0;
+    for (weft__rivalry *each = racer->rivalry; each; each = weft__race_around(each, &depth)) {
         each->leader = each->leader == racer ? NULL : each->leader;
         each->cut_off = each->cut_off == racer ? NULL : each->cut_off;
     }

@@ -128,6 +128,8 @@ typedef enum weft__job_class {
 typedef struct weft__extension {
     struct weft__extension *next;
     void (*free)(struct weft__extension *extension);
+    /* Is called at once in the child of a fork. It may be NULL. */
+    void (*in_child)(struct weft__extension *extension);
 } weft__extension;
 
 /* Is told what the scheduler does. A loop without one runs a copy of it that has no such calls. */
@@ -228,6 +230,8 @@ struct weft_loop {
     bool shuffles;
     /* It belongs to a coroutine, so it can never idle, and a yield waits for the next step. */
     bool by_hand;
+    /* While such a loop runs, the one that it hides, or NULL. */
+    weft_loop *driver;
     weft__list yielded;
     bool running;
     /* The context of the thread that made it. */
@@ -240,7 +244,7 @@ struct weft_loop {
     /* This is the child of a fork, and the loop has yet to replace its bell and its poller. */
     bool is_forked;
     weft_backend wanted_backend;
-    /* It is the coroutine in which a closed stream writes the rest of its output. */
+    /* It is the one on which a closed stream writes the rest of its output. */
     bool writes_rest;
     /* Why the poller is not the first choice, or empty. */
     char refusal[80];

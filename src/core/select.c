@@ -64,9 +64,11 @@ static size_t index_of(const weft__arm *arm) {
 }
 
 /* Does one of the arms that are ready, each as likely as the next, or else the default, and returns
- * its result; or -EAGAIN. An arm that is still enlisted has just been tried. */
+ * its result; or -EAGAIN. An arm that is still enlisted has just been tried. What is ready may
+ * have come before a deadline that is found to have passed, so that lets it go first, once. */
 static int attempt_all(selection *self) {
     size_t fallback = self->count;
+    size_t late = self->count;
     for (size_t left = self->count; left > 0; left--) {
         uint32_t *drawn =
             &arm_at(self->arms, weft__loop_random(weft__current.loop, (uint32_t)left))->order;
@@ -75,7 +77,12 @@ static int attempt_all(selection *self) {
         *drawn = *last;
         *last = index;
 
-        const weft__arm *arm = arm_at(self->arms, index);
+        weft__arm *arm = arm_at(self->arms, index);
+        if (arm->kind == &deadline_kind && !arm->has_yielded && has_passed(arm)) {
+            arm->has_yielded = true;
+            late = index;
+            continue;
+        }
         if (arm->kind == &default_kind && index < fallback)
             fallback = index;
         int result =
@@ -85,8 +92,8 @@ static int attempt_all(selection *self) {
             return result;
         }
     }
-    self->chosen = fallback;
-    return fallback < self->count ? 0 : -EAGAIN;
+    self->chosen = late < self->count ? late : fallback;
+    return self->chosen < self->count ? 0 : -EAGAIN;
 }
 
 /* Every arm leaves its queue before any withdraws, since that may wake other waiters. */
@@ -244,6 +251,8 @@ static int begin(selection *self) {
         arm->order = (uint32_t)i;
         if (arm->kind && arm->kind->lifetime && !arm->kind->undo) {
             self->paces = true;
+            if (self->task->is_racer)
+                weft__racer_of(self->task)->rivalry->names_handle = true;
             weft__lifetime_use(arm->kind->lifetime(arm));
             weft__guard_add(&arm->kind->lifetime(arm)->guards, &arm->guard, handle_closing);
         }

@@ -49,6 +49,8 @@ struct weft__arm {
     /* The select tries its arms in a random order, of which each arm stores one place. */
     uint32_t order;
     bool enlisted;
+    /* Its deadline has passed, and a select has preferred any other ready arm to it once. */
+    bool has_yielded;
     /* It has had a hint, which for a kind that queues for a turn means that it holds that. */
     bool has_turn;
 };

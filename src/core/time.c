@@ -38,8 +38,11 @@ static int sleep_in(sleeper *self, int64_t duration) {
     if (error < 0)
         return weft__finish(error);
     self->waiter = &weft__running()->waiter;
-    weft__timer_start(&weft__current.loop->timers, &self->timer,
-                      weft__time_after(weft_now(), duration), end_sleep);
+    weft_loop *loop = weft__current.loop;
+    /* In a race it is a timeout, which input that came in time must beat. */
+    bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->bell.open && !loop->clock;
+    (cancels ? weft__timer_start_last : weft__timer_start)(
+        &loop->timers, &self->timer, weft__time_after(weft_now(), duration), end_sleep);
     return weft__park(NULL, &sleeping, self);
 }
 

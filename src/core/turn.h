@@ -17,6 +17,8 @@ static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *ca
     if (loop->running)
         weft__port_fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
+    if (WEFT__HOSTED)
+        loop->driver = weft__current.loop;
     weft__outer_state outer = {weft__this_thread, weft__current};
     weft__this_thread = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
     weft__current = (weft__context){.loop = loop};

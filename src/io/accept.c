@@ -175,7 +175,7 @@ static bool may_be_ready(const weft__arm *arm) {
 }
 
 static int perform(const weft__arm *arm) {
-    weft__takes_output(arm->waiter.data);
+    weft_race_may_clear(arm->waiter.data);
     int result = try_accept(arm->object, arm->waiter.data);
     return is_shortage(result) ? -EAGAIN : result;
 }

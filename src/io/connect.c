@@ -73,6 +73,7 @@ WEFT_FRAME(int, weft_connect) {
     const char *text;
     const weft_connect_options *options;
     weft_address address;
+    weft_stream *by_name;
 };
 
 int weft_connect(weft_stream **out, const char *address, const weft_connect_options *options) {
@@ -85,8 +86,15 @@ WEFT_BEGIN(weft_connect, f)
     if (error == 0)
         WEFT_AWAIT_TO(error, weft_connect_address(f->out, &f->address, f->options));
     else if (error == -ENOSYS)
-        WEFT_AWAIT_TO(error, weft__connect_name(f->out, f->text, f->options));
+        WEFT_AWAIT_TO(error, weft__connect_name(&f->by_name, f->text, f->options));
     else
         WEFT_AWAIT_TO(error, weft__finish(weft__cancelled() ? -ECANCELED : error));
+    /* The attempts of a name are tasks of their own, which a rival's win does not hold back. */
+    if (f->by_name && weft__has_lost(weft__running())) {
+        weft_close(f->by_name);
+        WEFT_RETURN(-ECANCELED);
+    }
+    if (f->by_name)
+        *f->out = f->by_name;
     WEFT_RETURN(error);
 WEFT_END

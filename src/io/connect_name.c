@@ -2,7 +2,7 @@
  * what starts next. */
 #include "io/connect_name.h"
 
-#include "core/racer.h"
+#include "core/wait.h"
 #include "io/lookup.h"
 #include <weft/group.h>
 #include <weft/macros.h>
@@ -187,10 +187,6 @@ WEFT_BEGIN(weft__connect_name, f)
     }
     WEFT_CLEANUP
     WEFT_AWAIT(weft_group_end(&f->race.tasks));
-    if (f->race.winner && weft__has_lost(weft__running())) {
-        weft_close(f->race.winner);
-        WEFT_RETURN(-ECANCELED);
-    }
     /* An attempt may have succeeded in spite of a cancel. */
     if (f->race.winner) {
         *f->out = f->race.winner;

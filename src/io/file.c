@@ -81,7 +81,9 @@ WEFT_BEGIN(weft__file_call, f)
     /* The system means that the file was not opened for this, not that the stream is gone. */
     if (result == -EBADF)
         result = -ENOTSUP;
-    WEFT_RETURN((int)weft__stream_end_call(&f->file->stream, result));
+    /* A flush must learn what was written even after a close, which writes the rest. */
+    int ending = (int)weft__stream_end_call(&f->file->stream, result);
+    WEFT_RETURN(result > 0 && f->op->kind == WEFT__FILE_WRITE ? result : ending);
 WEFT_END
 
 WEFT_FRAME(int, weft__file_move) {
@@ -109,6 +111,18 @@ WEFT_BEGIN(weft__file_move, f)
         *f->position = f->op.offset;
 WEFT_END
 
+/* Takes the turn now, or from its holder. Those in the queue may be waiting for the caller. */
+static int take_turn_next(weft__turn *turn) {
+    static const weft__wait_kind waiting = {.name = "weft_write"};
+    if (!turn->taken) {
+        turn->taken = true;
+        return 0;
+    }
+    int placeholder = weft__park(NULL, &waiting, NULL);
+    weft__turn_queue_first(turn, &weft__running()->waiter);
+    return placeholder;
+}
+
 WEFT_FRAME(ssize_t, file_transfer) {
     weft_stream *stream;
     weft__file_op op;
@@ -119,8 +133,11 @@ WEFT_BEGIN(file_transfer, f)
     if (f->op.kind != WEFT__FILE_READ && file_of(f->stream)->shut)
         WEFT_RETURN(-EPIPE);
     /* A write belongs after the last byte that was taken, not after those that were read ahead. */
-    if (f->op.kind != WEFT__FILE_READ && f->stream->input && !f->stream->reading.taken) {
-        f->stream->reading.taken = true;
+    if (f->op.kind != WEFT__FILE_READ &&
+        (f->stream->is_reading_ahead || (f->stream->input && !f->stream->reading.taken))) {
+        WEFT_AWAIT_TO(result, take_turn_next(&f->stream->reading));
+        if (result < 0)
+            WEFT_RETURN(result);
         WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_CUR, NULL));
         weft__turn_pass(&f->stream->reading);
         if (result < 0 && result != -ESPIPE)
@@ -165,7 +182,8 @@ static void unread_input(weft__file *self) {
 /* It blocks, as `fclose` does. */
 static int write_output(weft__file *self) {
     weft_stream *stream = &self->stream;
-    unread_input(self);
+    if (self->operations == 0 || !stream->reading.taken)
+        unread_input(self);
     while (stream->output) {
         weft__file_op op = {.kind = WEFT__FILE_WRITE, .fd = self->fd, .offset = -1};
         op.from = weft__output_oldest(stream, &op.size);
@@ -179,7 +197,7 @@ static int write_output(weft__file *self) {
 
 static bool write_rest(weft_stream *stream) {
     weft__file *self = file_of(stream);
-    if (self->operations > 0 || stream->writing.taken || self->has_closer)
+    if (stream->writing.taken || self->has_closer)
         return false;
     write_output(self);
     return true;

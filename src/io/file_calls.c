@@ -2,6 +2,7 @@
 #include "io/file.h"
 #include "io/stream_calls.h"
 
+#include <string.h>
 #include <weft/buffered.h>
 
 /* Ends a call that has nothing to do, or nothing to do it on. */
@@ -25,19 +26,32 @@ static int check_offset(const weft_stream *stream, int64_t offset) {
 
 WEFT_FRAME(ssize_t, weft_file_read_at) {
     weft_stream *stream;
+    void *buffer;
     weft__file_op op;
+    /* A racer's buffer may be its rival's too, so a thread must not fill it. */
+    void *aside;
 };
 
 ssize_t weft_file_read_at(weft_stream *file, void *buffer, size_t size, int64_t offset) {
-    return WEFT_START(weft_file_read_at, file,
+    return WEFT_START(weft_file_read_at, file, buffer,
                       {.kind = WEFT__FILE_READ, .into = buffer, .size = size, .offset = offset});
 }
 
 WEFT_BEGIN(weft_file_read_at, f)
     int result = f->op.size == 0 ? -EINVAL : check_offset(f->stream, f->op.offset);
     WEFT_AWAIT_TO(result, begin_call(f->stream, result));
+    if (result == 0 && weft__running()->is_racer) {
+        /* The alignment is for O_DIRECT. */
+        f->op.into = f->aside = weft__port_alloc(f->op.size, 4096);
+        result = f->aside ? 0 : -ENOMEM;
+    }
     if (result == 0)
         WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
+    if (result >= 0 && weft__has_lost(weft__running()))
+        result = -ECANCELED;
+    if (result > 0 && f->aside)
+        memcpy(f->buffer, f->aside, (size_t)result);
+    weft__port_free(f->aside);
     END_CALL(f->stream, result);
 WEFT_END
 
@@ -62,7 +76,7 @@ WEFT_BEGIN(weft_file_write_at, f)
         f->op = (weft__file_op){
             .kind = WEFT__FILE_WRITE, .from = f->buffer, .size = f->size, .offset = f->offset};
         WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
-        if (result <= 0)
+        if (result <= 0 || f->stream->lifetime.closed)
             END_CALL(f->stream, result == 0 ? -EIO : result);
         f->buffer += result;
         f->size -= (size_t)result;

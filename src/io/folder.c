@@ -105,7 +105,7 @@ WEFT_BEGIN(weft_folder_next, f)
     if (f->folder->taken == f->folder->filled && f->folder->outcome == READING)
         WEFT_AWAIT_TO(result, weft__offload(WEFT__FILE_JOBS, read_batch, f->folder));
     if (result == 0)
-        result = take_entry(f->folder, f->entry);
+        result = weft__has_lost(weft__running()) ? -ECANCELED : take_entry(f->folder, f->entry);
     weft__turn_pass(&f->folder->turn);
     WEFT_RETURN(end_call(f->folder, (int)result));
 WEFT_END
@@ -142,8 +142,14 @@ int weft_folder_open(weft_folder **out, const char *path) {
 
 WEFT_BEGIN(weft_folder_open, f)
     long error;
+    WEFT__CLEAR(f->out);
     WEFT_AWAIT_TO(error, weft__offload(WEFT__FILE_JOBS, open_folder, &f->request));
-    *f->out = f->request.folder;
+    if (error == 0 && weft__has_lost(weft__running())) {
+        weft_folder_close(f->request.folder);
+        WEFT_RETURN(-ECANCELED);
+    }
+    if (error == 0)
+        *f->out = f->request.folder;
     WEFT_RETURN((int)error);
 WEFT_END
 

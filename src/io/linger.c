@@ -2,9 +2,12 @@
 
 #include "core/task.h"
 #include "io/background.h"
+#include "io/peer.h"
 #include "io/stream_calls.h"
 #include "reactor/backend.h"
 #include "thread/start.h"
+#include <poll.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <weft/buffered.h>
 #include <weft/scope.h>
@@ -13,6 +16,12 @@
 
 /* How long a TCP peer may take nothing. Once the loop is ending, its `cleanup_grace` counts too. */
 #define PATIENCE WEFT_SEC(30)
+
+typedef struct lingerer {
+    /* Among the loop's, which are told of a fork. */
+    weft__guard guard;
+    weft_stream *stream;
+} lingerer;
 
 bool weft__reset_on_close(weft_stream *stream) {
     return !weft__is_inherited(&stream->lifetime) && weft_tcp_set_reset_on_close(stream, true) == 0;
@@ -30,22 +39,44 @@ static bool is_set_to_reset(const weft_stream *stream) {
     return linger.l_onoff && linger.l_linger == 0;
 }
 
-static void give_up(weft_stream *stream) {
-    if (stream->output)
-        weft__reset_on_close(stream);
-    weft__output_discard(stream);
-    stream->drains = false;
+static bool drains(const weft_stream *stream) {
+    return stream->manner == WEFT__GRACEFULLY && stream->handle->is_connection;
+}
+
+static void finish_close(weft_stream *stream) {
+    stream->manner = stream->output ? WEFT__ABRUPTLY : WEFT__PLAINLY;
     weft_close(stream);
 }
 
+WEFT_FRAME(int, discard_input) {
+    weft_stream *stream;
+    /* It then waits to be cancelled. */
+    bool outlasts_end;
+    char *bytes;
+};
+
+WEFT_BEGIN(discard_input, f)
+    ssize_t count = f->stream->handle->is_connection;
+    for (; count > 0; weft_give_back(f->bytes))
+        WEFT_AWAIT_TO(count, weft_read_borrowed(f->stream, &f->bytes));
+    int error = 0;
+    if (f->outlasts_end)
+        WEFT_AWAIT_TO(error, weft_sleep(WEFT_FOREVER));
+    WEFT_RETURN(error);
+WEFT_END
+
+/* A peer that answers what it reads would stop reading if nobody took its answers. */
+static long flush(weft_stream *stream) {
+    return weft_race(NULL, weft_flush(stream), WEFT_START(discard_input, stream, true));
+}
+
 static void *flush_and_close(void *stream) {
-    weft_run(weft_flush(stream));
-    give_up(stream);
+    weft_run(flush(stream));
+    finish_close(stream);
     return NULL;
 }
 
-/* Nothing can show the reader of a pipe or a Unix socket an error, so when its loop can wait no
- * longer, a thread does. */
+/* For a reader in this process, which may get to it only once the loop has gone. */
 static bool leave_to_thread(weft_stream *stream) {
     pthread_t thread;
     weft_stream_detach(stream);
@@ -55,7 +86,7 @@ static bool leave_to_thread(weft_stream *stream) {
     return true;
 }
 
-WEFT_FRAME(int, flush_while_taken) {
+WEFT_FRAME(long, flush_while_taken) {
     weft_stream *stream;
     int64_t patience;
     size_t left;
@@ -63,46 +94,50 @@ WEFT_FRAME(int, flush_while_taken) {
 };
 
 WEFT_BEGIN(flush_while_taken, f)
-    int error;
+    long error;
     do {
         f->left = weft_unflushed(f->stream);
         weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
-        WEFT_AWAIT_TO(error, weft_timeout(f->patience, weft_flush(f->stream)));
+        WEFT_AWAIT_TO(error, weft_timeout(f->patience, flush(f->stream)));
         weft_scope_end(&f->shield);
     } while ((error == -ETIMEDOUT || error == -ECANCELED) && weft_unflushed(f->stream) < f->left);
     WEFT_RETURN(error);
 WEFT_END
 
-WEFT_FRAME(int, drain) {
-    weft_stream *stream;
-    char *bytes;
-};
-
-WEFT_BEGIN(drain, f)
-    ssize_t count;
-    WEFT_AWAIT_TO(count, weft_shutdown(f->stream));
-    for (count = count < 0 ? count : 1; count > 0; weft_give_back(f->bytes))
-        WEFT_AWAIT_TO(count, weft_read_borrowed(f->stream, &f->bytes));
-WEFT_END
-
 WEFT_FRAME(void, weft_close) {
     weft_stream *stream;
+    /* May be NULL. */
+    lingerer *lingerer;
     weft_scope shield;
 };
 
 WEFT_BEGIN(weft_close, f)
-    int error;
+    long error;
     WEFT_AWAIT_TO(error, WEFT_START(flush_while_taken, f->stream,
                                     is_tcp(f->stream) ? PATIENCE : WEFT_FOREVER));
-    if (error == -ECANCELED && f->stream->output && !is_tcp(f->stream) &&
-        leave_to_thread(f->stream))
-        WEFT_RETURN();
-    if (error == 0 && f->stream->drains) {
-        weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
-        WEFT_AWAIT(weft_timeout(PATIENCE, WEFT_START(drain, f->stream)));
+    /* Only TCP can show its peer an error, so any other is waited for. */
+    if (error == -ECANCELED && f->stream->output && f->stream->handle->fd >= 0 &&
+        !is_tcp(f->stream)) {
+        if (weft__may_read_itself(f->stream->handle->fd) && leave_to_thread(f->stream)) {
+            f->stream = NULL;
+            WEFT_RETURN();
+        }
+        weft_shield_begin(&f->shield, WEFT_FOREVER);
+        WEFT_AWAIT_TO(error, flush(f->stream));
         weft_scope_end(&f->shield);
     }
-    give_up(f->stream);
+    if (error == 0 && drains(f->stream)) {
+        weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
+        WEFT_AWAIT(weft_shutdown(f->stream));
+        WEFT_AWAIT(weft_timeout(PATIENCE, WEFT_START(discard_input, f->stream)));
+        weft_scope_end(&f->shield);
+    }
+    WEFT_CLEANUP
+    if (f->lingerer)
+        weft__guard_remove(&f->lingerer->guard);
+    free(f->lingerer);
+    if (f->stream)
+        finish_close(f->stream);
 WEFT_END
 
 WEFT_FRAME(void, linger_briefly) {
@@ -115,27 +150,58 @@ WEFT_BEGIN(linger_briefly, f)
     WEFT_AWAIT(WEFT_START(weft_close, f->stream));
 WEFT_END
 
+/* The output is the parent's to write. Here every call now fails, which ends the task. */
+static void leave_to_parent(weft__guard *guard) {
+    weft_stream *stream = ((lingerer *)guard)->stream;
+    stream->lifetime.generation = 0;
+    stream->write_error = -EPIPE;
+    weft__handle_close(stream->handle);
+}
+
 static weft_loop *loop_for(const weft_stream *stream) {
-    weft_loop *loop = weft_loop_current();
+    weft_loop *loop = weft__current.loop;
+    while (loop && loop->by_hand)
+        loop = loop->driver;
     return loop || !stream->handle->reactor ? loop : (weft_loop *)stream->handle->reactor->loop;
+}
+
+static bool start_task(weft_stream *stream) {
+    weft_loop *loop = loop_for(stream);
+    weft__background *background = loop ? weft__background_of(loop) : NULL;
+    lingerer *self = background && weft__loop_open_bell(loop) == 0 ? malloc(sizeof *self) : NULL;
+    if (!self)
+        return false;
+    self->stream = stream;
+    weft__guard_add(&background->fork_guards, &self->guard, leave_to_parent);
+    weft__task_start(&background->tasks,
+                     WEFT__CAPTURE_ANY(WEFT_START(weft_close, stream, self), ""));
+    return true;
+}
+
+/* Whatever the program prints next must follow, and it may exit at once. So this blocks, as stdio
+ * would. */
+static int flush_standard_stream(weft_stream *stream) {
+    int error;
+    do
+        poll(&(struct pollfd){.fd = stream->handle->fd, .events = POLLOUT}, 1, -1);
+    while ((error = weft__output_try_flush(stream)) == -EAGAIN);
+    return error;
 }
 
 bool weft__linger(weft_stream *stream) {
     stream->write_error = 0;
     int error = weft__output_try_flush(stream);
-    if (!(error == -EAGAIN || (error == 0 && stream->drains)) || is_set_to_reset(stream)) {
+    if (error == -EAGAIN && stream->is_standard && !stream->handle->is_connection &&
+        !weft__may_read_itself(stream->handle->fd))
+        error = flush_standard_stream(stream);
+    if (!(error == -EAGAIN || (error == 0 && drains(stream))) || is_set_to_reset(stream)) {
         if (error < 0)
             weft__reset_on_close(stream);
         return false;
     }
     stream->lifetime.closed = stream->handle->is_closed = false;
     stream->reading = stream->writing = (weft__turn){0};
-
-    weft_loop *loop = loop_for(stream);
-    weft__group *tasks = loop ? weft__background_tasks(loop) : NULL;
-    if (tasks)
-        weft__task_start(tasks, WEFT__CAPTURE_ANY(WEFT_START(weft_close, stream), ""));
-    else
+    if (!start_task(stream))
         weft_run(WEFT_START(linger_briefly, stream));
     return true;
 }

@@ -166,7 +166,7 @@ WEFT_BEGIN(weft_process_wait, f)
         result = -EBADF;
     else if (result == 0 && f->process->child.lost)
         result = -ECHILD;
-    if (f->status)
+    if (f->status && weft_race_may_clear(f->status))
         *f->status = result == 0 ? f->process->child.status : (weft_exit_status){.code = -1};
     if (weft__call_end(&f->process->lifetime))
         free(f->process);

@@ -126,7 +126,7 @@ ssize_t weft_read_fds(weft_stream *stream, void *buffer, size_t size, int *fds, 
 
 WEFT_BEGIN(weft_read_fds, f)
     ssize_t result;
-    if (weft__takes_output(f->count))
+    if (weft_race_may_clear(f->count))
         *f->count = 0;
     WEFT_AWAIT_TO(result, weft__stream_begin_read(f->parcel.stream));
     if (result < 0 || f->parcel.stream->lifetime.closed)

@@ -48,6 +48,15 @@ typedef struct weft__stream_kind {
     bool ends_lines;
 } weft__stream_kind;
 
+/* How a stream is closed. */
+typedef enum weft__manner {
+    WEFT__PLAINLY,
+    WEFT__GRACEFULLY,
+    /* Its output is cut short: a TCP peer gets a reset, and any other what there is. */
+    WEFT__CUT_SHORT,
+    WEFT__ABRUPTLY,
+} weft__manner;
+
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
 struct weft_stream {
     /* Its address also tells the kinds apart. */
@@ -73,8 +82,12 @@ struct weft_stream {
     unsigned standard_fd : 2;
     /* It has been closed, but its kind's `close` waits for the output to be written. */
     bool is_closing : 1;
-    /* That close is `weft_close_gracefully`. */
-    bool drains : 1;
+    /* A `weft__manner`. */
+    unsigned manner : 2;
+    /* Its kind has taken bytes since its last flush. */
+    bool holds_output : 1;
+    /* The turn to read is lent to a task that reads for a select. */
+    bool is_reading_ahead : 1;
 };
 
 #endif

@@ -50,10 +50,6 @@ static inline bool weft__is_writing_rest(void) {
     return weft__current.loop->writes_rest;
 }
 
-/* Is set while a layer is being closed whose output is cut short, so that the streams which it
- * closes in turn show their peers an error. */
-extern WEFT__PER_THREAD bool weft__layer_is_cut_short;
-
 /* What follows, up to the output, is for whoever has the turn to read. */
 
 enum {

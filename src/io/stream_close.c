@@ -2,18 +2,30 @@
 #include "io/linger.h"
 #include "io/stream_calls.h"
 
-WEFT__PER_THREAD bool weft__layer_is_cut_short;
+/* That of the layer which is being closed, for the streams that it closes in turn. */
+static WEFT__PER_THREAD weft__manner manner_above;
+
+static bool has_output(const weft_stream *stream) {
+    return stream->output || stream->holds_output;
+}
+
+static void raise_manner(weft_stream *stream, weft__manner manner) {
+    if (stream->manner < manner)
+        stream->manner = manner;
+}
 
 /* A layer closes the streams beneath it in one of its two last methods. */
-static void call_ending(weft_stream *stream, void (*ending)(weft_stream *), bool is_cut_short) {
-    bool outer = weft__layer_is_cut_short;
-    weft__layer_is_cut_short = outer || is_cut_short;
+static void call_ending(weft_stream *stream, void (*ending)(weft_stream *)) {
+    weft__manner outer = manner_above;
+    manner_above = stream->manner;
     ending(stream);
-    weft__layer_is_cut_short = outer;
+    manner_above = outer;
 }
 
 static void close_kind(weft_stream *stream) {
-    call_ending(stream, stream->kind->close, stream->output != NULL);
+    if (has_output(stream))
+        raise_manner(stream, WEFT__CUT_SHORT);
+    call_ending(stream, stream->kind->close);
 }
 
 void weft__stream_dispose(weft_stream *stream) {
@@ -23,31 +35,38 @@ void weft__stream_dispose(weft_stream *stream) {
             return;
         /* Calls that were waiting for a turn have left it taken. */
         stream->writing.taken = false;
-        if (!stream->handle && stream->output)
+        if (!stream->handle && has_output(stream))
             stream->kind->write_rest(stream);
         close_kind(stream);
     }
     weft__buffer_free(stream->input);
-    bool is_cut_short = stream->output != NULL;
     weft__output_discard(stream);
-    call_ending(stream, stream->kind->free, is_cut_short);
+    call_ending(stream, stream->kind->free);
 }
 
 /* Whether the kind's close has to wait: for the calls under way, and for room to write. */
 static bool is_left_open(weft_stream *stream) {
-    if (!stream->handle)
-        return stream->output && !stream->kind->write_rest(stream);
-    bool has_hole = weft__layer_is_cut_short || (stream->output && stream->write_error < 0);
-    if ((has_hole && weft__reset_on_close(stream)) || !(stream->output || stream->drains))
+    if (stream->output && stream->write_error < 0)
+        raise_manner(stream, WEFT__CUT_SHORT);
+    bool resets =
+        stream->handle && stream->manner >= WEFT__CUT_SHORT && weft__reset_on_close(stream);
+    if (resets || stream->manner == WEFT__ABRUPTLY || weft__is_inherited(&stream->lifetime))
         return false;
-    stream->handle->is_closed = true;
-    return true;
+    if (!stream->handle)
+        return has_output(stream) && !stream->kind->write_rest(stream);
+    bool drains = stream->manner == WEFT__GRACEFULLY && stream->handle->is_connection;
+    stream->handle->is_closed = stream->output || drains;
+    return stream->handle->is_closed;
 }
 
-void weft_close(weft_stream *stream) {
+static void close_in(weft__manner manner, weft_stream *stream) {
     if (!stream)
         return;
-    if (stream->output)
+    raise_manner(stream, manner);
+    weft__manner above = manner_above;
+    manner_above = WEFT__PLAINLY;
+    raise_manner(stream, above);
+    if (stream->output && stream->manner != WEFT__ABRUPTLY)
         weft__lifetime_use(&stream->lifetime);
     /* It counts as a call, since a kind's close may be the user's code. */
     stream->lifetime.calls++;
@@ -58,8 +77,9 @@ void weft_close(weft_stream *stream) {
     weft__lifetime_close(&stream->lifetime);
     weft__wake_all(&waiters, -EBADF);
 
-    /* A write under way stops midway. */
-    if (!stream->handle && !stream->output && stream->writing.taken && stream->write_error == 0)
+    /* A layer can tell from this that its output is not whole. */
+    bool stops_write = !stream->handle && !stream->output && stream->writing.taken;
+    if ((stops_write || stream->manner == WEFT__ABRUPTLY) && stream->write_error == 0)
         stream->write_error = -EPIPE;
     stream->is_closing = is_left_open(stream);
     if (!stream->is_closing)
@@ -68,10 +88,17 @@ void weft_close(weft_stream *stream) {
         weft__stream_dispose(stream);
     else if (stream->is_closing && stream->handle)
         weft__handle_release(stream->handle);
+    manner_above = above;
+}
+
+void weft_close(weft_stream *stream) {
+    close_in(WEFT__PLAINLY, stream);
 }
 
 void weft_close_gracefully(weft_stream *stream) {
-    if (stream && !weft__is_inherited(&stream->lifetime))
-        stream->drains = stream->handle && stream->handle->is_connection;
-    weft_close(stream);
+    close_in(WEFT__GRACEFULLY, stream);
+}
+
+void weft_close_abruptly(weft_stream *stream) {
+    close_in(WEFT__ABRUPTLY, stream);
 }

@@ -4,8 +4,8 @@
 #include "core/scope.h"
 #include "io/stream_calls.h"
 #include <stdlib.h>
-#include <weft/coroutine.h>
-#include <weft/generator.h>
+#include <weft/scope.h>
+#include <weft/time.h>
 
 typedef struct custom {
     weft_stream stream;
@@ -54,6 +54,10 @@ WEFT_BEGIN(custom_method, f)
     else
         WEFT_AWAIT_TO(result, f->self->methods->shutdown(f->self->state));
     weft__guard_remove(&f->guard.guard);
+    if (f->which == WRITE && result > 0 && f->self->methods->flush)
+        f->self->stream.holds_output = true;
+    if (f->which == FLUSH && result == 0)
+        f->self->stream.holds_output = false;
     f->self->is_cut_off |= result == -EBADF;
     weft__scope_leave(&f->scope, "a stream's method");
     WEFT_RETURN(is_allowed(f->which, result, f->size) ? result : -EIO);
@@ -111,16 +115,15 @@ WEFT_BEGIN(write_all_output, f)
         WEFT_AWAIT(flush_custom(f->stream));
 WEFT_END
 
-/* The state, and the streams beneath, may be gone once the close returns, so the methods run now. A
- * coroutine is a place where they can, and where whatever they would have to wait for fails. */
+/* The state, and the streams beneath, may be gone once the close returns, so the methods run now,
+ * on a loop of their own. Its virtual clock waits for jobs and files, and for nothing else. */
 static bool write_rest(weft_stream *stream) {
     if (stream->writing.taken)
         return false;
     if (stream->write_error == -EPIPE || ((custom *)stream)->is_cut_off)
         return true;
-    weft_coroutine *writer = weft_coroutine_new(0, WEFT_START(write_all_output, stream));
-    weft_coroutine_resume(writer);
-    weft_coroutine_free(writer);
+    static const weft_loop_options options = {.virtual_clock = true};
+    weft_run_with(&options, weft_timeout(WEFT_SEC(30), WEFT_START(write_all_output, stream)));
     return true;
 }
 

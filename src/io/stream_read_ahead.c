@@ -47,16 +47,19 @@ WEFT_BEGIN(read_for_select, f)
     if (outcome != -ECANCELED || !weft__cancelled())
         stream->read_outcome = (int16_t)outcome;
     stream->read_ahead = NULL;
+    stream->is_reading_ahead = false;
     weft__timer_stop(&f->self.scope.loop->timers, &f->self.timer);
     weft__scope_leave(&f->self.scope, "weft_on_read");
     weft__stream_end_turn(stream, &stream->reading, 0);
 WEFT_END
 
 int weft__read_ahead_start(weft_stream *stream, weft_loop *loop) {
-    weft__group *tasks = weft__background_tasks(loop);
-    if (!tasks || tasks->scope.cancelled)
-        return tasks ? -ECANCELED : -ENOMEM;
+    weft__background *background = weft__background_of(loop);
+    if (!background || background->tasks.scope.cancelled)
+        return background ? -ECANCELED : -ENOMEM;
     stream->lifetime.calls++;
-    weft__task_start(tasks, WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
+    stream->is_reading_ahead = true;
+    weft__task_start(&background->tasks,
+                     WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
     return 0;
 }

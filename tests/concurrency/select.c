@@ -232,6 +232,21 @@ static async void arms_serve_one_select_at_a_time(void) {
     assert_int_equal(await choose(arms, COUNT(arms)), 0);
 }
 
+static async void ready_arm_goes_before_a_deadline_that_has_just_passed(void) {
+    weft_event set = {0};
+    weft_event_set(&set);
+    for (int round = 0; round < 20; round++) {
+        weft_arm arms[] = {weft_on_deadline(1), weft_on_event(&set)};
+        spend_time(2);
+        size_t chosen;
+        assert_int_equal(await weft_select(&chosen, arms, 2), 0);
+        assert_int_equal(chosen, 1);
+        for (int tries = 0; tries < 100 && chosen == 1; tries++)
+            await weft_select(&chosen, arms, 2);
+        assert_int_equal(chosen, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(only_one_of_the_ready_arms_has_an_effect),
@@ -248,6 +263,7 @@ int main(void) {
         ASYNC_TEST(cancelled_select_does_nothing),
         ASYNC_TEST(arm_with_the_wrong_size_is_an_error),
         ASYNC_TEST(arms_serve_one_select_at_a_time),
+        ASYNC_TEST(ready_arm_goes_before_a_deadline_that_has_just_passed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,14 +20,18 @@ PATIENCE = 60
 
 # What the library calls besides those of calls.def.
 CANNOT_FAIL = re.compile(r"""
-    _.* | abort | environ | stderr | in6addr_.* | weft_.*
+    _.* | abort | environ | stderr | stdout | in6addr_.* | weft_.*
   | mem.* | str.* | .*printf | inet_.* | if_.* | free | munmap | cfmakeraw | getenv | qsort
   | clock_gettime | get[ps]id | sysconf | isatty | dirfd | closedir | raise | sig.*
+  | getrusage | getrlimit | sched_yield | pthread_detach
+    # Both descriptors are open, so it has nothing to allocate.
+  | dup2
   | pthread_(attr|cond|mutex).* | pthread_(join|once|self|sigmask) | io_uring_queue_exit
   | posix_spawn.*_(destroy|setflags|setsig.*)
     # Only dumps and traces call these. tests/inspect writes both to a full device.
   | fputc | fputs | fwrite | fflush | ferror | f(un)?lockfile
-    # Only a lookup of a name calls these, and no example makes one here. See tests/names.
+    # Only a lookup and the count of cores call these. See tests/names and tests/thread.
+  | gethostname | fgets
   | ares_.* | (get|free)addrinfo | getnameinfo | fopen | feof | fclose""", re.VERBOSE)
 
 

@@ -8,14 +8,20 @@ static async int lock(weft_mutex *mutex) {
     return error;
 }
 
+/* A timer fires only once the listener's task has gone on to wait. */
+static async void announce(void) {
+    await weft_sleep(WEFT_MS(1));
+    puts("listening");
+    fflush(stdout);
+}
+
 static async int listen_for_ever(void) {
     weft_listener *listener;
     int error = await weft_listen(&listener, "127.0.0.1:0", NULL);
     if (error < 0)
         return error;
     defer weft_listener_close(listener);
-    puts("listening");
-    fflush(stdout);
+    weft_loop_spawn(weft_loop_current(), announce());
     weft_stream *peer;
     return await weft_accept(listener, &peer);
 }

@@ -23,7 +23,7 @@ class Stuck(unittest.TestCase):
         self.assertEqual(without_folders(process.stdout).splitlines(), [
             "loop with 2 tasks",
             "task main: waiting for weft_join",
-            "  at main (stuck.c:37)",
+            "  at main (stuck.c:43)",
             "  group in main",
             "    task lock: waiting for weft_mutex_lock",
             "      at lock (stuck.c:5)",

@@ -6,7 +6,7 @@ target_include_directories(io_fixture PRIVATE
 target_compile_definitions(io_fixture PRIVATE _GNU_SOURCE)
 target_link_options(io_fixture INTERFACE LINKER:--wrap=weft__port_rough_now)
 
-foreach(topic appended cancel descriptor forks refusals ties)
+foreach(topic appended cancel descriptor forks losers refusals ties)
   weft_add_test(io_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
 endforeach()
 weft_add_long_run(io_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char received[LARGE + 1];
@@ -148,6 +149,49 @@ static async void file_lets_go_of_its_lock_though_a_call_has_yet_to_return(void)
     assert_int_equal(result, -EBADF);
 }
 
+static async void abrupt_close_discards_and_resets(void) {
+    pair ours;
+    await open_pair(&ours, IPV4);
+    defer close_pair(&ours);
+    weft_append(ours.stream, "never", 5);
+    weft_close_abruptly(ours.stream);
+    ours.stream = NULL;
+    size_t size;
+    assert_int_equal(read_to_the_end(ours.peer, &size), -ECONNRESET);
+    assert_int_equal(size, 0);
+}
+
+static async void append_to_descriptor(int fd, bool exits) {
+    weft_stream *stream;
+    if (weft_stream_from_fd(&stream, fd) < 0)
+        return;
+    weft_append(stream, pattern(), LARGE);
+    weft_close(stream);
+    if (exits)
+        _exit(0);
+}
+
+/* On the virtual clock, any limit to the writer's patience has passed by the first full pipe. */
+static void pipe_is_written_whole_before_the_process_ends(void **state) {
+    (void)state;
+    for (int is_standard = 0; is_standard < 2; is_standard++) {
+        int ends[2];
+        assert_int_equal(pipe(ends), 0);
+        pid_t writer = fork();
+        if (writer == 0) {
+            close(ends[0]);
+            int fd = is_standard ? dup2(ends[1], STDOUT_FILENO) : ends[1];
+            _exit(weft_run_with(&hurried, append_to_descriptor(fd, is_standard)));
+        }
+        close(ends[1]);
+        size_t size;
+        assert_int_equal(read_to_the_end(ends[0], &size), 0);
+        assert_int_equal(size, LARGE);
+        close(ends[0]);
+        assert_int_equal(waitpid(writer, NULL, 0), writer);
+    }
+}
+
 /* The thread closes its end only after the peer has seen that, so this counts no descriptors. */
 static void unix_peer_gets_them_after_the_loop_has_gone(void **state) {
     assert_int_equal(enter_test(state), 0);
@@ -172,6 +216,8 @@ int main(void) {
         ASYNC_TEST(layers_hand_their_bytes_down),
         ASYNC_TEST(file_has_them_on_return),
         ASYNC_TEST(file_lets_go_of_its_lock_though_a_call_has_yet_to_return),
+        ASYNC_TEST(abrupt_close_discards_and_resets),
+        PLAIN_TEST(pipe_is_written_whole_before_the_process_ends),
         cmocka_unit_test(unix_peer_gets_them_after_the_loop_has_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* Steps on mutexes, a semaphore and a condition. */
+#include "random/items.h"
 #include "random/steps.h"
 
 enum {
@@ -28,6 +29,8 @@ typedef struct monitor {
     /* Tickets: of the last signal of either kind, and of the last broadcast. */
     size_t signalled_at;
     size_t broadcast_at;
+    /* A racer has waited. If it lost, its signal has gone to a later waiter. */
+    bool was_raced;
 } monitor;
 
 static mutex mutexes[MUTEXES];
@@ -183,9 +186,11 @@ async void take_token(scope *here) {
     while (shared.tokens == 0) {
         waiting *wait = begin_wait_for(here, CONDITION_WAIT, can_go_on, &shared);
         shared.guard.holder = NULL;
+        shared.was_raced |= is_racing();
         int result = await weft_condition_wait(&shared.condition, &shared.guard.handle);
         become_holder(&shared.guard, here);
-        require(result < 0 || shared.signalled_at > wait->ticket, "a wait ended with no signal");
+        require(result < 0 || shared.signalled_at > wait->ticket || shared.was_raced,
+                "a wait ended with no signal");
         end_wait(wait, result);
         if (result < 0)
             return;

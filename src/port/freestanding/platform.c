@@ -45,6 +45,10 @@ int64_t weft__port_rough_now(void) {
     return weft__port_now();
 }
 
+long weft__port_preemptions(void) {
+    return 0;
+}
+
 int weft__port_bell_open(weft__bell *bell) {
     (void)bell;
     return 0;

@@ -184,7 +184,7 @@ typedef struct weft_postgres_pool_options {
     int64_t check_after;
     /**
      * Is called with `argument`, once for each new connection. Every borrower starts with the role,
-     * settings and advisory locks that it leaves. Default: none.
+     * settings and advisory locks that it leaves, unless `reset` changes them. Default: none.
      */
     weft_postgres_setup *setup;
     void *argument;

@@ -1,0 +1,62 @@
+/* The losers of a race whose work a thread or other tasks were doing for them. */
+#include "fixture.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ROUNDS = 20
+};
+
+static async void race_of_connects_by_name_leaves_one_connection(void) {
+    server host;
+    await open_server(&host, IPV4, NULL);
+    defer weft_listener_close(host.listener);
+    char name[32];
+    snprintf(name, sizeof name, "localhost:%d", weft_listener_port(host.listener));
+    for (int round = 0; round < ROUNDS; round++) {
+        weft_stream *stream;
+        long results[2];
+        size_t winner;
+        assert_int_equal(await weft_race_into(&winner, results, weft_connect(&stream, name, NULL),
+                                              weft_connect(&stream, name, NULL)),
+                         0);
+        assert_int_equal(results[1 - winner], -ECANCELED);
+        weft_close(stream);
+    }
+}
+
+static async weft_stream *file_at(const char *bytes) {
+    char path[] = "XXXXXX";
+    weft_stream *file;
+    assert_int_equal(await weft_file_open_temporary(&file, path), 0);
+    unlink(path);
+    assert_int_equal(await weft_write(file, bytes, LARGE / 2), 0);
+    return file;
+}
+
+static async void reads_of_files_can_share_a_buffer(void) {
+    static char buffer[LARGE / 2];
+    weft_stream *first = await file_at(pattern());
+    defer weft_close(first);
+    weft_stream *second = await file_at(pattern() + 1);
+    defer weft_close(second);
+    for (int round = 0; round < ROUNDS; round++) {
+        size_t winner;
+        assert_int_equal(await weft_race(&winner,
+                                         weft_file_read_at(first, buffer, sizeof buffer, 0),
+                                         weft_file_read_at(second, buffer, sizeof buffer, 0)),
+                         sizeof buffer);
+        assert_true(memcmp(buffer, pattern() + winner, sizeof buffer) == 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ASYNC_TEST(race_of_connects_by_name_leaves_one_connection),
+        ASYNC_TEST(reads_of_files_can_share_a_buffer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
