@@ -77,12 +77,24 @@ static async void consumers_that_release_work_side_by_side(void) {
     assert_int_equal(elapsed(), WEFT_MS(10) * (ITEMS / WORKERS));
 }
 
+static async void parent_and_the_calls_of_a_race_are_consumers_of_their_own(void) {
+    int seen[ITEMS] = {0};
+    WEFT_GENERATOR(source, const int *, point_at_a_local());
+    WEFT_GROUP(workers);
+    weft_spawn(&workers, weft_race(NULL, use_slowly(source, seen, 1, ITEMS),
+                                   use_slowly(source, seen, 2, ITEMS)));
+    await use_slowly(source, seen, 0, ITEMS);
+    await weft_join(&workers);
+    expect_each_once(seen);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(item_is_intact_while_its_consumer_waits),
         ASYNC_TEST(end_of_a_consumer_ends_its_loan),
         ASYNC_TEST(consumer_can_leave_the_rest_to_its_own_tasks),
         ASYNC_TEST(consumers_that_release_work_side_by_side),
+        ASYNC_TEST(parent_and_the_calls_of_a_race_are_consumers_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

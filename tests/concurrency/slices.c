@@ -53,11 +53,25 @@ static async void sleep_beside_tasks_that_wake_each_other_is_punctual(void) {
     await expect_punctual_sleeps(WEFT_US(300));
 }
 
+static async void race_again_and_again(void) {
+    weft_event set = {0};
+    weft_event_set(&set);
+    while (await weft_race(NULL, weft_event_wait(&set), weft_sleep(WEFT_FOREVER)) == 0)
+        spend_time(SLOW);
+}
+
+static async void sleep_beside_races_that_never_wait_is_punctual(void) {
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, race_again_and_again());
+    await expect_punctual_sleeps(2 * SLOW);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(sleep_beside_a_hog_is_punctual),
         ASYNC_TEST(deadline_round_a_hog_is_punctual),
         ASYNC_TEST(sleep_beside_tasks_that_wake_each_other_is_punctual),
+        ASYNC_TEST(sleep_beside_races_that_never_wait_is_punctual),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

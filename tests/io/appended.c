@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -149,6 +150,61 @@ static async void file_lets_go_of_its_lock_though_a_call_has_yet_to_return(void)
     assert_int_equal(result, -EBADF);
 }
 
+static async void file_closed_under_a_flush_or_a_sync_gets_each_byte_once(void) {
+    for (int round = 0; round < 40; round++) {
+        weft_stream *file;
+        assert_int_equal(await weft_file_open(&file, "file", O_WRONLY | O_CREAT, 0600), 0);
+        defer unlink("file");
+        WEFT_GROUP(tasks);
+        if (round % 2 == 0)
+            weft_spawn(&tasks, weft_file_sync(file));
+        else
+            weft_spawn(&tasks, weft_flush(file));
+        if (round % 2 == 0)
+            await run_without_polling();
+        weft_append(file, "once", 4);
+        await run_without_polling();
+        weft_close(file);
+        if (round % 2 == 1)
+            await weft_join(&tasks);
+        struct stat status;
+        assert_int_equal(stat("file", &status), 0);
+        assert_int_equal(status.st_size, 4);
+    }
+}
+
+static async void peer_that_answers_what_it_reads_gets_it_all(void) {
+    weft_stream *ours, *theirs;
+    assert_int_equal(weft_socket_pair(&ours, &theirs), 0);
+    defer weft_close(theirs);
+    weft_append(ours, pattern(), LARGE);
+    weft_close_gracefully(ours);
+    assert_int_equal(await weft_copy(theirs, theirs), LARGE);
+}
+
+static long do_nothing(void *unused) {
+    (void)unused;
+    return 0;
+}
+
+static async ssize_t hold_after_a_job(void *below, const void *bytes, size_t size) {
+    long error = await weft_blocking(do_nothing, NULL);
+    if (error == 0)
+        error = weft_append(below, bytes, size);
+    return error < 0 ? error : (ssize_t)size;
+}
+
+static async void layer_that_needs_a_job_hands_its_bytes_down(void) {
+    static const weft_stream_methods layer = {.write = hold_after_a_job, .free = close_below};
+    pair ours;
+    await open_pair(&ours, LOCAL);
+    defer close_pair(&ours);
+    ours.stream = weft_stream_new(&layer, ours.stream);
+    weft_append(ours.stream, pattern(), LARGE);
+    close_stream(&ours);
+    await expect_pattern_and_end(&ours, LARGE);
+}
+
 static async void abrupt_close_discards_and_resets(void) {
     pair ours;
     await open_pair(&ours, IPV4);
@@ -216,6 +272,9 @@ int main(void) {
         ASYNC_TEST(layers_hand_their_bytes_down),
         ASYNC_TEST(file_has_them_on_return),
         ASYNC_TEST(file_lets_go_of_its_lock_though_a_call_has_yet_to_return),
+        ASYNC_TEST(file_closed_under_a_flush_or_a_sync_gets_each_byte_once),
+        ASYNC_TEST(peer_that_answers_what_it_reads_gets_it_all),
+        ASYNC_TEST(layer_that_needs_a_job_hands_its_bytes_down),
         ASYNC_TEST(abrupt_close_discards_and_resets),
         PLAIN_TEST(pipe_is_written_whole_before_the_process_ends),
         cmocka_unit_test(unix_peer_gets_them_after_the_loop_has_gone),

@@ -94,11 +94,25 @@ static async void task_that_waits_for_the_parents_stream_stops_the_child(void) {
     assert_int_equal(got.result, 1);
 }
 
+static async void output_of_a_closed_stream_stays_with_the_parent(void) {
+    static char received[LARGE + 1];
+    pair ours;
+    await open_pair(&ours, LOCAL);
+    defer close_pair(&ours);
+    weft_append(ours.stream, pattern(), LARGE);
+    close_stream(&ours);
+    await poll_once();
+    char printed[200];
+    assert_int_equal(await in_child(let_the_loop_run, &ours, printed, sizeof printed), 0);
+    assert_int_equal(await drain(&ours, received, sizeof received), LARGE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(child_goes_on_and_the_parent_keeps_its_stream),
         ASYNC_TEST(use_of_the_parents_stream_stops_the_child),
         ASYNC_TEST(task_that_waits_for_the_parents_stream_stops_the_child),
+        ASYNC_TEST(output_of_a_closed_stream_stays_with_the_parent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,10 +53,36 @@ static async void reads_of_files_can_share_a_buffer(void) {
     }
 }
 
+static async void race_of_folders_leaves_one_open(void) {
+    for (int round = 0; round < ROUNDS; round++) {
+        weft_folder *folder;
+        assert_int_equal(
+            await weft_race(NULL, weft_folder_open(&folder, "."), weft_folder_open(&folder, ".")),
+            0);
+        assert_non_null(folder);
+        weft_folder_close(folder);
+    }
+}
+
+static async void arm_that_was_not_chosen_does_not_move_a_write(void) {
+    weft_stream *file = await file_at(pattern());
+    defer weft_close(file);
+    assert_int_equal(await weft_file_seek(file, 0, SEEK_SET, NULL), 0);
+    char byte;
+    weft_arm arms[] = {weft_on_read(file, &byte, 1, NULL), weft_on_default()};
+    assert_int_equal(await weft_select(NULL, arms, 2), 0);
+    assert_int_equal(await weft_write(file, "XX", 2), 0);
+    int64_t position;
+    assert_int_equal(await weft_file_seek(file, 0, SEEK_CUR, &position), 0);
+    assert_int_equal(position, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(race_of_connects_by_name_leaves_one_connection),
         ASYNC_TEST(reads_of_files_can_share_a_buffer),
+        ASYNC_TEST(race_of_folders_leaves_one_open),
+        ASYNC_TEST(arm_that_was_not_chosen_does_not_move_a_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

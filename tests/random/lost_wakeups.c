@@ -40,6 +40,9 @@ void __wrap_weft__wake_all(weft__list *queue, int result) {
 
 static void assert_found(const char *expected) {
     report found = run_seeds(1, SEEDS, false);
+    /* The fault can break another promise first. */
+    while (found.failure[0] && !strstr(found.failure, expected) && found.seed < SEEDS)
+        found = run_seeds(found.seed + 1, SEEDS, false);
     if (!strstr(found.failure, expected))
         fail_msg("expected \"%s\", but got \"%s\"", expected, found.failure);
 

@@ -64,6 +64,17 @@ static async void unread_ticket_does_not_reset_a_client_that_only_writes(void) {
     await weft_join(&tasks);
 }
 
+static async void unread_close_notify_does_not_reset_a_reply(void) {
+    session link = {0};
+    defer close_session(&link);
+    await open_session(&link);
+    assert_int_equal(await weft_shutdown(link.client.stream), 0);
+    block_until(weft_stream_fd(weft_tls_below(link.server.stream)), POLLIN);
+    assert_int_equal(weft_append(link.server.stream, pattern(), LARGE), 0);
+    close_end(&link.server);
+    await expect_pattern_and_end(link.client.stream, LARGE);
+}
+
 static async void read_slowly_and_end(weft_stream *stream) {
     const char *bytes = pattern();
     char piece[8192];
@@ -215,6 +226,7 @@ int main(void) {
         ASYNC_TEST(shutdown_ends_one_direction),
         ASYNC_TEST(end_without_close_notify_is_an_error),
         ASYNC_TEST(close_sends_what_was_appended_and_then_the_end),
+        ASYNC_TEST(unread_close_notify_does_not_reset_a_reply),
         ASYNC_TEST(unread_ticket_does_not_reset_a_client_that_only_writes),
         ASYNC_TEST(client_that_only_writes_may_just_close),
         ASYNC_TEST(finish_loses_nothing_to_unread_tickets_and_data),
