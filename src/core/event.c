@@ -4,6 +4,7 @@
 
 typedef struct event {
     weft__list waiters;
+    size_t times_set;
     bool set;
 } event;
 
@@ -29,6 +30,7 @@ WEFT__RETRY(weft_event_wait, weft_event_wait(f->event))
 void weft_event_set(weft_event *handle) {
     event *self = (event *)handle;
     self->set = true;
+    self->times_set++;
     weft__wake_all(&self->waiters, 0);
 }
 
@@ -40,8 +42,15 @@ bool weft_event_is_set(const weft_event *handle) {
     return ((const event *)handle)->set;
 }
 
+static void begin(weft__arm *arm) {
+    arm->times_set = ((const event *)arm->object)->times_set;
+}
+
+/* A select is off its queues while it gives way or tries again, and must not miss a set that has
+ * been cleared since. */
 static bool is_set(const weft__arm *arm) {
-    return ((const event *)arm->object)->set;
+    const event *self = arm->object;
+    return self->set || self->times_set != arm->times_set;
 }
 
 static weft__list *waiters_of(const weft__arm *arm) {
@@ -49,6 +58,6 @@ static weft__list *waiters_of(const weft__arm *arm) {
 }
 
 weft_arm weft_on_event(weft_event *handle) {
-    static const weft__arm_kind kind = {.is_ready = is_set, .queue = waiters_of};
+    static const weft__arm_kind kind = {.begin = begin, .is_ready = is_set, .queue = waiters_of};
     return weft__arm_new(&kind, handle, NULL, 0);
 }

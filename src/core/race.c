@@ -127,8 +127,8 @@ static void finish(race *self) {
             self->result = -EBADF;
         }
     }
-    for (size_t i = 0; i < self->rivalry.count && self->result == -EBADF; i++) {
-        if (racers[i].was_served)
+    for (size_t i = 0; i < self->rivalry.count; i++) {
+        if (racers[i].was_served && self->result == -EBADF)
             self->winner = i;
         if (racers[i].was_served && self->rivalry.outer)
             weft__running_racer()->was_served = true;

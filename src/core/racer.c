@@ -17,7 +17,7 @@ bool weft__racer_claim(weft__racer *racer) {
     int depth = 0;
     for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
          each = weft__race_around(each, &depth))
-        if (each->leader && each->leader != racer)
+        if ((each->leader && each->leader != racer) || (each->cut_off && each->cut_off != racer))
             return false;
     depth = 0;
     for (weft__rivalry *each = racer->rivalry; each && !each->is_decided;

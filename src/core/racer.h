@@ -77,6 +77,8 @@ typedef struct weft__racer {
     bool was_served;
     /* It leads only because it had to give way, perhaps after taking something. */
     bool gave_way;
+    /* It had been cut off when it last began to run. */
+    bool was_cut_off;
     bool has_run;
     /* It is giving way before its first operation. */
     bool is_paced;
@@ -105,7 +107,8 @@ static inline weft__racer *weft__running_racer(void) {
 /* Whether `task` is a racer that another's win has cancelled. It must then take nothing. */
 bool weft__has_lost(weft__task *task);
 
-/* Makes `racer` the leader of each race that it is in, unless one has another. */
+/* Makes `racer` the leader of each race that it is in, unless one has another, or one that is
+ * cut off. */
 bool weft__racer_claim(weft__racer *racer);
 
 /* Puts `racer`, whose handle is being closed, before even a leader. */

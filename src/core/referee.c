@@ -57,8 +57,10 @@ static bool takes_patience(const weft__racer *leader) {
 static bool goes_before(const weft__racer *rival, const weft__racer *racer) {
     if (!rival || rival == racer || (takes_patience(rival) && racer->was_patient))
         return false;
-    /* The losers may need a mutex that the racer holds. */
-    return is_draining(rival) ? racer->task.mutexes_held == 0 : is_ready(&rival->task);
+    if (!is_draining(rival))
+        return is_ready(&rival->task);
+    /* The losers may need a mutex that the racer holds, and a cancel must not have to wait. */
+    return racer->task.mutexes_held == 0 && racer->task.result != -ECANCELED;
 }
 
 /* The rival that has to run before `racer`, or NULL. */
@@ -116,6 +118,7 @@ static weft__verdict judge(weft_loop *loop, weft__task *task) {
         return defer_to(loop, rival, racer);
     racer->deferrals = 0;
     racer->gave_way = racer->was_patient = false;
+    racer->was_cut_off = racer->rivalry->cut_off == racer;
     end_lead(loop, racer);
     if (racer->wait && racer->wait->undo && task->result == 0 && weft__has_lost(task)) {
         racer->wait->undo(task);
@@ -127,7 +130,10 @@ static weft__verdict judge(weft_loop *loop, weft__task *task) {
 static void suspended(weft__task *task, bool gave_way) {
     weft__racer *racer = weft__racer_of(task);
     racer->wait = task->waiter.kind;
-    racer->gave_way = gave_way && !racer->is_paced && weft__racer_claim(racer);
+    if (gave_way && racer->was_cut_off)
+        weft__racer_cut_off(racer);
+    racer->gave_way =
+        gave_way && (racer->was_cut_off || (!racer->is_paced && weft__racer_claim(racer)));
     racer->is_paced = false;
     racer->has_run = true;
 }

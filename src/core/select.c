@@ -249,6 +249,8 @@ static int begin(selection *self) {
         weft__arm *arm = arm_at(self->arms, i);
         arm->selection = self;
         arm->order = (uint32_t)i;
+        if (arm->kind && arm->kind->begin)
+            arm->kind->begin(arm);
         if (arm->kind && arm->kind->lifetime && !arm->kind->undo) {
             self->paces = true;
             if (self->task->is_racer)

@@ -8,6 +8,8 @@
 typedef struct weft__arm weft__arm;
 
 typedef struct weft__arm_kind {
+    /* Is told that a select has begun. It may be NULL. */
+    void (*begin)(weft__arm *arm);
     /* Whether the operation takes no waiting. It may guess. */
     bool (*is_ready)(const weft__arm *arm);
     /* Does an operation that is ready, in the selecting task, and returns its result: -EAGAIN, with
@@ -40,6 +42,7 @@ struct weft__arm {
         size_t item_size;
         int64_t deadline;
         int fd;
+        size_t times_set;
     };
     /* The kind's own, such as where a second result goes. */
     void *extra;
