@@ -67,7 +67,8 @@ WEFT_END
 
 /* A peer that answers what it reads would stop reading if nobody took its answers. */
 static long flush(weft_stream *stream) {
-    return weft_race(NULL, weft_flush(stream), WEFT_START(discard_input, stream, true));
+    return weft_race(NULL, weft_flush(stream),
+                     WEFT_START(discard_input, .stream = stream, .outlasts_end = true));
 }
 
 static void *flush_and_close(void *stream) {
@@ -113,8 +114,8 @@ WEFT_FRAME(void, weft_close) {
 
 WEFT_BEGIN(weft_close, f)
     long error;
-    WEFT_AWAIT_TO(error, WEFT_START(flush_while_taken, f->stream,
-                                    is_tcp(f->stream) ? PATIENCE : WEFT_FOREVER));
+    WEFT_AWAIT_TO(error, WEFT_START(flush_while_taken, .stream = f->stream,
+                                    .patience = is_tcp(f->stream) ? PATIENCE : WEFT_FOREVER));
     /* Only TCP can show its peer an error, so any other is waited for. */
     if (error == -ECANCELED && f->stream->output && f->stream->handle->fd >= 0 &&
         !is_tcp(f->stream)) {
@@ -129,7 +130,7 @@ WEFT_BEGIN(weft_close, f)
     if (error == 0 && drains(f->stream)) {
         weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
         WEFT_AWAIT(weft_shutdown(f->stream));
-        WEFT_AWAIT(weft_timeout(PATIENCE, WEFT_START(discard_input, f->stream)));
+        WEFT_AWAIT(weft_timeout(PATIENCE, WEFT_START(discard_input, .stream = f->stream)));
         weft_scope_end(&f->shield);
     }
     WEFT_CLEANUP
@@ -147,7 +148,7 @@ WEFT_FRAME(void, linger_briefly) {
 /* The caller of the close is blocked meanwhile, so it is as if this loop were ending. */
 WEFT_BEGIN(linger_briefly, f)
     weft_loop_cancel(weft__current.loop);
-    WEFT_AWAIT(WEFT_START(weft_close, f->stream));
+    WEFT_AWAIT(WEFT_START(weft_close, .stream = f->stream));
 WEFT_END
 
 /* The output is the parent's to write. Here every call now fails, which ends the task. */
@@ -173,8 +174,9 @@ static bool start_task(weft_stream *stream) {
         return false;
     self->stream = stream;
     weft__guard_add(&background->fork_guards, &self->guard, leave_to_parent);
-    weft__task_start(&background->tasks,
-                     WEFT__CAPTURE_ANY(WEFT_START(weft_close, stream, self), ""));
+    weft__task_start(
+        &background->tasks,
+        WEFT__CAPTURE_ANY(WEFT_START(weft_close, .stream = stream, .lingerer = self), ""));
     return true;
 }
 

@@ -415,7 +415,8 @@ class Builds(Session):
     def test_debug_information_changes_no_optimised_code(self):
         def code(compiled):
             # That section holds indexes of symbols, which stripping makes stale.
-            run("objcopy", "--strip-debug", "--remove-section=.llvm_addrsig", compiled, FOLDER / "bare.o")
+            run("objcopy", "--strip-debug", "--remove-section=.llvm_addrsig", compiled,
+                FOLDER / "bare.o")
             return run("objdump", "--full-contents", "bare.o", cwd=FOLDER)
 
         for compiler in COMPILERS:

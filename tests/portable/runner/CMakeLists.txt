@@ -6,14 +6,14 @@ target_include_directories(portable_runner PUBLIC . "${tests}" "${PROJECT_SOURCE
 target_compile_definitions(portable_runner PUBLIC _GNU_SOURCE)
 target_link_libraries(portable_runner PUBLIC Threads::Threads)
 
-# The virtual clock relies on the linker's --wrap, which macOS lacks. Renaming the two functions in
+# The virtual clock relies on the linker's --wrap, which macOS lacks. Renaming the functions in
 # a copy of the port does the same.
 add_library(portable_support OBJECT "${PROJECT_SOURCE_DIR}/src/port/posix.c"
   "${tests}/support/child.c" "${tests}/support/clock.c" "${tests}/support/test.c"
   "${tests}/support/trace.c")
 target_include_directories(portable_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(portable_support PUBLIC portable_runner)
-foreach(function weft__port_now weft__port_idle)
+foreach(function weft__port_now weft__port_rough_now weft__port_idle)
   set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/port/posix.c"
                APPEND PROPERTY COMPILE_DEFINITIONS ${function}=__real_${function})
   set_property(SOURCE "${tests}/support/clock.c"
