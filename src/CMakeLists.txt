@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.c inspect/*.c io/*.c port/posix.c reactor/*.c thread/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/os/freestanding/[^/]*$")
 
 # Both libraries are made of these objects.
 add_library(weft_objects OBJECT ${sources})

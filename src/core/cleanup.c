@@ -1,6 +1,6 @@
 #include "core/cleanup.h"
 
-#include "core/pool.h"
+#include "core/allocator.h"
 #include "core/scope.h"
 
 /* It comes from the pool, so that a function does not pay for it in every frame. */
@@ -43,7 +43,7 @@ void weft__cleanup_begin(void) {
 void weft__cleanup_end(void) {
     weft__task *task = weft__running();
     if (task->scope->holds_off != hold_off)
-        weft__port_fatal("WEFT_CLEANUP", "began a scope or group and did not end it", "");
+        weft__fatal("WEFT_CLEANUP", "began a scope or group and did not end it", "");
     cleanup *self = WEFT__CONTAINER(task->scope, cleanup, scope);
     weft_loop *loop = self->scope.loop;
     /* The task's own count is of no use here: a timeout inside the defer may have reset it. */

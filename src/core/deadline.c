@@ -98,7 +98,7 @@ void weft_scope_cancel(weft_scope *handle) {
 void weft_deadline_reset(weft_scope *handle, int64_t duration) {
     timed_scope *self = (timed_scope *)handle;
     if (self->scope.holds_off)
-        weft__port_fatal("weft_deadline_reset", "a shield has no deadline: put one inside it", "");
+        weft__fatal("weft_deadline_reset", "a shield has no deadline: put one inside it", "");
     if (!self->scope.parent || self->scope.cancelled)
         return;
     weft__timer_stop(&self->scope.loop->timers, &self->timer);

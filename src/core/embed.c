@@ -48,7 +48,7 @@ int weft_loop_timeout_ms(const weft_loop *loop) {
 bool weft_loop_step(weft_loop *loop) {
     weft__outer_state outer = weft__loop_enter(loop, "weft_loop_step");
     if (!WEFT__HOSTED)
-        weft__port_bell_silence(&loop->bell);
+        weft__wakeup_clear(&loop->wakeup);
     weft__look(loop, 0);
     if (!loop->first_ready && clock_can_jump(loop))
         weft__jump_to_timer(loop);
@@ -63,7 +63,7 @@ bool weft_loop_step(weft_loop *loop) {
 void weft_loop_wake(weft_loop *loop) {
     weft__count_ringer(loop, 1);
     if (!WEFT__HOSTED || atomic_load(&loop->has_host))
-        weft__port_bell_ring(&loop->bell);
+        weft__wakeup_signal(&loop->wakeup);
     weft__count_ringer(loop, -1);
 }
 

@@ -6,20 +6,20 @@
 unsigned weft__generation = 1;
 
 /* Only the thread that forks goes on in the child. */
-static WEFT__PER_THREAD weft__list loops_with_bells;
+static WEFT__PER_THREAD weft__list loops_with_wakeups;
 
 /* It decides nothing, since most children only go on to exec. The descriptors cannot wait: a daemon
  * may close them all, and give their numbers to others. */
 static void in_child(void) {
     weft__generation++;
-    for (weft__node *node; (node = weft__list_first(&loops_with_bells));) {
-        weft_loop *loop = WEFT__CONTAINER(node, weft_loop, with_bell);
+    for (weft__node *node; (node = weft__list_first(&loops_with_wakeups));) {
+        weft_loop *loop = WEFT__CONTAINER(node, weft_loop, with_wakeup);
         if (loop->poller)
             loop->poller->disown(loop->poller);
         for (weft__extension *each = loop->extensions; each; each = each->next)
             if (each->in_child)
                 each->in_child(each);
-        weft__loop_close_bell(loop);
+        weft__loop_close_wakeup(loop);
         loop->ringers = 0;
         loop->is_forked = true;
     }
@@ -28,7 +28,7 @@ static void in_child(void) {
 /* Two threads that come at once both register the handler, which may run twice. */
 int weft__follow_forks(void) {
     static atomic_bool is_registered;
-    int error = is_registered ? 0 : weft__port_on_fork(in_child);
+    int error = is_registered ? 0 : weft__os_on_fork(in_child);
     if (error == 0)
         is_registered = true;
     return error;
@@ -37,32 +37,32 @@ int weft__follow_forks(void) {
 static int open_bell(weft_loop *loop) {
     int error = weft__follow_forks();
     if (error == 0)
-        error = weft__port_bell_open(&loop->bell);
+        error = weft__wakeup_open(&loop->wakeup);
     if (error < 0)
         return error;
-    weft__list_append(&loops_with_bells, &loop->with_bell);
+    weft__list_append(&loops_with_wakeups, &loop->with_wakeup);
     weft__time_turn();
     return 0;
 }
 
-int weft__loop_open_bell(weft_loop *loop) {
+int weft__loop_open_wakeup(weft_loop *loop) {
     weft__check_fork(loop);
-    return loop->bell.open ? 0 : open_bell(loop);
+    return loop->wakeup.open ? 0 : open_bell(loop);
 }
 
-void weft__loop_close_bell(weft_loop *loop) {
-    if (loop->bell.open)
-        weft__list_remove(&loop->with_bell);
-    weft__port_bell_close(&loop->bell);
+void weft__loop_close_wakeup(weft_loop *loop) {
+    if (loop->wakeup.open)
+        weft__list_remove(&loop->with_wakeup);
+    weft__wakeup_close(&loop->wakeup);
 }
 
 void weft__renew_after_fork(weft_loop *loop) {
     if (loop->poller && loop->poller->pending > 0)
-        weft__port_fatal("fork", "a task in the child waits for a handle of the parent", "");
+        weft__fatal("fork", "a task in the child waits for a handle of the parent", "");
     if (loop->mail && loop->mail->expected > loop->mail->passive)
-        weft__port_fatal("fork", "a task in the child waits for a thread of the parent", "");
+        weft__fatal("fork", "a task in the child waits for a thread of the parent", "");
     if (loop->has_host)
-        weft__port_fatal("fork", "the descriptor from weft_loop_fd stays with the parent", "");
+        weft__fatal("fork", "the descriptor from weft_loop_fd stays with the parent", "");
     loop->is_forked = false;
     loop->catch_up = (weft__catch_up){0};
     if (loop->poller)
@@ -70,6 +70,6 @@ void weft__renew_after_fork(weft_loop *loop) {
     loop->poller = NULL;
     int error = open_bell(loop);
     if (error < 0)
-        weft__port_fatal("fork", "the child's loop cannot go on: ", weft_strerror(error));
+        weft__fatal("fork", "the child's loop cannot go on: ", weft_strerror(error));
 }
 #endif

@@ -6,13 +6,13 @@
 #include "core/runtime.h"
 
 #ifdef WEFT_FREESTANDING
-static inline int weft__loop_open_bell(weft_loop *loop) {
+static inline int weft__loop_open_wakeup(weft_loop *loop) {
     (void)loop;
     weft__time_turn();
     return 0;
 }
 
-static inline void weft__loop_close_bell(weft_loop *loop) {
+static inline void weft__loop_close_wakeup(weft_loop *loop) {
     (void)loop;
 }
 
@@ -27,8 +27,8 @@ extern unsigned weft__generation;
 int weft__follow_forks(void);
 
 /* Returns 0, also if the bell is open already, or an error. */
-int weft__loop_open_bell(weft_loop *loop);
-void weft__loop_close_bell(weft_loop *loop);
+int weft__loop_open_wakeup(weft_loop *loop);
+void weft__loop_close_wakeup(weft_loop *loop);
 
 void weft__renew_after_fork(weft_loop *loop);
 

@@ -34,19 +34,19 @@ static const char *suspended_function(void) {
 }
 
 void weft__unclaimed(const char *function) {
-    weft__port_fatal(suspended_function(), "suspended, but no await claimed it before ", function);
+    weft__fatal(suspended_function(), "suspended, but no await claimed it before ", function);
 }
 
 void weft__await_in_switch(const weft__frame *frame) {
-    weft__port_fatal(frame->site->function->name,
-                     "WEFT_AWAIT cannot stand inside a switch: use if and else", "");
+    weft__fatal(frame->site->function->name,
+                "WEFT_AWAIT cannot stand inside a switch: use if and else", "");
 }
 
 void weft__bad_capture(const char *call) {
     if (!weft__this_thread.captured)
-        weft__port_fatal(call, "was to be captured, but it called no async function", "");
-    weft__port_fatal(weft__this_thread.captured->site->function->name,
-                     "was captured, but more than the call is written in its capture", "");
+        weft__fatal(call, "was to be captured, but it called no async function", "");
+    weft__fatal(weft__this_thread.captured->site->function->name,
+                "was captured, but more than the call is written in its capture", "");
 }
 
 /* The callers unwind as for any suspension, and the call starts again on an empty stack. */
@@ -62,15 +62,15 @@ static void *bounce(const weft__site *start) {
 static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     const char *name = start->function->name;
     if (weft__this_thread.resumed)
-        weft__port_fatal(weft__this_thread.resumed->site->function->name,
-                         "cannot be resumed, because its symbol leads to another definition", "");
+        weft__fatal(weft__this_thread.resumed->site->function->name,
+                    "cannot be resumed, because its symbol leads to another definition", "");
     if (weft__suspended())
         weft__unclaimed(name);
     if (weft__this_thread.captured)
-        weft__port_fatal(name, "is a second async call in the capture of ",
-                         weft__this_thread.captured->site->function->name);
+        weft__fatal(name, "is a second async call in the capture of ",
+                    weft__this_thread.captured->site->function->name);
     if (!weft__running())
-        weft__port_fatal(name, "is async, but was called outside a task: use weft_run", "");
+        weft__fatal(name, "is async, but was called outside a task: use weft_run", "");
     return bounce(start);
 }
 

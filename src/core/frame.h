@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_FRAME_H
 #define WEFT_CORE_FRAME_H
 
-#include "core/pool.h"
+#include "core/allocator.h"
 #include "core/runtime.h"
 
 /* `weft__frame_free`, without the call through the symbol table. */

@@ -34,8 +34,8 @@ void weft_group_begin_failfast(weft_group *handle) {
 
 weft_group *weft_group_new(void) {
     if (!weft__running())
-        weft__port_fatal("weft_group_new", "was called outside a task", "");
-    group *self = weft__port_alloc(sizeof(weft_group), _Alignof(weft_group));
+        weft__fatal("weft_group_new", "was called outside a task", "");
+    group *self = weft__os_alloc(sizeof(weft_group), _Alignof(weft_group));
     if (!self)
         return NULL;
     weft__group_attach(&self->tasks, &weft__current.loop->owned);
@@ -99,7 +99,7 @@ static bool is_in_use(const weft__group *tasks) {
 
 void weft__group_drain(weft__group *tasks, const char *caller) {
     if (weft__scope_holds_caller(&tasks->scope))
-        weft__port_fatal(caller, "was called by one of the tasks that it has to wait for", "");
+        weft__fatal(caller, "was called by one of the tasks that it has to wait for", "");
     if (!is_in_use(tasks)) {
         weft__scope_detach(&tasks->scope);
         return;
@@ -127,7 +127,7 @@ void weft_group_end(weft_group *handle) {
 
 WEFT_BEGIN(weft_group_end, f)
     if (f->self->is_owned)
-        weft__port_fatal("weft_group_end", "the group is from weft_group_new: free it instead", "");
+        weft__fatal("weft_group_end", "the group is from weft_group_new: free it instead", "");
     if (!f->self->tasks.scope.parent)
         WEFT_RETURN();
     WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_end"));
@@ -146,12 +146,12 @@ WEFT_BEGIN(weft_group_free, f)
     if (!f->self)
         WEFT_RETURN();
     if (!f->self->is_owned)
-        weft__port_fatal("weft_group_free", "the group is not from weft_group_new", "");
+        weft__fatal("weft_group_free", "the group is not from weft_group_new", "");
     /* Giving way after the free would let other tasks find a group that is gone. */
     if (!is_in_use(&f->self->tasks))
         WEFT_AWAIT(weft__finish(0));
     /* Its loop may have been freed first. */
     if (f->self->tasks.scope.parent)
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_free"));
-    weft__port_free(f->self);
+    weft__os_free(f->self);
 WEFT_END

@@ -11,7 +11,7 @@ extern const weft__wait_kind weft__joining;
 static inline weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
     weft__group *tasks = (weft__group *)handle;
     if (!tasks->scope.parent)
-        weft__port_fatal(caller, "the group has not begun, or has ended", "");
+        weft__fatal(caller, "the group has not begun, or has ended", "");
     return tasks;
 }
 

@@ -27,7 +27,7 @@ static inline bool weft__is_inherited(const weft__lifetime *lifetime) {
 /* Parent and child would each have a copy of the handle's buffers, and take each other's input. */
 static inline void weft__lifetime_use(weft__lifetime *lifetime) {
     if (WEFT__RARELY(weft__is_inherited(lifetime)))
-        weft__port_fatal("fork", "the child used a handle that the parent had used", "");
+        weft__fatal("fork", "the child used a handle that the parent had used", "");
     lifetime->generation = (uint16_t)weft__generation;
 }
 #endif

@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_LIST_H
 #define WEFT_CORE_LIST_H
 
-#include "core/port.h"
+#include "os/os.h"
 
 #define WEFT__CONTAINER(pointer, type, member)                                                     \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

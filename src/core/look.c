@@ -16,7 +16,7 @@ static void take_events(weft_loop *loop, int64_t timeout) {
     if (WEFT__HOSTED && loop->poller && (loop->poller->pending > 0 || loop->has_host))
         loop->poller->poll(loop->poller, timeout);
     else if (timeout > 0)
-        weft__port_idle(&loop->bell, timeout);
+        weft__os_idle(&loop->wakeup, timeout);
     weft__answer_bell(loop);
 }
 
@@ -28,7 +28,7 @@ static bool is_only_overrunning(const weft_loop *loop) {
 static bool begin_pass(weft_loop *loop) {
     loop->catch_up.last = loop->last_ready;
     loop->catch_up.passes++;
-    loop->catch_up.preemptions = weft__port_preemptions();
+    loop->catch_up.preemptions = weft__os_preemptions();
     return true;
 }
 
@@ -41,8 +41,8 @@ static bool goes_on_catching_up(weft_loop *loop) {
     if (self->passes == (loop->shuffles ? MOST_SEEDED_PASSES : MOST_PASSES))
         return false;
     bool is_due_another = loop->shuffles || (self->passes == 1 && !is_only_overrunning(loop)) ||
-                          (!loop->clock && (weft__port_rough_now() < self->end ||
-                                            weft__port_preemptions() != self->preemptions));
+                          (!loop->clock && (weft__os_rough_now() < self->end ||
+                                            weft__os_preemptions() != self->preemptions));
     return is_due_another && begin_pass(loop);
 }
 
@@ -56,7 +56,7 @@ static bool begin_catch_up(weft_loop *loop, int64_t now) {
     /* A task that has kept the timer waiting itself gets no more, unless it was about to take. */
     if (!loop->first_ready || (is_only_overrunning(loop) && loop->overrun != loop->pacing))
         return false;
-    int64_t end = weft__port_rough_now() + (lost < LONGEST_CATCH_UP ? lost : LONGEST_CATCH_UP);
+    int64_t end = weft__os_rough_now() + (lost < LONGEST_CATCH_UP ? lost : LONGEST_CATCH_UP);
     loop->catch_up = (weft__catch_up){.is_under_way = true, .due = now, .end = end};
     return begin_pass(loop);
 }
@@ -83,7 +83,7 @@ void weft__look(weft_loop *loop, int64_t timeout) {
         timeout = 0;
     take_events(loop, timeout);
     /* Without a bell, nothing reaches the loop from outside. */
-    if (WEFT__HOSTED && loop->bell.open)
+    if (WEFT__HOSTED && loop->wakeup.open)
         expire_after_input(loop);
     else if (loop->timers.earliest)
         weft__timers_expire(&loop->timers, weft_now());

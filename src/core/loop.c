@@ -1,7 +1,7 @@
 #include "core/loop.h"
 
+#include "core/allocator.h"
 #include "core/fork.h"
-#include "core/pool.h"
 #include "core/scheduler.h"
 #include "core/scope.h"
 #include "core/task.h"
@@ -117,7 +117,7 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     run_while(loop, &loop->root.running, caller);
     weft__loop_cancel_owned(loop);
     if (weft__loop_finish(loop, &loop->task_count, caller) < 0)
-        weft__port_fatal(caller, "a cancelled task waits for something that cannot happen", "");
+        weft__fatal(caller, "a cancelled task waits for something that cannot happen", "");
     /* These are groups and generators that their owners have not freed yet. */
     for (weft__node *node; (node = weft__list_first(&loop->owned.children));)
         weft__scope_detach(WEFT__CONTAINER(node, weft__scope, sibling));
@@ -128,12 +128,12 @@ void weft__loop_close(weft_loop *loop, const char *caller) {
     if (WEFT__HOSTED && loop->poller)
         loop->poller->free(loop->poller);
     weft__wakers_close(loop);
-    weft__loop_close_bell(loop);
-    weft__pool_trim();
+    weft__loop_close_wakeup(loop);
+    weft__allocator_trim();
 }
 
 weft_loop *weft_loop_new(const weft_loop_options *options) {
-    weft_loop *loop = weft__port_alloc(sizeof *loop, _Alignof(weft_loop));
+    weft_loop *loop = weft__os_alloc(sizeof *loop, _Alignof(weft_loop));
     if (loop)
         weft__loop_open(loop, options);
     return loop;
@@ -143,7 +143,7 @@ void weft_loop_free(weft_loop *loop) {
     if (!loop)
         return;
     weft__loop_close(loop, "weft_loop_free");
-    weft__port_free(loop);
+    weft__os_free(loop);
 }
 
 weft_loop *weft_loop_current(void) {

@@ -1,7 +1,7 @@
-#include "core/pool.h"
+#include "core/allocator.h"
 
 /* This message is never cut short. */
-#undef weft__port_fatal
+#undef weft__fatal
 
 static weft_memory_handler *memory_handler;
 
@@ -13,6 +13,6 @@ weft_memory_handler *weft_set_memory_handler(weft_memory_handler *handler) {
 
 void weft__out_of_memory(size_t size) {
     if (!memory_handler)
-        weft__port_fatal("weft_set_memory_handler", "no memory for a frame, and no handler", "");
+        weft__fatal("weft_set_memory_handler", "no memory for a frame, and no handler", "");
     memory_handler(size);
 }

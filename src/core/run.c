@@ -40,7 +40,7 @@ int weft__run(const weft_loop_options *options, weft__frame *call) {
 }
 
 _Noreturn void weft__main_deadlocked(void) {
-    weft__port_fatal("main", "deadlock: every task waited, and nothing could wake one", "");
+    weft__fatal("main", "deadlock: every task waited, and nothing could wake one", "");
 }
 
 #ifdef WEFT_FREESTANDING

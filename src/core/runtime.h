@@ -3,8 +3,8 @@
 #define WEFT_CORE_RUNTIME_H
 
 #include "core/list.h"
-#include "core/port.h"
 #include "core/timer.h"
+#include "os/os.h"
 #include <weft/loop.h>
 
 typedef struct weft__wait_kind weft__wait_kind;
@@ -216,7 +216,7 @@ struct weft_loop {
     _Atomic bool has_host;
     /* Calls of `weft_waker_set` and `weft_loop_wake` that are still using this loop. */
     _Atomic unsigned ringers;
-    weft__bell bell;
+    weft__wakeup wakeup;
     int64_t cleanup_grace;
     size_t memory_limit;
     /* Zero for the default. */
@@ -240,7 +240,7 @@ struct weft_loop {
     weft__waiter root_joiner;
 #ifndef WEFT_FREESTANDING
     /* In its thread's list of the loops whose bells are open. */
-    weft__node with_bell;
+    weft__node with_wakeup;
     /* This is the child of a fork, and the loop has yet to replace its bell and its poller. */
     bool is_forked;
     weft_backend wanted_backend;
@@ -284,14 +284,14 @@ static inline weft__task *weft__running(void) {
 
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
     if (WEFT__HOSTED && loop->thread != &weft__current)
-        weft__port_fatal(caller, "came from a thread that does not own the loop", "");
+        weft__fatal(caller, "came from a thread that does not own the loop", "");
 }
 
 WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
     /* A coroutine keeps the time of whoever drives it. */
     if (loop && loop->by_hand && !loop->clock)
         loop = weft__current.loop;
-    return loop && loop->clock ? *loop->clock : weft__port_now();
+    return loop && loop->clock ? *loop->clock : weft__os_now();
 }
 
 /* A number below `limit`, from a sequence that depends only on the loop's seed. This is SplitMix64:

@@ -30,7 +30,7 @@ void weft__time_turn(void) {
     if (weft__this_thread.budget_floor || weft__this_thread.open_gate == UINTPTR_MAX)
         return;
     weft__this_thread.budget_floor = __INT_MAX__;
-    weft__current.turn_start = weft__current.slice_start = weft__port_rough_now();
+    weft__current.turn_start = weft__current.slice_start = weft__os_rough_now();
 }
 
 /* The order of tasks must not depend on the real time where a test chooses it, or a driver does. */
@@ -39,7 +39,7 @@ static bool goes_by_time(const weft_loop *loop) {
 }
 
 bool weft__slice_is_over(void) {
-    return weft__port_rough_now() - weft__current.slice_start >= SLICE &&
+    return weft__os_rough_now() - weft__current.slice_start >= SLICE &&
            goes_by_time(weft__current.loop);
 }
 
@@ -82,7 +82,7 @@ static void fail(weft__group *group, long result) {
 static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__task *task,
                                                         const weft__function *function) {
     if (task->mutexes_held > 0)
-        weft__port_fatal(function->name, "ended its task with a mutex still locked", "");
+        weft__fatal(function->name, "ended its task with a mutex still locked", "");
     if (task->is_followed)
         loop->task_ends(loop, task);
     if (!task->is_racer)
@@ -92,7 +92,7 @@ static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__t
 static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft__task *task,
                                                            const weft__function *function) {
     if (task->scope->holds_off != weft__is_group)
-        weft__port_fatal(function->name, "ended its task with a scope or group still open", "");
+        weft__fatal(function->name, "ended its task with a scope or group still open", "");
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
     weft__list_remove(&task->member);
     if (!WEFT__HOSTED || WEFT__RARELY(task->mutexes_held || task->is_racer || task->is_followed))
@@ -234,7 +234,7 @@ static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
 
 /* Starts the next slice, and ends the turn if its time is over. `ready` has just given way. */
 static void check_time(weft_loop *loop, turn *turn, weft__task *ready) {
-    weft__current.slice_start = weft__port_rough_now();
+    weft__current.slice_start = weft__os_rough_now();
     loop->last_turn_length = weft__current.slice_start - weft__current.turn_start;
     if (loop->last_turn_length < SLICE || !goes_by_time(loop))
         return;
@@ -263,7 +263,7 @@ static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop,
 
 void weft__run_tasks(weft_loop *loop) {
     turn turn = {.left = TURN_BUDGET};
-    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__port_stack_budget();
+    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__os_stack_budget();
     weft__current.overtime = 0;
     loop->last_turn_length = 0;
     loop->pacing = NULL;
@@ -274,7 +274,7 @@ void weft__run_tasks(weft_loop *loop) {
         weft__make_ready(loop, loop->overrun);
         loop->overrun = NULL;
     }
-    if (loop->timers.earliest || loop->bell.open || loop->waker_waiters || loop->referee)
+    if (loop->timers.earliest || loop->wakeup.open || loop->waker_waiters || loop->referee)
         weft__time_turn();
 
     /* Firmware has room for only one copy of the turn. */

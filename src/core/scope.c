@@ -42,9 +42,9 @@ bool weft__scope_holds_caller(const weft__scope *scope) {
 void weft__scope_enter(weft__scope *scope, const char *caller) {
     weft__task *task = weft__running();
     if (!task)
-        weft__port_fatal(caller, "was called outside a task", "");
+        weft__fatal(caller, "was called outside a task", "");
     if (scope == task->scope)
-        weft__port_fatal(caller, "it has begun already, and has not ended", "");
+        weft__fatal(caller, "it has begun already, and has not ended", "");
     weft__scope_attach(scope, task->scope);
     move_task(task, scope);
 }
@@ -52,7 +52,7 @@ void weft__scope_enter(weft__scope *scope, const char *caller) {
 void weft__scope_leave(weft__scope *scope, const char *caller) {
     weft__task *task = weft__running();
     if (!task || task->scope != scope)
-        weft__port_fatal(caller, "a task must end its own scopes and groups, last begun first", "");
+        weft__fatal(caller, "a task must end its own scopes and groups, last begun first", "");
     /* That cancel is over for this task, so another one gets a grace of its own. A shield whose
      * grace ran out has only let an outer cancel in. */
     if (scope->is_origin && !(scope->holds_off && scope->parent->cancelled))
@@ -64,8 +64,8 @@ void weft__scope_leave(weft__scope *scope, const char *caller) {
 void weft__check_scopes_ended(const weft__frame *frame) {
     uintptr_t offset = (uintptr_t)weft__running()->scope - (uintptr_t)frame;
     if (offset < frame->site->function->frame_size)
-        weft__port_fatal(frame->site->function->name,
-                         "returned without ending a scope or group in its frame", "");
+        weft__fatal(frame->site->function->name,
+                    "returned without ending a scope or group in its frame", "");
 }
 
 static void cancel_one(weft__scope *scope) {

@@ -3,7 +3,7 @@
 #define WEFT_CORE_SLABS_H
 
 #include "core/list.h"
-#include "core/port.h"
+#include "os/os.h"
 #include <weft/convention.h>
 
 enum {
@@ -94,6 +94,6 @@ static inline void weft__free(void *block, size_t size) {
 }
 
 /* If nothing is in use, gives the system all that the pool holds. */
-void weft__pool_trim(void);
+void weft__allocator_trim(void);
 
 #endif

@@ -13,7 +13,7 @@ void weft__spawn(weft_group *handle, weft__frame *call) {
 }
 
 bool weft__has_room(weft_group *handle) {
-    return weft__pool_used() <
+    return weft__allocator_used() <
            weft__group_tasks(handle, "weft_try_spawn")->scope.loop->memory_limit;
 }
 

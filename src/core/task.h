@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_TASK_H
 #define WEFT_CORE_TASK_H
 
-#include "core/pool.h"
+#include "core/allocator.h"
 #include "core/runtime.h"
 
 /* Sets up a group with no tasks, which a cancel of `parent` reaches. */

@@ -40,7 +40,7 @@ static int sleep_in(sleeper *self, int64_t duration) {
     self->waiter = &weft__running()->waiter;
     weft_loop *loop = weft__current.loop;
     /* In a race it is a timeout, which input that came in time must beat. */
-    bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->bell.open && !loop->clock;
+    bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->wakeup.open && !loop->clock;
     (cancels ? weft__timer_start_last : weft__timer_start)(
         &loop->timers, &self->timer, weft__time_after(weft_now(), duration), end_sleep);
     return weft__park(NULL, &sleeping, self);

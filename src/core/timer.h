@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_TIMER_H
 #define WEFT_CORE_TIMER_H
 
-#include "core/port.h"
+#include "os/os.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

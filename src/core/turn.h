@@ -15,7 +15,7 @@ typedef struct weft__outer_state {
 static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);
     if (loop->running)
-        weft__port_fatal(caller, "was called from inside the same loop", "");
+        weft__fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
     if (WEFT__HOSTED)
         loop->driver = weft__current.loop;

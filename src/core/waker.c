@@ -45,7 +45,7 @@ void weft_waker_set(weft_waker *handle) {
     do
         self->next = top;
     while (!atomic_compare_exchange_weak(&loop->set_wakers, &top, self));
-    weft__port_bell_ring(&loop->bell);
+    weft__wakeup_signal(&loop->wakeup);
     weft__count_ringer(loop, -1);
 }
 
@@ -76,9 +76,9 @@ bool weft__wakers_collect(weft_loop *loop) {
 }
 
 void weft__wakers_close(weft_loop *loop) {
-    static const weft__bell no_bell;
+    static const weft__wakeup no_wakeup;
     while (WEFT__HOSTED && atomic_load(&loop->ringers) > 0)
-        weft__port_idle(&no_bell, WEFT_US(1));
+        weft__os_idle(&no_wakeup, WEFT_US(1));
 }
 
 static void set_again(weft__task *task) {
@@ -105,7 +105,7 @@ int weft_waker_wait(weft_waker *handle) {
     weft_loop *loop = weft__current.loop;
     int error = weft__loop_wait_error();
     if (error == 0)
-        error = weft__loop_open_bell(loop);
+        error = weft__loop_open_wakeup(loop);
     if (error < 0)
         return weft__finish(error);
 

@@ -36,7 +36,7 @@ static void record_queued(weft__monitor *self, weft__trace_event_kind kind, int6
 static void turn_begins(weft__observer *observer) {
     weft__monitor *self = monitor_of(observer);
     if (self->events.ring)
-        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__port_now(), NULL);
+        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
 }
 
 static void turn_ends(weft__observer *observer) {
@@ -51,7 +51,7 @@ static void before(weft__observer *observer, const weft__task *task) {
                                     .was_new = weft__task_is_new(task),
                                     .task = (uintptr_t)task,
                                     .name = weft__task_name(task, MOST_FRAMES)};
-    self->run.time = weft__port_now();
+    self->run.time = weft__os_now();
 }
 
 static weft_place place_of(const weft__site *site) {
@@ -71,7 +71,7 @@ static void call_hook(const weft__monitor *self) {
 
 static void after(weft__observer *observer, const weft__task *task) {
     weft__monitor *self = monitor_of(observer);
-    int64_t now = weft__port_now();
+    int64_t now = weft__os_now();
     self->run.duration = now - self->run.time;
     if (task) {
         self->run.stop = weft__task_site(task);
@@ -88,7 +88,7 @@ static void after(weft__observer *observer, const weft__task *task) {
     mark_seen(self);
     call_hook(self);
     if (self->events.ring)
-        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__port_now(), NULL);
+        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
 }
 
 static void free_monitor(weft__extension *extension) {

@@ -20,7 +20,7 @@ int weft_trace_start(weft_loop *loop, const weft_trace_options *options) {
     size_t capacity = memory / sizeof(weft__trace_event);
     monitor->events = (weft__trace){.ring = calloc(capacity, sizeof(weft__trace_event)),
                                     .capacity = capacity,
-                                    .start = weft__port_now()};
+                                    .start = weft__os_now()};
     weft__monitor_update(monitor);
     return monitor->events.ring ? 0 : -ENOMEM;
 }

@@ -182,7 +182,7 @@ int weft__trace_write(const weft__trace *events, FILE *out) {
     self.table = calloc(self.slots, sizeof *self.table);
     if (!self.table)
         return -ENOMEM;
-    int64_t now = weft__port_now();
+    int64_t now = weft__os_now();
     fprintf(out,
             "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"dropped_events\":%" PRIu64 "},"
             "\"traceEvents\":[\n"

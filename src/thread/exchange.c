@@ -52,8 +52,8 @@ static bool is_inherited(const weft_shared_chan *chan) {
 /* A child has none of the threads at the other end, and would wait for them for ever. */
 static void lock(weft_shared_chan *chan) {
     if (is_inherited(chan))
-        weft__port_fatal("weft_shared_chan", "the channel was made before a fork",
-                         ": make another in the child");
+        weft__fatal("weft_shared_chan", "the channel was made before a fork",
+                    ": make another in the child");
     pthread_mutex_lock(&chan->lock);
 }
 

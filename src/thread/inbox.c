@@ -56,7 +56,7 @@ int weft__inbox_open(weft_loop *loop) {
         return 0;
     if (loop->by_hand)
         return -ENOTSUP;
-    int error = weft__loop_open_bell(loop);
+    int error = weft__loop_open_wakeup(loop);
     if (error < 0)
         return error;
     inbox *self = calloc(1, sizeof *self);
@@ -87,7 +87,7 @@ void weft__message_post(weft__message *message) {
     inbox *self = message->inbox;
     pthread_mutex_lock(&self->lock);
     if (weft__list_empty(&self->posted))
-        weft__port_bell_ring(&self->loop->bell);
+        weft__wakeup_signal(&self->loop->wakeup);
     weft__list_append(&self->posted, &message->node);
     message->posted = true;
     pthread_mutex_unlock(&self->lock);

@@ -2,7 +2,7 @@
 #include "thread/pool.h"
 
 #include "core/wait.h"
-#include "thread/start.h"
+#include "os/thread.h"
 #include "thread/workers.h"
 #include <stdlib.h>
 #include <sys/resource.h>

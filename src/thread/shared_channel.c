@@ -1,6 +1,6 @@
 /* The ways to wait on a shared channel: as a task, as a thread, and as an arm of a select. */
-#include "core/pool.h"
-#include "core/select.h"
+#include "core/allocator.h"
+#include "sync/select.h"
 #include "thread/exchange.h"
 
 static weft__party party_for(weft_shared_chan *chan, weft__side side, const void *item,

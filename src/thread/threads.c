@@ -7,10 +7,10 @@
 #include "core/loop.h"
 #include "core/scope.h"
 #include "core/wait.h"
-#include "thread/cores.h"
+#include "os/cores.h"
+#include "os/thread.h"
 #include "thread/inbox.h"
 #include "thread/lineage.h"
-#include "thread/start.h"
 #include "thread/token.h"
 #include <stdlib.h>
 
@@ -69,8 +69,8 @@ static void report_progress(team *self) {
 /* In a child that a member has forked, nobody is left to take its result. */
 static void check_process(const team *self) {
     if (self->lineage != weft__lineage())
-        weft__port_fatal("weft_run_threads", "a thread's function returned in the child of a fork",
-                         ": call _exit there");
+        weft__fatal("weft_run_threads", "a thread's function returned in the child of a fork",
+                    ": call _exit there");
 }
 
 WEFT_FRAME(void, run_member) {
@@ -94,7 +94,7 @@ WEFT_END
 
 static void wait_for_cancel(team *self) {
     if (self->lineage != weft__lineage())
-        weft__port_fatal("weft_run_threads", "a thread is deadlocked in the child of a fork", "");
+        weft__fatal("weft_run_threads", "a thread is deadlocked in the child of a fork", "");
     pthread_mutex_lock(&self->lock);
     self->stuck++;
     report_progress(self);
@@ -166,7 +166,7 @@ static void team_stuck(weft__message *message) {
 static void cancel_team(weft__waiter *waiter) {
     team *self = waiter->data;
     if (self->lineage != weft__lineage())
-        weft__port_fatal("weft_run_threads", "the threads were started before a fork", "");
+        weft__fatal("weft_run_threads", "the threads were started before a fork", "");
     pthread_mutex_lock(&self->lock);
     cancel_members(self);
     pthread_mutex_unlock(&self->lock);

@@ -45,7 +45,7 @@ static bool is_inherited(const weft_token *token) {
 
 static void lock(weft_token *token, const char *caller) {
     if (is_inherited(token))
-        weft__port_fatal(caller, "the token was made before a fork", ": make another in the child");
+        weft__fatal(caller, "the token was made before a fork", ": make another in the child");
     pthread_mutex_lock(&token->lock);
 }
 

@@ -1,8 +1,8 @@
 #include "thread/workers.h"
 
-#include "core/port.h"
+#include "os/os.h"
+#include "os/thread.h"
 #include "thread/lineage.h"
-#include "thread/start.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
@@ -124,8 +124,7 @@ static void call(weft__job *job) {
     if (job->mask)
         pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     if (job->lineage != weft__lineage())
-        weft__port_fatal("weft_blocking", "a job returned in the child of a fork",
-                         ": call _exit there");
+        weft__fatal("weft_blocking", "a job returned in the child of a fork", ": call _exit there");
 }
 
 /* Whether more threads may take jobs than the limit allows, as when an abandoned job has ended. */
@@ -224,7 +223,7 @@ int weft__job_submit(weft_pool *pool, weft__job *job) {
 
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
     if (job->lineage != weft__lineage())
-        weft__port_fatal("weft_blocking", "a task waits for a job that began before a fork", "");
+        weft__fatal("weft_blocking", "a task waits for a job that began before a fork", "");
     pthread_mutex_lock(&pool->lock);
     weft__job_state state = job->state;
     atomic_store(&job->cancelled, true);
@@ -284,8 +283,7 @@ void weft_pool_free(weft_pool *pool) {
         return;
     weft__lineage_adopt(&pool->lineage, renew, pool);
     if (atomic_load(&pool->calls) > 0)
-        weft__port_fatal("weft_pool_free", "a task is waiting on the pool: join its users first",
-                         "");
+        weft__fatal("weft_pool_free", "a task is waiting on the pool: join its users first", "");
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
     while (call_idle_worker(pool))

@@ -23,7 +23,7 @@ core_test(timer_heap WITHOUT_WEFTC)
 core_test(wakers BUILDS tsan)
 
 weft_add_test(core_pool pool.c BUILDS debug plain LIBRARIES test_support
-  -Wl,--wrap=weft__port_alloc,--wrap=weft__port_slab_alloc,--wrap=weft__port_slab_free)
+  -Wl,--wrap=weft__os_alloc,--wrap=weft__os_slab_alloc,--wrap=weft__os_slab_free)
 
 add_executable(parked parked.c)
 weft_enable(parked)

@@ -2,13 +2,13 @@
 #include "support/child.h"
 #include "support/test.h"
 
-#include "core/pool.h"
-#include "core/port.h"
+#include "core/allocator.h"
+#include "os/os.h"
 #include <string.h>
 
-void *__real_weft__port_alloc(size_t size, size_t alignment);
-void *__real_weft__port_slab_alloc(void);
-void __real_weft__port_slab_free(void *slab);
+void *__real_weft__os_alloc(size_t size, size_t alignment);
+void *__real_weft__os_slab_alloc(void);
+void __real_weft__os_slab_free(void *slab);
 
 static size_t slabs_taken;
 static size_t slabs_held;
@@ -23,21 +23,21 @@ static bool grants(void) {
     return true;
 }
 
-void *__wrap_weft__port_alloc(size_t size, size_t alignment) {
-    return grants() ? __real_weft__port_alloc(size, alignment) : NULL;
+void *__wrap_weft__os_alloc(size_t size, size_t alignment) {
+    return grants() ? __real_weft__os_alloc(size, alignment) : NULL;
 }
 
-void *__wrap_weft__port_slab_alloc(void) {
+void *__wrap_weft__os_slab_alloc(void) {
     if (!grants())
         return NULL;
     slabs_taken++;
     slabs_held++;
-    return __real_weft__port_slab_alloc();
+    return __real_weft__os_slab_alloc();
 }
 
-void __wrap_weft__port_slab_free(void *slab) {
+void __wrap_weft__os_slab_free(void *slab) {
     slabs_held--;
-    __real_weft__port_slab_free(slab);
+    __real_weft__os_slab_free(slab);
 }
 
 typedef struct block {
@@ -71,7 +71,7 @@ static void blocks_of_every_size_do_not_overlap(void) {
             check_and_free(&blocks[i]);
     }
     assert_true(slabs_held > 0);
-    weft__pool_trim();
+    weft__allocator_trim();
     assert_int_equal(slabs_held, 0);
 }
 
@@ -90,11 +90,11 @@ static void random_use_keeps_every_block_intact(void) {
         else
             fill(chosen, size, alignment, (unsigned char)step);
         if (step % 10000 == 0)
-            weft__pool_trim();
+            weft__allocator_trim();
     }
     for (int i = 0; i < BLOCKS; i++)
         check_and_free(&blocks[i]);
-    weft__pool_trim();
+    weft__allocator_trim();
     assert_int_equal(slabs_held, 0);
 }
 

@@ -38,7 +38,7 @@ class Programs(CompilerTest):
         # As one file, the suite compiles the standard headers only once.
         code = "".join(source.read_text() for source in sorted(TESTS.glob("cpp/*.cpp")))
         link = *objects, *LIBRARIES, "-lcmocka", (
-            "-Wl,--wrap=weft__port_now,--wrap=weft__port_rough_now,--wrap=weft__port_idle")
+            "-Wl,--wrap=weft__os_now,--wrap=weft__os_rough_now,--wrap=weft__os_idle")
         for compiler, level in ("g++", "-O2"), ("clang++", "-O0"), ("clang++", "-O2"):
             with self.subTest(compiler=compiler, level=level):
                 run(*self.command(compiler, code, level, *STRICT, *includes, *link))

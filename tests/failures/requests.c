@@ -1,7 +1,7 @@
 /* Fails a request to io_uring: in its place goes one that does nothing. */
 #include "faults.h"
 
-#include "reactor/io_uring_requests.h"
+#include "backend/io_uring/requests.h"
 #include <stdatomic.h>
 
 static const void *_Atomic replaced;

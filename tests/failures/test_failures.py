@@ -30,7 +30,7 @@ CANNOT_FAIL = re.compile(r"""
   | posix_spawn.*_(destroy|setflags|setsig.*)
     # Only dumps and traces call these. tests/inspect writes both to a full device.
   | fputc | fputs | fwrite | fflush | ferror | f(un)?lockfile
-    # Only a lookup and the count of cores call these. See tests/names and tests/thread.
+    # Only a lookup and the count of cores call these. See tests/net/names and tests/thread.
   | gethostname | fgets
   | ares_.* | (get|free)addrinfo | getnameinfo | fopen | feof | fclose""", re.VERBOSE)
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_TESTS_NET_NET_H
 #define WEFT_TESTS_NET_NET_H
 
-#include "io/fixture.h"
+#include "backend/fixture.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

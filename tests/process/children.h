@@ -2,7 +2,7 @@
 #ifndef WEFT_TESTS_PROCESS_CHILDREN_H
 #define WEFT_TESTS_PROCESS_CHILDREN_H
 
-#include "io/fixture.h"
+#include "backend/fixture.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "io/fixture.h"
+#include "backend/fixture.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

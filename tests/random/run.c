@@ -1,7 +1,7 @@
 /* One run: the random tasks, a task that cancels them, and one that watches them. */
 #include "random/run.h"
 
-#include "core/pool.h"
+#include "core/allocator.h"
 #include "random/items.h"
 #include "random/steps.h"
 
@@ -67,6 +67,6 @@ uint64_t run_seed(uint64_t seed) {
     scopes_end();
     channels_end();
     locks_end();
-    require(weft__pool_used() == 0, "%zu bytes of the pool are left", weft__pool_used());
+    require(weft__allocator_used() == 0, "%zu bytes of the pool are left", weft__allocator_used());
     return record_digest();
 }

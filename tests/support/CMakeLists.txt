@@ -5,4 +5,4 @@ target_include_directories(test_support PRIVATE
 target_compile_definitions(test_support PRIVATE _GNU_SOURCE)
 target_link_libraries(test_support PRIVATE PkgConfig::cmocka)
 target_link_options(test_support INTERFACE
-  LINKER:--wrap=weft__port_now,--wrap=weft__port_rough_now,--wrap=weft__port_idle)
+  LINKER:--wrap=weft__os_now,--wrap=weft__os_rough_now,--wrap=weft__os_idle)

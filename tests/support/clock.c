@@ -1,11 +1,11 @@
 #include "support/clock.h"
 
-#include "core/port.h"
+#include "os/os.h"
 #include <weft/time.h>
 
-int64_t __real_weft__port_now(void);
-int64_t __real_weft__port_rough_now(void);
-void __real_weft__port_idle(const weft__bell *bell, int64_t timeout);
+int64_t __real_weft__os_now(void);
+int64_t __real_weft__os_rough_now(void);
+void __real_weft__os_idle(const weft__wakeup *bell, int64_t timeout);
 
 static bool is_virtual;
 static int64_t virtual_now;
@@ -13,20 +13,20 @@ static int64_t longest_idle;
 static int64_t start;
 static _Thread_local size_t idles;
 
-int64_t __wrap_weft__port_now(void) {
-    return is_virtual ? virtual_now : __real_weft__port_now();
+int64_t __wrap_weft__os_now(void) {
+    return is_virtual ? virtual_now : __real_weft__os_now();
 }
 
-int64_t __wrap_weft__port_rough_now(void) {
-    return is_virtual ? virtual_now : __real_weft__port_rough_now();
+int64_t __wrap_weft__os_rough_now(void) {
+    return is_virtual ? virtual_now : __real_weft__os_rough_now();
 }
 
-void __wrap_weft__port_idle(const weft__bell *bell, int64_t timeout) {
+void __wrap_weft__os_idle(const weft__wakeup *bell, int64_t timeout) {
     idles++;
     if (is_virtual && timeout != WEFT_FOREVER)
         spend_time(timeout < longest_idle ? timeout : longest_idle);
     else
-        __real_weft__port_idle(bell, timeout);
+        __real_weft__os_idle(bell, timeout);
 }
 
 static void restart(void) {

@@ -53,7 +53,7 @@ foreach(unused weft_add_long_run weft_add_python_test weft_add_sanitized_program
 endforeach()
 
 add_custom_target(target_tests)
-foreach(folder support core concurrency io portable buffer net file process thread)
+foreach(folder support core sync backend portable stream net fs process thread)
   add_subdirectory("${tests}/${folder}" ${folder})
 endforeach()
 

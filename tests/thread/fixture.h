@@ -2,7 +2,7 @@
 #ifndef WEFT_TESTS_THREAD_FIXTURE_H
 #define WEFT_TESTS_THREAD_FIXTURE_H
 
-#include "io/fixture.h"
+#include "backend/fixture.h"
 #include <pthread.h>
 #include <stdatomic.h>
 

@@ -46,7 +46,7 @@ static void begin_wait(int64_t timeout) {
     pass_point();
     if (!run.is_watching || timeout == 0)
         return;
-    struct pollfd bell = {.fd = weft_loop_current()->bell.read_end, .events = POLLIN};
+    struct pollfd bell = {.fd = weft_loop_current()->wakeup.read_end, .events = POLLIN};
     if (poll(&bell, 1, 0) == 1)
         return;
     assert_int_equal(run.received, run.sent);
@@ -57,7 +57,7 @@ static void begin_wait(int64_t timeout) {
 int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
 int __real_pthread_mutex_unlock(pthread_mutex_t *mutex);
 ssize_t __real_read(int fd, void *buffer, size_t size);
-void __real_weft__port_idle(const weft__bell *bell, int64_t timeout);
+void __real_weft__os_idle(const weft__wakeup *bell, int64_t timeout);
 static void (*real_poll)(weft__poller *poller, int64_t timeout);
 
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
@@ -79,9 +79,9 @@ ssize_t __wrap_read(int fd, void *buffer, size_t size) {
     return count;
 }
 
-void __wrap_weft__port_idle(const weft__bell *bell, int64_t timeout) {
+void __wrap_weft__os_idle(const weft__wakeup *bell, int64_t timeout) {
     begin_wait(timeout);
-    __real_weft__port_idle(bell, timeout);
+    __real_weft__os_idle(bell, timeout);
 }
 
 static void watch_poll(weft__poller *poller, int64_t timeout) {
@@ -103,7 +103,7 @@ static async void try_schedule(weft_shared_chan *chan) {
         weft_spawn(&group, receive());
     await weft_join(&group);
     run.is_watching = false;
-    weft__port_bell_silence(&weft_loop_current()->bell);
+    weft__wakeup_clear(&weft_loop_current()->wakeup);
 }
 
 static bool choose_next_schedule(void) {

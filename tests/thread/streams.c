@@ -1,5 +1,5 @@
 /* Streams that move between threads. */
-#include "io/fixture.h"
+#include "backend/fixture.h"
 
 #include "support/child.h"
 

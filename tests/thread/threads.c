@@ -9,17 +9,17 @@ enum {
 
 static _Atomic int slabs;
 
-void *__real_weft__port_slab_alloc(void);
-void __real_weft__port_slab_free(void *slab);
+void *__real_weft__os_slab_alloc(void);
+void __real_weft__os_slab_free(void *slab);
 
-void *__wrap_weft__port_slab_alloc(void) {
+void *__wrap_weft__os_slab_alloc(void) {
     slabs++;
-    return __real_weft__port_slab_alloc();
+    return __real_weft__os_slab_alloc();
 }
 
-void __wrap_weft__port_slab_free(void *slab) {
+void __wrap_weft__os_slab_free(void *slab) {
     slabs--;
-    __real_weft__port_slab_free(slab);
+    __real_weft__os_slab_free(slab);
 }
 
 typedef struct roll {

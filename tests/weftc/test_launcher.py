@@ -131,10 +131,10 @@ class Commands(Project):
 
     def test_a_cross_compiler_with_its_sysroot_builds_a_working_program(self):
         root = os.environ["WEFT_SOURCE_DIR"]
-        library = [f"{root}/src/{layer}/{name}" for layer in ("core", "inspect")
+        library = [f"{root}/src/{layer}/{name}" for layer in ("core", "sync", "inspect")
                    for name in os.listdir(f"{root}/src/{layer}")
                    if name.endswith(".c") and name != "dump_on_signal.c"]
-        library.append(f"{root}/src/port/posix.c")
+        library.append(f"{root}/src/os/posix/os.c")
         cc = ["aarch64-linux-gnu-gcc", "--sysroot=/", "-O1"]
         run(*cc, "-D_GNU_SOURCE", INCLUDE, f"-I{root}/src", "-r", *library, "-o", "weft.o",
             cwd=self.folder)

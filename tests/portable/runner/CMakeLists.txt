@@ -8,13 +8,13 @@ target_link_libraries(portable_runner PUBLIC Threads::Threads)
 
 # The virtual clock relies on the linker's --wrap, which macOS lacks. Renaming the functions in
 # a copy of the port does the same.
-add_library(portable_support OBJECT "${PROJECT_SOURCE_DIR}/src/port/posix.c"
+add_library(portable_support OBJECT "${PROJECT_SOURCE_DIR}/src/os/posix/os.c"
   "${tests}/support/child.c" "${tests}/support/clock.c" "${tests}/support/test.c"
   "${tests}/support/trace.c")
 target_include_directories(portable_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(portable_support PUBLIC portable_runner)
-foreach(function weft__port_now weft__port_rough_now weft__port_idle)
-  set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/port/posix.c"
+foreach(function weft__os_now weft__os_rough_now weft__os_idle)
+  set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/os/posix/os.c"
                APPEND PROPERTY COMPILE_DEFINITIONS ${function}=__real_${function})
   set_property(SOURCE "${tests}/support/clock.c"
                APPEND PROPERTY COMPILE_DEFINITIONS __wrap_${function}=${function})
@@ -29,7 +29,7 @@ function(portable_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
-foreach(test core/macro_form core/misuse core/timer_heap concurrency/macro_form)
+foreach(test core/macro_form core/misuse core/timer_heap sync/macro_form)
   string(REPLACE / _ name ${test})
   portable_test(${name} ${test}.c LIBRARIES portable_support weft)
 endforeach()

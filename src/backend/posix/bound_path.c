@@ -1,0 +1,134 @@
+#include "backend/posix/bound_path.h"
+
+#include "backend/posix/socket_path.h"
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct weft__bound_path {
+    atomic_uint users;
+    atomic_bool exposed;
+    unsigned forks_before;
+    dev_t device;
+    ino_t inode;
+    /* The end of `path`: what the program gave. */
+    const char *given;
+    /* It is absolute, unless the working folder could not be told. */
+    char path[];
+};
+
+/* Both sides of a fork count it. */
+static atomic_uint forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+static void begin_counting_forks(void) {
+    pthread_atfork(count_fork, NULL, NULL);
+}
+
+static weft__bound_path *new_file(const char *path) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, begin_counting_forks);
+    char folder[PATH_MAX];
+    if (*path == '/' || !getcwd(folder, sizeof folder))
+        *folder = '\0';
+    size_t size = strlen(folder) + sizeof "/" + strlen(path);
+    weft__bound_path *self = malloc(sizeof *self + size);
+    if (!self)
+        return NULL;
+    snprintf(self->path, size, "%s%s%s", folder, *folder ? "/" : "", path);
+    self->given = self->path + strlen(self->path) - strlen(path);
+    self->forks_before = forks;
+    atomic_init(&self->users, 1);
+    atomic_init(&self->exposed, false);
+    return self;
+}
+
+static int make_file(weft__bound_path *self, int fd, const weft__address *address) {
+    int error = weft__address_bind(fd, address);
+    if (error == -EADDRINUSE && (error = weft__socket_path_clear(self->given)) == 0)
+        error = weft__address_bind(fd, address);
+    if (error < 0)
+        return error;
+    struct stat status;
+    if (lstat(self->given, &status) < 0) {
+        error = -errno;
+        unlink(self->given);
+        return error;
+    }
+    self->device = status.st_dev;
+    self->inode = status.st_ino;
+    return 0;
+}
+
+int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *address) {
+    const char *path = address->local.sun_path;
+    *out = NULL;
+    if (address->any.sa_family != AF_UNIX || *path == '\0')
+        return weft__address_bind(fd, address);
+    weft__bound_path *self = new_file(path);
+    if (!self)
+        return -ENOMEM;
+    /* Even a first bind needs the lock: its file exists a moment before it leads to the socket. */
+    int lock = weft__socket_path_lock(path);
+    int error = make_file(self, fd, address);
+    weft__socket_path_unlock(lock);
+    if (error == 0)
+        *out = self;
+    else
+        free(self);
+    return error;
+}
+
+weft__bound_path *weft__bound_path_retain(weft__bound_path *file) {
+    if (file)
+        atomic_fetch_add(&file->users, 1);
+    return file;
+}
+
+void weft__bound_path_expose(weft__bound_path *file) {
+    if (file)
+        file->exposed = true;
+}
+
+static bool leads_to(const char *path, const weft__bound_path *file) {
+    struct stat status;
+    return lstat(path, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+/* The working folder may have changed or moved, and a successor's socket may have the name. Only
+ * while the socket is open can no other file have got its inode number. */
+static const char *find(const weft__bound_path *file) {
+    if (leads_to(file->given, file))
+        return file->given;
+    return leads_to(file->path, file) ? file->path : NULL;
+}
+
+void weft__bound_path_close(weft__bound_path *file, weft__handle *socket) {
+    if (!file || atomic_fetch_sub(&file->users, 1) > 1) {
+        weft__handle_close(socket);
+        return;
+    }
+    const char *path = find(file);
+    /* Asking the system would not do for all: a child that is just being spawned has the socket
+     * until its exec is complete. */
+    bool may_be_shared = file->exposed || file->forks_before != forks;
+    if (path && !may_be_shared)
+        unlink(path);
+    weft__handle_close(socket);
+    if (path && may_be_shared) {
+        int lock = weft__socket_path_lock(path);
+        weft__socket_path_clear(path);
+        weft__socket_path_unlock(lock);
+    }
+    free(file);
+}

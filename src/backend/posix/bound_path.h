@@ -1,0 +1,25 @@
+/* The file of a Unix socket, which lasts as long as the socket, in whatever thread or process. */
+#ifndef WEFT_BACKEND_POSIX_BOUND_PATH_H
+#define WEFT_BACKEND_POSIX_BOUND_PATH_H
+
+#include "backend/backend.h"
+#include "os/posix/address.h"
+
+typedef struct weft__bound_path weft__bound_path;
+
+/* Binds `fd` to an address of any family, in place of a dead socket's file. `*out` is the file that
+ * this made, or NULL if none. */
+int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *address);
+
+/* The rest take a NULL file too. */
+
+weft__bound_path *weft__bound_path_retain(weft__bound_path *file);
+
+/* Notes that the program has the socket's descriptor, and so may hand it on. */
+void weft__bound_path_expose(weft__bound_path *file);
+
+/* Closes `socket` and releases `file`. The last release removes the file, unless the socket is
+ * still open elsewhere. */
+void weft__bound_path_close(weft__bound_path *file, weft__handle *socket);
+
+#endif

@@ -1,0 +1,173 @@
+#include "backend/posix/launch.h"
+
+#include "backend/posix/calls.h"
+#include "os/thread.h"
+#include "process/pipe.h"
+#include "stream/handle_stream.h"
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+/* A shared library cannot link to `environ` there. */
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron())
+#elif !defined(__linux__)
+extern char **environ;
+#endif
+
+typedef struct launch {
+    const weft_process_options *options;
+    /* The child's descriptors below this are ours to set. */
+    int count;
+    posix_spawn_file_actions_t actions;
+    /* What only the child needs, at most one for each of those. */
+    int borrowed[WEFT__STANDARD_STREAMS + WEFT__MOST_EXTRA_DESCRIPTORS];
+    int borrowed_count;
+} launch;
+
+static int setting_of(const weft_process_options *options, int target) {
+    const int standard[] = {options->in, options->out, options->err};
+    int setting = target < WEFT__STANDARD_STREAMS ? standard[target]
+                                                  : options->extra[target - WEFT__STANDARD_STREAMS];
+    bool inherits_output = options->out == 0 || options->out == WEFT_STDIO_INHERIT;
+    if (setting == WEFT_STDIO_STDOUT && target > STDOUT_FILENO && inherits_output)
+        return WEFT_STDIO_FD(STDOUT_FILENO);
+    return setting == 0 ? WEFT_STDIO_INHERIT : setting;
+}
+
+/* This comes before anything is opened, which could take the number of a closed descriptor. */
+static int check_setting(int setting, int target) {
+    /* A bare descriptor in place of WEFT_STDIO_FD. */
+    if (setting > 0 && setting < WEFT__STDIO_FD_BASE - 1)
+        return -EINVAL;
+    if (setting > 0)
+        return fcntl(setting - WEFT__STDIO_FD_BASE, F_GETFD) < 0 ? -EBADF : 0;
+    if (setting == WEFT_STDIO_STDOUT)
+        return target > STDOUT_FILENO ? 0 : -EINVAL;
+    return setting > WEFT_STDIO_STDOUT ? 0 : -EINVAL;
+}
+
+/* A source among the targets could be overwritten before its turn, so a duplicate stands in. */
+static int pass(launch *self, int source, bool is_ours, int target) {
+    if (source < self->count) {
+        int lifted = fcntl(source, F_DUPFD_CLOEXEC, self->count);
+        int error = errno == EINVAL ? -EMFILE : -errno;
+        if (is_ours)
+            close(source);
+        if (lifted < 0)
+            return error;
+        source = lifted;
+        is_ours = true;
+    }
+    if (is_ours)
+        self->borrowed[self->borrowed_count++] = source;
+    return -posix_spawn_file_actions_adddup2(&self->actions, source, target);
+}
+
+static weft_stream *wrap(int fd, int target) {
+    if (target < WEFT__STANDARD_STREAMS)
+        return weft__pipe_new(fd, target == STDIN_FILENO ? WEFT__OUTPUT : WEFT__INPUT);
+    weft__socket *socket = weft__socket_new();
+    if (!socket)
+        return NULL;
+    socket->handle.fd = fd;
+    return &socket->stream;
+}
+
+static int pass_pipe(launch *self, int target, weft_stream **stream) {
+    bool child_reads = target == STDIN_FILENO;
+    bool is_socket = target >= WEFT__STANDARD_STREAMS;
+    int ends[2];
+    int error = is_socket ? weft__system_socket_pair(SOCK_STREAM, ends)
+                          : weft__system_pipe(ends, !child_reads, child_reads);
+    if (error < 0)
+        return error;
+    int ours = ends[child_reads];
+    int theirs = ends[!child_reads];
+    *stream = wrap(ours, target);
+    if (!*stream) {
+        close(ours);
+        error = -ENOMEM;
+    } else if (is_socket) {
+        error = weft__system_set_nonblocking(theirs, false);
+    }
+    if (error == 0)
+        return pass(self, theirs, true, target);
+    close(theirs);
+    return error;
+}
+
+static int set_descriptor(launch *self, int target, weft_stream **stream) {
+    int setting = setting_of(self->options, target);
+    switch (setting) {
+    case WEFT_STDIO_INHERIT:
+        return 0;
+    case WEFT_STDIO_NULL:
+        return -posix_spawn_file_actions_addopen(&self->actions, target, "/dev/null", O_RDWR, 0);
+    case WEFT_STDIO_PIPE:
+        return pass_pipe(self, target, stream);
+    case WEFT_STDIO_STDOUT:
+        return -posix_spawn_file_actions_adddup2(&self->actions, STDOUT_FILENO, target);
+    default:
+        return pass(self, setting - WEFT__STDIO_FD_BASE, false, target);
+    }
+}
+
+static int set_actions(launch *self, weft_stream **pipes) {
+    int error = 0;
+    for (int target = 0; error == 0 && target < self->count; target++)
+        error = check_setting(setting_of(self->options, target), target);
+    for (int target = 0; error == 0 && target < self->count; target++)
+        error = set_descriptor(self, target, &pipes[target]);
+    if (error == 0 && self->options->folder)
+        error = -posix_spawn_file_actions_addchdir_np(&self->actions, self->options->folder);
+    return error;
+}
+
+static int set_attributes(posix_spawnattr_t *attributes, const weft_process_options *options) {
+    short flags = POSIX_SPAWN_SETSIGMASK;
+    if (options->new_session) {
+#ifdef POSIX_SPAWN_SETSID
+        flags |= POSIX_SPAWN_SETSID;
+#else
+        return -ENOTSUP;
+#endif
+    } else if (options->new_group) {
+        flags |= POSIX_SPAWN_SETPGROUP;
+    }
+    sigset_t mask;
+    weft__thread_program_mask(&mask);
+    int error = posix_spawnattr_setsigmask(attributes, &mask);
+    return -(error != 0 ? error : posix_spawnattr_setflags(attributes, flags));
+}
+
+static pid_t spawn(const launch *self, const char *const *argv) {
+    const weft_process_options *options = self->options;
+    posix_spawnattr_t attributes;
+    int error = -posix_spawnattr_init(&attributes);
+    if (error < 0)
+        return error;
+    pid_t pid = 0;
+    error = set_attributes(&attributes, options);
+    if (error == 0)
+        error = -posix_spawnp(&pid, options->program ? options->program : argv[0], &self->actions,
+                              &attributes, (char *const *)argv,
+                              options->environment ? (char *const *)options->environment : environ);
+    posix_spawnattr_destroy(&attributes);
+    return error < 0 ? error : pid;
+}
+
+pid_t weft__launch(const char *const *argv, const weft_process_options *options,
+                   weft_stream **pipes) {
+    launch self = {.options = options, .count = WEFT__STANDARD_STREAMS + (int)options->extra_count};
+    int error = -posix_spawn_file_actions_init(&self.actions);
+    if (error < 0)
+        return error;
+    error = set_actions(&self, pipes);
+    pid_t result = error < 0 ? error : spawn(&self, argv);
+    posix_spawn_file_actions_destroy(&self.actions);
+    for (int i = 0; i < self.borrowed_count; i++)
+        close(self.borrowed[i]);
+    return result;
+}

@@ -1,0 +1,89 @@
+#include "backend/posix/socket_option.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <weft/time.h>
+
+#ifdef __APPLE__
+#define TCP_KEEPIDLE TCP_KEEPALIVE
+#endif
+
+/* In seconds. The others keep it in milliseconds or ticks. */
+#ifdef __linux__
+#define LONGEST_KEEP_ALIVE 32767
+#else
+#define LONGEST_KEEP_ALIVE (INT_MAX / 1000)
+#endif
+
+int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size) {
+    return setsockopt(fd, level, option, value, (socklen_t)size) < 0 ? -errno : 0;
+}
+
+int weft__socket_set(int fd, int level, int option, int value) {
+    return weft__socket_set_bytes(fd, level, option, &value, sizeof value);
+}
+
+int weft__socket_get(int fd, int level, int option) {
+    int value;
+    socklen_t size = sizeof value;
+    return getsockopt(fd, level, option, &value, &size) < 0 ? -errno : value;
+}
+
+int weft__socket_check(int fd, int type) {
+    int actual = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
+    if (actual < 0)
+        return actual;
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0)
+        return -errno;
+    return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
+}
+
+static int set_unless_zero(int fd, int level, int option, int value) {
+    return value == 0 ? 0 : weft__socket_set(fd, level, option, value);
+}
+
+int weft__socket_set_buffers(int fd, int receive, int send) {
+    if (receive < 0 || send < 0)
+        return -EINVAL;
+    int error = set_unless_zero(fd, SOL_SOCKET, SO_RCVBUF, receive);
+    return error < 0 ? error : set_unless_zero(fd, SOL_SOCKET, SO_SNDBUF, send);
+}
+
+/* Rounds up, to no more than the system takes. It is negative for a duration that is. */
+static int seconds_of(int64_t duration) {
+    if (duration < 0)
+        return -1;
+    if (duration > WEFT_SEC(LONGEST_KEEP_ALIVE))
+        return LONGEST_KEEP_ALIVE;
+    return (int)((duration + WEFT_SEC(1) - 1) / WEFT_SEC(1));
+}
+
+int weft__socket_set_keep_alive(int fd, const weft_keep_alive *keep_alive) {
+    int idle = seconds_of(keep_alive->idle);
+    int interval = seconds_of(keep_alive->interval);
+    int count = keep_alive->count;
+    if (idle < 0 || interval < 0 || count < 0 || (idle == 0 && (interval > 0 || count > 0)))
+        return -EINVAL;
+    int error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPIDLE, idle);
+    if (error == 0)
+        error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
+    if (error == 0)
+        error = set_unless_zero(fd, IPPROTO_TCP, TCP_KEEPCNT, count);
+    return error < 0 ? error : weft__socket_set(fd, SOL_SOCKET, SO_KEEPALIVE, idle > 0);
+}
+
+int weft__socket_reuse_port(int fd) {
+#if defined(SO_REUSEPORT_LB)
+    return weft__socket_set(fd, SOL_SOCKET, SO_REUSEPORT_LB, 1);
+#elif defined(__linux__)
+    return weft__socket_set(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+#else
+    (void)fd;
+    return -ENOTSUP;
+#endif
+}

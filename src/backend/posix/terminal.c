@@ -1,0 +1,138 @@
+#include <weft/pipe.h>
+
+#include "process/pipe.h"
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUCKETS = 256
+};
+
+/* The claims of all the process's streams by terminal, each bucket's oldest first. A terminal has
+ * the mode of its latest claim. The lock also covers the settings themselves. */
+static weft__list claims[BUCKETS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool weft_is_terminal(const weft_stream *stream) {
+    const weft__pipe *self = weft__pipe_of((weft_stream *)stream);
+    return self && self->is_terminal;
+}
+
+int weft_terminal_size(const weft_stream *stream, int *columns, int *rows) {
+    if (!weft_is_terminal(stream))
+        return -ENOTTY;
+    struct winsize size;
+    if (ioctl(stream->handle->fd, TIOCGWINSZ, &size) < 0)
+        return -errno;
+    *columns = size.ws_col;
+    *rows = size.ws_row;
+    return 0;
+}
+
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+static void keep_lock_usable_after_fork(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
+/* Gives a terminal one number, whether `fd` is of its own device, of its master or of /dev/tty. */
+static int identify(int fd, uint64_t *terminal) {
+#ifdef TIOCGDEV
+    unsigned device;
+    if (ioctl(fd, TIOCGDEV, &device) == 0) {
+        *terminal = device;
+        return 0;
+    }
+#endif
+    if (tcgetsid(fd) == getsid(0)) {
+        *terminal = UINT64_MAX;
+        return 0;
+    }
+    char slave[64];
+    struct stat status;
+    if ((ptsname_r(fd, slave, sizeof slave) == 0 ? stat(slave, &status) : fstat(fd, &status)) < 0)
+        return -errno;
+    *terminal = (uint64_t)status.st_rdev;
+    return 0;
+}
+
+/* NULL if there is none. */
+static const weft__terminal_claim *latest_claim(uint64_t terminal) {
+    const weft__list *bucket = &claims[terminal % BUCKETS];
+    for (weft__node *node = bucket->ends.previous; node && node != &bucket->ends;
+         node = node->previous) {
+        const weft__terminal_claim *claim = WEFT__CONTAINER(node, weft__terminal_claim, node);
+        if (claim->terminal == terminal)
+            return claim;
+    }
+    return NULL;
+}
+
+static int apply(int fd, weft_terminal_mode mode, const struct termios *normal) {
+    struct termios settings = *normal;
+    if (mode != WEFT_TERMINAL_NORMAL)
+        cfmakeraw(&settings);
+    if (mode == WEFT_TERMINAL_RAW)
+        settings.c_oflag = normal->c_oflag;
+    /* Waiting for the output to drain could block the thread for ever. */
+    return tcsetattr(fd, TCSANOW, &settings) < 0 ? -errno : 0;
+}
+
+static int learn_normal(weft__terminal_claim *claim, int fd) {
+    int error = identify(fd, &claim->terminal);
+    if (error < 0)
+        return error;
+    const weft__terminal_claim *other = latest_claim(claim->terminal);
+    if (!other)
+        return tcgetattr(fd, &claim->normal) < 0 ? -errno : 0;
+    claim->normal = other->normal;
+    return 0;
+}
+
+static int make_claim(weft__terminal_claim *claim, int fd, weft_terminal_mode mode) {
+    bool is_new = claim->mode == WEFT_TERMINAL_NORMAL;
+    int error = is_new ? learn_normal(claim, fd) : 0;
+    if (error == 0)
+        error = apply(fd, mode, &claim->normal);
+    if (error < 0)
+        return error;
+    if (!is_new)
+        weft__list_remove(&claim->node);
+    weft__list_append(&claims[claim->terminal % BUCKETS], &claim->node);
+    claim->mode = mode;
+    return 0;
+}
+
+/* The claim goes even after an error, since its stream may be about to be freed. */
+static int drop_claim(weft__terminal_claim *claim, int fd) {
+    weft__list_remove(&claim->node);
+    claim->mode = WEFT_TERMINAL_NORMAL;
+    const weft__terminal_claim *other = latest_claim(claim->terminal);
+    return apply(fd, other ? other->mode : WEFT_TERMINAL_NORMAL, &claim->normal);
+}
+
+int weft_terminal_set_mode(weft_stream *stream, weft_terminal_mode mode) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!weft_is_terminal(stream))
+        return -ENOTTY;
+    if ((unsigned)mode > WEFT_TERMINAL_BINARY)
+        return -EINVAL;
+    weft__pipe *self = weft__pipe_of(stream);
+    if (mode == WEFT_TERMINAL_NORMAL && self->claim.mode == WEFT_TERMINAL_NORMAL)
+        return 0;
+    pthread_once(&once, keep_lock_usable_after_fork);
+    take_lock();
+    int error = mode == WEFT_TERMINAL_NORMAL ? drop_claim(&self->claim, self->handle.fd)
+                                             : make_claim(&self->claim, self->handle.fd, mode);
+    drop_lock();
+    return error;
+}

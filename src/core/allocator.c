@@ -1,0 +1,171 @@
+/*
+ * Blocks of one size class are cut from a slab, which is aligned to its size so that a block leads
+ * to its slab. Each slab counts its own blocks, so an empty one can go back to the system.
+ *
+ * A block is aligned to the highest power of two that divides its size, which suits any type.
+ */
+#include "core/allocator.h"
+
+#ifndef WEFT_FREESTANDING
+
+enum {
+    FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
+    LARGEST_POOLED = 8192,
+    /* Enough that tasks which come and go in their thousands cost no system calls. */
+    SPARE_SLABS = 32,
+    /* How much of a slab joins its free list at a time. */
+    CUT_BYTES = 4096,
+};
+
+/* These stand in until there is a real one, which spares the usual path two tests. */
+static const weft__pool no_pool;
+static const weft__slab no_slab;
+
+WEFT__PER_THREAD weft__memory weft__thread_memory = {.pool = (weft__pool *)&no_pool};
+
+static void *alloc_from_port(size_t size, size_t alignment) {
+    void *memory;
+    while (!(memory = weft__os_alloc(size, alignment)))
+        weft__out_of_memory(size);
+    return memory;
+}
+
+static unsigned coarse_step(size_t size) {
+    return 29 - (unsigned)__builtin_clz((unsigned)size - 1);
+}
+
+static size_t class_of(size_t size) {
+    if (__builtin_expect(size <= WEFT__LARGEST_FINE, 1))
+        return (size - 1) / WEFT__GRAIN;
+    size_t step = coarse_step(size);
+    return FINE_CLASSES + 4 * (step - 6) + ((size - 1) >> step) - 4;
+}
+
+static size_t block_size_of(size_t size) {
+    size_t step = size <= WEFT__LARGEST_FINE ? WEFT__GRAIN : (size_t)1 << coarse_step(size);
+    return (size + step - 1) & ~(step - 1);
+}
+
+static bool is_pooled(size_t size) {
+    return size <= weft__thread_memory.pool->largest_pooled;
+}
+
+static weft__slab *take_first(weft__list *slabs) {
+    weft__node *node = weft__list_first(slabs);
+    if (!node)
+        return NULL;
+    weft__list_remove(node);
+    return WEFT__CONTAINER(node, weft__slab, node);
+}
+
+static weft__slab *new_slab(weft__pool *self, size_t size) {
+    weft__slab *slab = take_first(&self->spares);
+    if (slab)
+        self->spare_count--;
+    else
+        slab = weft__os_slab_alloc();
+    if (!slab)
+        return NULL;
+    size_t block_size = block_size_of(size);
+    size_t alignment = block_size & -block_size;
+    size_t header = alignment > sizeof *slab ? alignment : sizeof *slab;
+    *slab = (weft__slab){.untouched = (char *)slab + header, .block_size = (uint32_t)block_size};
+    return slab;
+}
+
+/* Sees that `slab` has a block on its free list, unless it is full. */
+static bool has_room(weft__slab *slab) {
+    if (slab->free || slab == &no_slab)
+        return slab->free != NULL;
+    const char *last = (char *)slab + WEFT__SLAB_SIZE - slab->block_size;
+    char *block = slab->untouched;
+    weft__free_block **end = &slab->free;
+    for (; block <= last && block - slab->untouched < CUT_BYTES; block += slab->block_size) {
+        *end = (weft__free_block *)(void *)block;
+        end = &(*end)->next;
+    }
+    *end = NULL;
+    slab->untouched = block;
+    return slab->free != NULL;
+}
+
+/* Returns NULL for lack of memory. */
+static weft__slab *slab_with_room(weft__pool *self, size_t size) {
+    size_t size_class = class_of(size);
+    while (!has_room(self->current[size_class])) {
+        weft__slab *next = take_first(&self->with_room[size_class]);
+        if (!next && !(next = new_slab(self, size)))
+            return NULL;
+        if (self->current[size_class] != &no_slab)
+            self->current[size_class]->used *= -1;
+        self->current[size_class] = next;
+    }
+    return self->current[size_class];
+}
+
+static void open_pool(void) {
+    weft__pool *self = alloc_from_port(sizeof *self, _Alignof(weft__pool));
+    *self = no_pool;
+    if (!weft__os_checks_memory()) {
+        self->largest_fine = WEFT__LARGEST_FINE;
+        self->largest_pooled = LARGEST_POOLED;
+    }
+    for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++)
+        self->current[size_class] = (weft__slab *)&no_slab;
+    weft__thread_memory.pool = self;
+}
+
+void *weft__alloc_slowly(size_t size, size_t alignment) {
+    weft__thread_memory.used += size;
+    /* The handler may have freed anything, so each try starts afresh. */
+    for (;; weft__out_of_memory(size)) {
+        if (weft__thread_memory.pool == &no_pool)
+            open_pool();
+        if (!is_pooled(size))
+            return alloc_from_port(size, alignment);
+        weft__slab *slab = slab_with_room(weft__thread_memory.pool, size);
+        if (slab)
+            return weft__slab_take(slab);
+    }
+}
+
+void weft__free_slowly(void *block, size_t size) {
+    if (is_pooled(size))
+        weft__slab_give(block);
+    else
+        weft__os_free(block);
+}
+
+void weft__slab_review(weft__slab *slab) {
+    weft__pool *self = weft__thread_memory.pool;
+    size_t size_class = class_of(slab->block_size);
+    if (slab->used < 0) {
+        /* Giving the block back counted the wrong way. */
+        slab->used = -slab->used - 2;
+        weft__list_append(&self->with_room[size_class], &slab->node);
+    } else if (slab != self->current[size_class]) {
+        weft__list_remove(&slab->node);
+        if (self->spare_count == SPARE_SLABS) {
+            weft__os_slab_free(slab);
+            return;
+        }
+        weft__list_append(&self->spares, &slab->node);
+        self->spare_count++;
+    }
+}
+
+void weft__allocator_trim(void) {
+    weft__pool *self = weft__thread_memory.pool;
+    if (self == &no_pool || weft__thread_memory.used > 0)
+        return;
+    for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++) {
+        if (self->current[size_class] != &no_slab)
+            weft__os_slab_free(self->current[size_class]);
+    }
+    for (weft__slab *spare; (spare = take_first(&self->spares));)
+        weft__os_slab_free(spare);
+    weft__os_free(self);
+    weft__thread_memory.pool = (weft__pool *)&no_pool;
+}
+
+#endif

@@ -1,0 +1,301 @@
+#include "fs/file.h"
+#include "stream/calls.h"
+
+#include "backend/posix/calls.h"
+#include <stdlib.h>
+#include <unistd.h>
+#include <weft/buffered.h>
+
+enum {
+    /* The copy keeps the loop's thread, so larger ones are left to the pool. */
+    LARGEST_CACHED_READ = 64 * 1024
+};
+
+typedef struct weft__file {
+    weft_stream stream;
+    /* The number stays taken while `operations` are under way, which know the file only by it. */
+    int fd;
+    unsigned operations;
+    /* A `weft_file_close` that waits for the operations. */
+    weft__list closers;
+    /* That call closes the descriptor. */
+    bool has_closer;
+    /* Reads are worth trying on the loop's thread. */
+    bool tries_cache;
+    bool shut;
+} weft__file;
+
+static weft__file *file_of(weft_stream *stream) {
+    return WEFT__CONTAINER(stream, weft__file, stream);
+}
+
+/* Does as much of a read as the page cache can at once, and leaves the rest in `op`. It never
+ * decides an error, nor the end, which Linux 5.9 and 5.10 may report too early. */
+static int read_cached(weft__file *self, weft__file_op *op) {
+    /* A call on a thread may hold the lock on the position. */
+    bool may_block = op->offset < 0 && self->operations > 0;
+    if (op->kind != WEFT__FILE_READ || !self->tries_cache || op->size > LARGEST_CACHED_READ ||
+        may_block || weft__cancelled() || weft__current.loop->by_hand)
+        return 0;
+    int count = weft__system_read_cached(self->fd, op->into, op->size, op->offset);
+    if (count < 0) {
+        self->tries_cache = count == -EAGAIN;
+        return 0;
+    }
+    op->into = (char *)op->into + count;
+    op->size -= (size_t)count;
+    if (op->offset >= 0)
+        op->offset += count;
+    return count;
+}
+
+WEFT_FRAME(int, weft__file_call) {
+    weft__file *file;
+    weft__file_op *op;
+    int cached;
+};
+
+int weft__file_call(weft_stream *stream, weft__file_op *op) {
+    return WEFT_START(weft__file_call, file_of(stream), op);
+}
+
+WEFT_BEGIN(weft__file_call, f)
+    int result;
+    if (f->file->stream.lifetime.closed)
+        WEFT_RETURN(-EBADF);
+    weft__call_begin(&f->file->stream.lifetime);
+    f->cached = read_cached(f->file, f->op);
+    f->file->operations++;
+    f->op->fd = f->file->fd;
+    if (f->cached > 0 && f->op->size == 0)
+        WEFT_AWAIT_TO(result, weft__finish(0));
+    else
+        WEFT_AWAIT_TO(result, weft__file_perform(f->op));
+    /* Bytes that have moved the position must be delivered. An error will come again. */
+    if (result >= 0)
+        result += f->cached;
+    else if (f->cached > 0 && f->op->offset < 0)
+        result = f->cached;
+    if (--f->file->operations == 0)
+        weft__wake_all(&f->file->closers, 0);
+    /* The system means that the file was not opened for this, not that the stream is gone. */
+    if (result == -EBADF)
+        result = -ENOTSUP;
+    /* A flush must learn what was written even after a close, which writes the rest. */
+    int ending = (int)weft__stream_end_call(&f->file->stream, result);
+    WEFT_RETURN(result > 0 && f->op->kind == WEFT__FILE_WRITE ? result : ending);
+WEFT_END
+
+WEFT_FRAME(int, weft__file_move) {
+    weft_stream *stream;
+    int64_t *position;
+    weft__file_op op;
+};
+
+int weft__file_move(weft_stream *stream, int64_t offset, int whence, int64_t *position) {
+    return WEFT_START(weft__file_move, stream, position,
+                      {.kind = WEFT__FILE_LSEEK, .flags = whence, .offset = offset});
+}
+
+WEFT_BEGIN(weft__file_move, f)
+    size_t ahead = f->op.flags == SEEK_CUR ? weft__buffer_held(f->stream->input) : 0;
+    if (__builtin_sub_overflow(f->op.offset, ahead, &f->op.offset))
+        WEFT_RETURN(-EINVAL);
+    int error;
+    WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
+    if (error < 0)
+        WEFT_RETURN(error);
+    weft__input_drop(f->stream, weft__buffer_held(f->stream->input));
+    f->stream->read_outcome = 0;
+    if (f->position)
+        *f->position = f->op.offset;
+WEFT_END
+
+/* Takes the turn now, or from its holder. Those in the queue may be waiting for the caller. */
+static int take_turn_next(weft__call_lock *turn) {
+    static const weft__wait_kind waiting = {.name = "weft_write"};
+    if (!turn->taken) {
+        turn->taken = true;
+        return 0;
+    }
+    int placeholder = weft__park(NULL, &waiting, NULL);
+    weft__lock_queue_first(turn, &weft__running()->waiter);
+    return placeholder;
+}
+
+WEFT_FRAME(ssize_t, file_transfer) {
+    weft_stream *stream;
+    weft__file_op op;
+};
+
+WEFT_BEGIN(file_transfer, f)
+    int result;
+    if (f->op.kind != WEFT__FILE_READ && file_of(f->stream)->shut)
+        WEFT_RETURN(-EPIPE);
+    /* A write belongs after the last byte that was taken, not after those that were read ahead. */
+    if (f->op.kind != WEFT__FILE_READ &&
+        (f->stream->is_reading_ahead || (f->stream->input && !f->stream->reading.taken))) {
+        WEFT_AWAIT_TO(result, take_turn_next(&f->stream->reading));
+        if (result < 0)
+            WEFT_RETURN(result);
+        WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_CUR, NULL));
+        weft__lock_pass(&f->stream->reading);
+        if (result < 0 && result != -ESPIPE)
+            WEFT_RETURN(result);
+    }
+    f->op.offset = -1;
+    WEFT_AWAIT_TO(result, weft__file_call(f->stream, &f->op));
+    /* Another try at a write that took nothing would go on for ever. */
+    WEFT_RETURN(result == 0 && f->op.kind != WEFT__FILE_READ ? -EIO : result);
+WEFT_END
+
+static ssize_t read_file(weft_stream *stream, void *buffer, size_t size) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_READ, .into = buffer, .size = size});
+}
+
+static ssize_t write_file(weft_stream *stream, const void *buffer, size_t size) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_WRITE, .from = buffer, .size = size});
+}
+
+static ssize_t write_pieces(weft_stream *stream, const struct iovec *pieces, int count) {
+    return WEFT_START(file_transfer, stream,
+                      {.kind = WEFT__FILE_WRITEV, .from = pieces, .size = (size_t)count});
+}
+
+static int shut_file(weft_stream *stream) {
+    if (weft__cancelled())
+        return -ECANCELED;
+    file_of(stream)->shut = true;
+    return 0;
+}
+
+/* Whoever shares the position should go on after the last byte that was taken. */
+static void unread_input(weft__file *self) {
+    size_t held = weft__input_held(&self->stream);
+    if (held > 0 && !weft__is_inherited(&self->stream.lifetime))
+        lseek(self->fd, -(off_t)held, SEEK_CUR);
+    weft__input_discard(&self->stream);
+}
+
+/* It blocks, as `fclose` does. */
+static int write_output(weft__file *self) {
+    weft_stream *stream = &self->stream;
+    if (self->operations == 0 || !stream->reading.taken)
+        unread_input(self);
+    while (stream->output) {
+        weft__file_op op = {.kind = WEFT__FILE_WRITE, .fd = self->fd, .offset = -1};
+        op.from = weft__output_oldest(stream, &op.size);
+        int count = weft__file_op_call(&op);
+        if (count <= 0)
+            return count < 0 ? count : -EIO;
+        weft__output_drop(stream, (size_t)count);
+    }
+    return 0;
+}
+
+static bool write_rest(weft_stream *stream) {
+    weft__file *self = file_of(stream);
+    if (stream->writing.taken || self->has_closer)
+        return false;
+    write_output(self);
+    return true;
+}
+
+/* Work on a disk cannot be hastened. But the file, with its locks, can be let go of now: an
+ * operation that has yet to start then finds something harmless under its number. */
+static void close_file(weft_stream *stream) {
+    weft__file *self = file_of(stream);
+    if (self->operations == 0)
+        unread_input(self);
+    if (self->has_closer)
+        return;
+    if (self->operations == 0) {
+        close(self->fd);
+        self->fd = -1;
+        return;
+    }
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0)
+        return;
+    dup2(nothing, self->fd);
+    fcntl(self->fd, F_SETFD, FD_CLOEXEC);
+    close(nothing);
+}
+
+static void free_file(weft_stream *stream) {
+    weft__file *self = file_of(stream);
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self);
+}
+
+static int descriptor_of(weft_stream *stream) {
+    return file_of(stream)->fd;
+}
+
+static const weft__stream_kind file_kind = {
+    .read = read_file,
+    .write = write_file,
+    .shutdown = shut_file,
+    .close = close_file,
+    .free = free_file,
+    .fd = descriptor_of,
+    .write_pieces = write_pieces,
+    .write_rest = write_rest,
+    .outlives_errors = true,
+    .ends_lines = true,
+};
+
+bool weft__is_file(const weft_stream *stream) {
+    return stream->kind == &file_kind;
+}
+
+weft_stream *weft__file_new(int fd, bool tries_cache) {
+    weft__file *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (weft__file){.stream.kind = &file_kind, .fd = fd, .tries_cache = tries_cache};
+    return &self->stream;
+}
+
+WEFT_FRAME(int, weft_file_close) {
+    weft_stream *stream;
+    int flush_error;
+    weft__file_op op;
+};
+
+int weft_file_close(weft_stream *file) {
+    return WEFT_START(weft_file_close, file);
+}
+
+WEFT_BEGIN(weft_file_close, f)
+    static const weft__wait_kind closing = {.name = "weft_file_close"};
+    if (f->stream && weft__owes_output(f->stream)) {
+        weft__call_begin(&f->stream->lifetime);
+        WEFT_AWAIT_TO(f->flush_error, weft_flush(f->stream));
+        if (weft__stream_end_call(f->stream, 0) < 0)
+            WEFT_RETURN(-EBADF);
+    }
+    if (!f->stream || !weft__is_file(f->stream)) {
+        weft_close(f->stream);
+        WEFT_AWAIT(weft__finish(0));
+        WEFT_RETURN(f->flush_error);
+    }
+    f->stream->lifetime.calls++;
+    file_of(f->stream)->has_closer = true;
+    weft_close(f->stream);
+    if (file_of(f->stream)->operations > 0)
+        WEFT_AWAIT(weft__park(&file_of(f->stream)->closers, &closing, NULL));
+    int error = write_output(file_of(f->stream));
+    if (f->flush_error == 0 || f->flush_error == -ECANCELED)
+        f->flush_error =
+            error < 0 || f->stream->write_error == -EPIPE ? error : f->stream->write_error;
+    weft__output_discard(f->stream);
+    f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .fd = file_of(f->stream)->fd};
+    file_of(f->stream)->fd = -1;
+    weft__stream_end_call(f->stream, 0);
+    WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
+    WEFT_RETURN(f->flush_error < 0 ? f->flush_error : error);
+WEFT_END

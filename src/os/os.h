@@ -1,0 +1,90 @@
+/* All that the core asks of the system under it. src/port has the implementations. */
+#ifndef WEFT_OS_OS_H
+#define WEFT_OS_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <weft/error.h>
+
+#define WEFT__RARELY(condition) __builtin_expect(!!(condition), 0)
+
+#ifdef WEFT_FREESTANDING
+/* Whether there are threads and I/O, and speed counts for more than size. */
+#define WEFT__HOSTED 0
+/* For a function in a header. Firmware links one copy, where each file would have had its own. */
+#define WEFT__SHARED __attribute__((weak))
+#else
+#define WEFT__HOSTED 1
+#define WEFT__SHARED static inline
+#endif
+
+/* How much C stack nested async calls may use before they bounce off the trampoline. */
+#ifdef WEFT_FREESTANDING
+size_t weft__os_stack_budget(void);
+#else
+#define WEFT__STACK_BUDGET ((size_t)32 * 1024)
+static inline size_t weft__os_stack_budget(void) {
+    return WEFT__STACK_BUDGET;
+}
+#endif
+
+/* Memory. Each allocation returns NULL if there is none. */
+void *weft__os_alloc(size_t size, size_t alignment);
+void weft__os_free(void *memory);
+
+#ifndef WEFT_FREESTANDING
+enum {
+    /* The unit in which the pool takes memory and gives it back. A power of two. */
+    WEFT__SLAB_SIZE = 64 * 1024
+};
+
+/* A slab is aligned to its size. */
+void *weft__os_slab_alloc(void);
+void weft__os_slab_free(void *slab);
+
+/* Whether a checker watches `weft__os_alloc`, so that pooling would hide faults from it. */
+bool weft__os_checks_memory(void);
+#endif
+
+/* Monotonic nanoseconds, never negative. */
+int64_t weft__os_now(void);
+
+/* The cheapest clock that can time a slice. Its unit is within a factor of three of a nanosecond.
+ */
+int64_t weft__os_rough_now(void);
+
+/* How often the system has taken the processor from the thread, or 0. */
+long weft__os_preemptions(void);
+
+/* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. Not for firmware. */
+int weft__os_on_fork(void (*in_child)(void));
+
+/* Ends an idle wait from another thread or a signal handler. It starts zeroed, which is closed. */
+typedef struct weft__wakeup {
+    bool open;
+    int read_end;
+    int write_end;
+} weft__wakeup;
+
+/* Returns 0, also if the bell is open already, or an error. */
+int weft__wakeup_open(weft__wakeup *wakeup);
+void weft__wakeup_close(weft__wakeup *wakeup);
+void weft__wakeup_signal(const weft__wakeup *wakeup);
+void weft__wakeup_clear(const weft__wakeup *wakeup);
+
+/* Blocks for `timeout` nanoseconds or until the bell rings, and silences it. May return early. */
+void weft__os_idle(const weft__wakeup *wakeup, int64_t timeout);
+
+/* Reports misuse of `function` and stops the program. The message is the three parts in a row. */
+__attribute__((cold)) _Noreturn void weft__fatal(const char *function, const char *problem,
+                                                 const char *detail);
+
+/* The sentences would be an eighth of the core's flash. */
+#if defined(WEFT_FREESTANDING) && defined(NDEBUG)
+__attribute__((cold)) _Noreturn void weft__fatal_briefly(const char *function);
+#define weft__fatal(function, problem, detail)                                                     \
+    ((void)(problem), (void)(detail), weft__fatal_briefly(function))
+#endif
+
+#endif

@@ -1,0 +1,145 @@
+/* Addresses as values. */
+#include "os/posix/address.h"
+
+#include <errno.h>
+#include <string.h>
+
+_Static_assert(sizeof(weft__address) <= sizeof(weft_address),
+               "the public type must hold the private one");
+
+enum {
+    /* Where the IPv4 host lies in its mapped form, after two bytes of ones. */
+    MAPPED_OFFSET = 12
+};
+
+weft_address weft__address_wrap(const weft__address *address) {
+    weft_address wrapped = {{0}};
+    memcpy(&wrapped, address, sizeof *address);
+#ifdef SIN6_LEN
+    /* The BSDs' system calls fill it in, but their C libraries read it. */
+    ((weft__address *)&wrapped)->any.sa_len = (uint8_t)address->size;
+#endif
+    return wrapped;
+}
+
+int weft_address_port(const weft_address *address) {
+    const weft__address *self = weft__address_of(address);
+    switch (self->any.sa_family) {
+    case AF_INET:
+        return ntohs(self->ipv4.sin_port);
+    case AF_INET6:
+        return ntohs(self->ipv6.sin6_port);
+    default:
+        return -EAFNOSUPPORT;
+    }
+}
+
+int weft_address_set_port(weft_address *address, int port) {
+    weft__address *self = (weft__address *)address;
+    if (port < 0 || port > UINT16_MAX)
+        return -EINVAL;
+    if (self->any.sa_family == AF_INET)
+        self->ipv4.sin_port = htons((uint16_t)port);
+    else if (self->any.sa_family == AF_INET6)
+        self->ipv6.sin6_port = htons((uint16_t)port);
+    else
+        return -EAFNOSUPPORT;
+    return 0;
+}
+
+bool weft_address_equal(const weft_address *a, const weft_address *b) {
+    const weft__address *left = weft__address_of(a);
+    const weft__address *right = weft__address_of(b);
+    if (left->any.sa_family != right->any.sa_family || weft_address_port(a) != weft_address_port(b))
+        return false;
+    switch (left->any.sa_family) {
+    case AF_INET:
+        return left->ipv4.sin_addr.s_addr == right->ipv4.sin_addr.s_addr;
+    case AF_INET6:
+        return IN6_ARE_ADDR_EQUAL(&left->ipv6.sin6_addr, &right->ipv6.sin6_addr) &&
+               left->ipv6.sin6_scope_id == right->ipv6.sin6_scope_id;
+    default:
+        return left->size == right->size && memcmp(left->local.sun_path, right->local.sun_path,
+                                                   sizeof left->local.sun_path) == 0;
+    }
+}
+
+/* Systems differ in what they count after a path, so it is measured again. */
+static size_t local_size(const struct sockaddr_un *local, size_t size) {
+    size_t room = (size < sizeof *local ? size : sizeof *local) - WEFT__PATH_OFFSET;
+    size_t length = strnlen(local->sun_path, room);
+#ifdef __linux__
+    if (length == 0)
+        return WEFT__PATH_OFFSET + room;
+#endif
+    return WEFT__PATH_OFFSET + length + (length > 0 && length < sizeof local->sun_path);
+}
+
+int weft_address_from_sockaddr(weft_address *out, const struct sockaddr *from, size_t size) {
+    weft__address address;
+    memset(&address, 0, sizeof address);
+    int error = 0;
+    if (size < WEFT__PATH_OFFSET)
+        error = -EINVAL;
+    else if (from->sa_family == AF_UNIX)
+        address.size = (socklen_t)local_size((const struct sockaddr_un *)from, size);
+    else if (from->sa_family == AF_INET || from->sa_family == AF_INET6)
+        address.size = from->sa_family == AF_INET ? sizeof address.ipv4 : sizeof address.ipv6;
+    else
+        error = -EAFNOSUPPORT;
+    if (error == 0 && from->sa_family != AF_UNIX && size < address.size)
+        error = -EINVAL;
+    if (error == 0)
+        memcpy(address.room, from, size < address.size ? size : address.size);
+    *out = error == 0 ? weft__address_wrap(&address) : (weft_address){{0}};
+    return error;
+}
+
+const struct sockaddr *weft_address_sockaddr(const weft_address *address, size_t *size) {
+    if (size)
+        *size = weft__address_of(address)->size;
+    return &weft__address_of(address)->any;
+}
+
+int weft__address_report(weft_address *out, const struct sockaddr *from, size_t size) {
+    int error = weft_address_from_sockaddr(out, from, size);
+    const struct sockaddr_in6 *ipv6 = &weft__address_of(out)->ipv6;
+    if (ipv6->sin6_family != AF_INET6 || !IN6_IS_ADDR_V4MAPPED(&ipv6->sin6_addr))
+        return error;
+    struct sockaddr_in plain = {.sin_family = AF_INET, .sin_port = ipv6->sin6_port};
+    memcpy(&plain.sin_addr, &ipv6->sin6_addr.s6_addr[MAPPED_OFFSET], sizeof plain.sin_addr);
+    return weft_address_from_sockaddr(out, (const struct sockaddr *)&plain, sizeof plain);
+}
+
+int weft__address_bind(int fd, const weft__address *address) {
+    return bind(fd, &address->any, address->size) < 0 ? -errno : 0;
+}
+
+static int ask(weft_address *out, int fd, bool of_peer) {
+    struct sockaddr_storage storage = {0};
+    struct sockaddr *answer = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    *out = (weft_address){{0}};
+    if ((of_peer ? getpeername(fd, answer, &size) : getsockname(fd, answer, &size)) < 0)
+        return -errno;
+    return weft__address_report(out, answer, size);
+}
+
+int weft__address_local(weft_address *out, int fd) {
+    return ask(out, fd, false);
+}
+
+int weft__address_peer(weft_address *out, int fd) {
+    return ask(out, fd, true);
+}
+
+weft__address weft__address_for(int family, const weft__address *address) {
+    if (family != AF_INET6 || address->any.sa_family != AF_INET)
+        return *address;
+    weft__address mapped = {.ipv6 = {.sin6_family = AF_INET6, .sin6_port = address->ipv4.sin_port},
+                            .size = sizeof mapped.ipv6};
+    uint8_t *host = &mapped.ipv6.sin6_addr.s6_addr[MAPPED_OFFSET];
+    memset(host - 2, UINT8_MAX, 2);
+    memcpy(host, &address->ipv4.sin_addr, sizeof address->ipv4.sin_addr);
+    return mapped;
+}

@@ -1,0 +1,36 @@
+#include "os/thread.h"
+
+enum {
+    /* musl's default is 128 KiB and that of macOS 512 KiB, too little for other people's code. */
+    SMALLEST_STACK = 2 * 1024 * 1024
+};
+
+/* A thread raises these itself, and if they were blocked no crash handler would get to run. */
+static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+
+void weft__thread_program_mask(sigset_t *mask) {
+    pthread_sigmask(SIG_BLOCK, NULL, mask);
+}
+
+int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argument) {
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes);
+    if (error != 0)
+        return -error;
+    size_t stack = 0;
+    pthread_attr_getstacksize(&attributes, &stack);
+    if (stack < SMALLEST_STACK)
+        pthread_attr_setstacksize(&attributes, SMALLEST_STACK);
+
+    /* The thread inherits the mask, so there is no moment at which a signal could reach it. */
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    error = pthread_create(thread, &attributes, function, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    return -error;
+}

@@ -1,0 +1,36 @@
+/* The process's signal handler, and the inboxes that it fills. Any thread may call these. */
+#ifndef WEFT_OS_SIGNAL_HANDLER_H
+#define WEFT_OS_SIGNAL_HANDLER_H
+
+#include "os/os.h"
+#include <stdatomic.h>
+#include <sys/types.h>
+
+/* Above every signal's number. NSIG is not: on FreeBSD it leaves out the real-time signals. */
+enum {
+    WEFT__SIGNAL_LIMIT = 129
+};
+
+/* It starts zeroed but for its bell, which must be open. */
+typedef struct weft__signal_inbox {
+    _Atomic(struct weft__signal_inbox *) next;
+    /* The one in which it joined. */
+    pid_t process;
+    /* The flags carry the signals and the bell only wakes, so a ring that is dropped loses none. */
+    weft__wakeup wakeup;
+    atomic_bool wanted[WEFT__SIGNAL_LIMIT];
+    atomic_bool arrived[WEFT__SIGNAL_LIMIT];
+} weft__signal_inbox;
+
+void weft__signal_inbox_join(weft__signal_inbox *inbox);
+
+/* Whether this is a copy that came through a fork. Such a one can only leave. */
+bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox);
+
+/* Returns 0, or the error of `sigaction`. */
+int weft__signal_inbox_want(weft__signal_inbox *inbox, int number);
+
+/* On return, no handler on any thread is using `inbox` or will. */
+void weft__signal_inbox_leave(weft__signal_inbox *inbox);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef WEFT_PORT_FREESTANDING_MEMORY_H
-#define WEFT_PORT_FREESTANDING_MEMORY_H
-
-#include <stddef.h>
-
-/* Makes `memory` the source of all allocations. Returns 0, -EINVAL or -EBUSY. */
-int weft__memory_init(void *memory, size_t size);
-
-#endif

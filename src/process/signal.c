@@ -1,0 +1,241 @@
+/*
+ * Sets of signals: the side that tasks see.
+ *
+ * Only the set watches its bell, and it wakes one waiter for each signal. A wake is a hint, and the
+ * waiter takes the signal itself. The bell rings until one has, so a hint that goes unused is
+ * given to the next waiter after the next poll.
+ */
+#include <weft/signal.h>
+
+#include "backend/watch.h"
+#include "core/lifetime.h"
+#include "os/signal_handler.h"
+#include "sync/select.h"
+#include <stdarg.h>
+#include <stdlib.h>
+
+struct weft_signals {
+    weft__signal_inbox inbox;
+    /* For the reading end of the inbox's bell. */
+    weft__handle handle;
+    weft__lifetime lifetime;
+    int last_taken;
+    /* Tasks and arms. While there are any, `watcher` waits for the handle on `watching_loop`. */
+    weft__list waiters;
+    weft__waiter watcher;
+    weft_loop *watching_loop;
+};
+
+static void check_process(const weft_signals *set, const char *caller) {
+    if (weft__signal_inbox_is_inherited(&set->inbox))
+        weft__fatal(caller, "the set was opened before a fork, and gets only the parent's signals",
+                    "");
+}
+
+static bool can_be_awaited(int number) {
+    switch (number) {
+    case SIGABRT:
+    case SIGBUS:
+    case SIGFPE:
+    case SIGILL:
+    case SIGKILL:
+    case SIGSEGV:
+    case SIGSTOP:
+    case SIGSYS:
+    case SIGTRAP:
+        return false;
+    default:
+        return number > 0 && number < WEFT__SIGNAL_LIMIT;
+    }
+}
+
+int weft_signals_add(weft_signals *set, int number) {
+    check_process(set, "weft_signals_add");
+    return can_be_awaited(number) ? weft__signal_inbox_want(&set->inbox, number) : -EINVAL;
+}
+
+int weft__signals_open(weft_signals **out, ...) {
+    *out = NULL;
+    weft_signals *set = calloc(1, sizeof *set);
+    int error = set ? weft__wakeup_open(&set->inbox.wakeup) : -ENOMEM;
+    if (error < 0) {
+        free(set);
+        return error;
+    }
+    set->handle.fd = set->inbox.wakeup.read_end;
+    weft__signal_inbox_join(&set->inbox);
+
+    va_list numbers;
+    va_start(numbers, out);
+    for (int number; error == 0 && (number = va_arg(numbers, int)) != WEFT__NO_MORE_SIGNALS;)
+        error = weft_signals_add(set, number);
+    va_end(numbers);
+    if (error < 0)
+        weft_signals_close(set);
+    else
+        *out = set;
+    return error;
+}
+
+void weft_signals_close(weft_signals *set) {
+    if (!set)
+        return;
+    bool is_unused = weft__lifetime_close(&set->lifetime);
+    weft__signal_inbox_leave(&set->inbox);
+    weft__handle_release(&set->handle);
+    weft__wakeup_close(&set->inbox.wakeup);
+    if (is_unused)
+        free(set);
+}
+
+/* The signal whose turn it is, or 0. Starting after the last keeps a flood from hiding others. */
+static int next_arrived(const weft_signals *set) {
+    for (int i = 1; i <= WEFT__SIGNAL_LIMIT; i++) {
+        int number = (set->last_taken + i) % WEFT__SIGNAL_LIMIT;
+        if (set->inbox.arrived[number])
+            return number;
+    }
+    return 0;
+}
+
+/* Returns a signal's number, or -EAGAIN. */
+static int take(weft_signals *set) {
+    weft__wakeup_clear(&set->inbox.wakeup);
+    int number = next_arrived(set);
+    if (number == 0)
+        return -EAGAIN;
+    set->inbox.arrived[number] = false;
+    set->last_taken = number;
+    /* The silenced ring may have been another waiter's too. */
+    if (next_arrived(set) != 0)
+        weft__wakeup_signal(&set->inbox.wakeup);
+    return number;
+}
+
+static void bell_rang(weft__waiter *watcher, int result);
+
+/* If it gives 0, a waiter must be in `waiters` or join them. */
+static int watch(weft_signals *set, weft_loop *loop) {
+    static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = bell_rang};
+    if (set->watching_loop)
+        return set->watching_loop == loop ? 0 : -EBUSY;
+    int error = weft__handle_watch(loop, &set->handle, WEFT__INPUT, &set->watcher);
+    if (error == 0) {
+        set->watcher.kind = &watching;
+        set->watching_loop = loop;
+    }
+    return error;
+}
+
+/* Must follow whenever a waiter has left `waiters` unwoken. */
+static void review_watch(weft_signals *set) {
+    weft_loop *loop = set->watching_loop;
+    if (!loop || !weft__list_empty(&set->waiters))
+        return;
+    set->watching_loop = NULL;
+    weft__list_remove(&set->watcher.node);
+    weft__watcher_left(loop, set->handle.fd);
+}
+
+static void hint_waiters(weft_signals *set) {
+    int count = 0;
+    for (int number = 1; number < WEFT__SIGNAL_LIMIT; number++)
+        count += set->inbox.arrived[number];
+    /* A ring whose signal has been taken needs a waiter too, to silence it. */
+    do
+        weft__wake(weft__first_waiter(&set->waiters), 0);
+    while (--count > 0 && !weft__list_empty(&set->waiters));
+}
+
+static void bell_rang(weft__waiter *watcher, int result) {
+    weft_signals *set = WEFT__CONTAINER(watcher, weft_signals, watcher);
+    weft_loop *loop = set->watching_loop;
+    set->watching_loop = NULL;
+    if (result == 0)
+        hint_waiters(set);
+    if (result == 0 && !weft__list_empty(&set->waiters))
+        result = watch(set, loop);
+    if (result < 0)
+        weft__wake_all(&set->waiters, result);
+}
+
+static void cancel_wait(weft__waiter *waiter) {
+    weft__wake(waiter, -ECANCELED);
+    review_watch(waiter->data);
+}
+
+static int wait_for_hint(weft_signals *set) {
+    static const weft__wait_kind waiting = {.name = "weft_signals_next", .cancel = cancel_wait};
+    int error = watch(set, weft__current.loop);
+    return error < 0 ? error : weft__park(&set->waiters, &waiting, set);
+}
+
+WEFT_FRAME(int, weft_signals_next) {
+    weft_signals *set;
+};
+
+int weft_signals_next(weft_signals *set) {
+    return WEFT_START(weft_signals_next, set);
+}
+
+WEFT_BEGIN(weft_signals_next, f)
+    int result;
+    check_process(f->set, "weft_signals_next");
+    weft__call_begin(&f->set->lifetime);
+    /* Giving way comes first, so that no close can fall between taking a signal and returning. */
+    WEFT_AWAIT(weft__pace());
+    result = weft__loop_wait_error();
+    while (result == 0 && !f->set->lifetime.closed) {
+        /* A call that lost a race after its hint must leave the signal. */
+        result = weft__cancelled() ? -ECANCELED : take(f->set);
+        if (result == -EAGAIN)
+            WEFT_AWAIT_TO(result, wait_for_hint(f->set));
+    }
+    if (f->set->lifetime.closed)
+        result = -EBADF;
+    if (weft__call_end(&f->set->lifetime))
+        free(f->set);
+    WEFT_RETURN(result);
+WEFT_END
+
+static bool has_arrived(const weft__arm *arm) {
+    return next_arrived(arm->object) != 0;
+}
+
+static int take_for_arm(const weft__arm *arm) {
+    int number = take(arm->object);
+    if (number < 0)
+        return number;
+    if (arm->extra)
+        *(int *)arm->extra = number;
+    return 0;
+}
+
+static int enlist(weft__arm *arm, weft_loop *loop) {
+    weft_signals *set = arm->object;
+    int error = watch(set, loop);
+    if (error == 0)
+        weft__list_append(&set->waiters, &arm->waiter.node);
+    return error;
+}
+
+static void withdraw(weft__arm *arm, weft_loop *loop) {
+    (void)loop;
+    review_watch(arm->object);
+}
+
+static weft__lifetime *lifetime_of(const weft__arm *arm) {
+    return &((weft_signals *)arm->object)->lifetime;
+}
+
+weft_arm weft_on_signal(weft_signals *set, int *number) {
+    static const weft__arm_kind kind = {.is_ready = has_arrived,
+                                        .perform = take_for_arm,
+                                        .enlist = enlist,
+                                        .withdraw = withdraw,
+                                        .lifetime = lifetime_of};
+    if (!set)
+        return weft__arm_wrap((weft__arm){0});
+    check_process(set, "weft_on_signal");
+    return weft__arm_wrap((weft__arm){.kind = &kind, .object = set, .extra = number});
+}

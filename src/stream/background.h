@@ -1,0 +1,19 @@
+/* The tasks that streams start for themselves. */
+#ifndef WEFT_STREAM_BACKGROUND_H
+#define WEFT_STREAM_BACKGROUND_H
+
+#include "core/guard.h"
+#include "core/runtime.h"
+
+typedef struct weft__background {
+    weft__extension extension;
+    /* It is cancelled once the program's tasks have ended. */
+    weft__group tasks;
+    /* These are told in the child of a fork, if the loop's bell is open. */
+    weft__list fork_guards;
+} weft__background;
+
+/* Returns NULL for lack of memory. It needs no task. */
+weft__background *weft__background_of(weft_loop *loop);
+
+#endif

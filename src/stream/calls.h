@@ -1,0 +1,131 @@
+/* What the public calls on streams share. Kinds of stream need only stream.h. */
+#ifndef WEFT_STREAM_CALLS_H
+#define WEFT_STREAM_CALLS_H
+
+#include "stream/buffer.h"
+#include "stream/stream.h"
+
+/* Each counts a call and takes a turn, as `weft__lock_take`. The stream may be closed by then. */
+int weft__stream_begin_read(weft_stream *stream);
+int weft__stream_begin_write(weft_stream *stream);
+
+/* Ends a call, and may free the stream. Returns `result`, or -EBADF if the stream is closed. */
+ssize_t weft__stream_end_call(weft_stream *stream, ssize_t result);
+
+/* The same for a call that got its turn, which it passes on. */
+static inline ssize_t weft__stream_end_locked_call(weft_stream *stream, weft__call_lock *turn,
+                                                   ssize_t result) {
+    weft__lock_pass(turn);
+    return weft__stream_end_call(stream, result);
+}
+
+/* Whether a call that does not wait may do without being counted and without taking `turn`. */
+static inline bool weft__stream_is_free(weft_stream *stream, const weft__call_lock *turn) {
+    weft__lifetime_use(&stream->lifetime);
+    return weft__lock_is_free(turn);
+}
+
+/* Whether the path without frames is open. */
+static inline bool weft__stream_can_try(weft_stream *stream, const weft__call_lock *turn,
+                                        weft__direction direction) {
+    return weft__stream_is_free(stream, turn) && stream->handle &&
+           weft__worth_attempting(stream->handle, direction);
+}
+
+/* Lets a close reach a call that waits for something other than the stream. */
+typedef struct weft__close_guard {
+    weft__guard guard;
+    weft__scope *scope;
+} weft__close_guard;
+
+/* Until the guard is removed, closing `stream` cancels `scope`. */
+void weft__stream_guard(weft_stream *stream, weft__close_guard *guard, weft__scope *scope);
+
+/* Finishes the close of a stream whose last call has ended, and frees it: now, or once its output
+ * is written. */
+void weft__stream_dispose(weft_stream *stream);
+
+/* Whether the running task is writing the rest of a closed layer's output to the streams beneath.
+ * Those then append what they are given, since nothing can be waited for. */
+static inline bool weft__is_writing_rest(void) {
+    return weft__current.loop->writes_rest;
+}
+
+/* What follows, up to the output, is for whoever has the turn to read. */
+
+enum {
+    WEFT__END = 1
+};
+
+/* Whether a read has a result without asking the kind. */
+static inline bool weft__input_is_ready(const weft_stream *stream) {
+    return stream->input || stream->read_outcome != 0;
+}
+
+/* That result. */
+ssize_t weft__input_take(weft_stream *stream, void *buffer, size_t size);
+
+/* Must be told of each byte that leaves the input. */
+static inline void weft__input_taken(weft_stream *stream, size_t count) {
+    if (stream->kind->taken)
+        stream->kind->taken(stream, count);
+}
+
+/* Drops `count` bytes, and gives the buffer back if that leaves none. */
+void weft__input_drop(weft_stream *stream, size_t count);
+
+/* How far the kind's position is ahead of what the stream's readers have taken. */
+static inline size_t weft__input_held(const weft_stream *stream) {
+    return weft__buffer_held(stream->input);
+}
+
+/* Forgets all that was read ahead, an end or an error too, as after a seek. */
+static inline void weft__input_discard(weft_stream *stream) {
+    weft__input_drop(stream, weft__input_held(stream));
+    stream->read_outcome = 0;
+}
+
+/* For the result of a fill, or 0 if none was needed. A racer that has lost must take nothing, so it
+ * gets -ECANCELED, and an end or an error is kept for the next read. */
+int weft__input_unless_lost(weft_stream *stream, int outcome);
+
+/* Adds at least one byte to the input, and spends the budget. Gives 0; WEFT__END; or an error,
+ * which is -EBADF if the stream is closed. It may suspend. */
+int weft__input_fill(weft_stream *stream);
+
+/* Lends the turn to a task of `loop` that fills the input of a stream with no handle, for as long
+ * as an arm is first in the queue. Returns 0, or an error with the turn still the caller's. */
+int weft__read_ahead_start(weft_stream *stream, weft_loop *loop);
+
+/* Is to be told when an arm has left the queue. It does not touch the tree of scopes. */
+void weft__read_ahead_review(weft_stream *stream);
+
+/* The rest is for whoever has the turn to write. */
+
+/* The kind's `write`, unless the stream is closed. */
+ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size);
+
+/* Clears the way for a write: writes what has been appended so far. Gives 0 or an error, and may
+ * suspend. */
+int weft__output_flush(weft_stream *stream);
+
+/* The same with `try_write`, for no task. It gives -EAGAIN if some is left. */
+int weft__output_try_flush(weft_stream *stream);
+
+/* Follows the last write of a call: the kind's `flush`, if it has one and the stream is open. */
+static inline int weft__output_push(weft_stream *stream) {
+    return stream->kind->flush && !stream->lifetime.closed && !weft__is_writing_rest()
+               ? stream->kind->flush(stream)
+               : 0;
+}
+
+/* The oldest stretch of the unflushed output, of which there must be some. */
+const char *weft__output_oldest(const weft_stream *stream, size_t *size);
+
+/* Drops `count` bytes of that stretch. */
+void weft__output_drop(weft_stream *stream, size_t count);
+
+/* Frees the unflushed output. */
+void weft__output_discard(weft_stream *stream);
+
+#endif

@@ -1,0 +1,80 @@
+/* Copying one stream to another. Bytes leave the source's buffer only once they are written. */
+#include "stream/calls.h"
+
+#include "core/scope.h"
+#include <limits.h>
+
+WEFT_FRAME(ssize_t, weft_copy) {
+    weft_stream *to;
+    weft_stream *from;
+    size_t limit;
+    size_t *report;
+    size_t copied;
+    bool is_reader;
+    bool is_writer;
+    /* Closing one stream has to end a wait for the other. */
+    weft__scope scope;
+    weft__close_guard guards[2];
+};
+
+ssize_t weft_copy(weft_stream *to, weft_stream *from) {
+    return WEFT_START(weft_copy, to, from, SIZE_MAX);
+}
+
+ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit, size_t *copied) {
+    return WEFT_START(weft_copy, to, from, weft__smaller(limit, SSIZE_MAX), copied);
+}
+
+static ssize_t write_input(weft_stream *to, weft__buffer *input, size_t limit) {
+    return weft__output_write(to, weft__buffer_first(input),
+                              weft__smaller(limit, weft__buffer_held(input)));
+}
+
+WEFT_BEGIN(weft_copy, f)
+    static const weft__wait_kind waiting = {.name = "weft_copy", .cancel = weft__wake_cancelled};
+    ssize_t result;
+    if (f->report)
+        *f->report = 0;
+    weft__call_begin(&f->from->lifetime);
+    weft__call_begin(&f->to->lifetime);
+    weft__scope_enter(&f->scope, "weft_copy");
+    weft__stream_guard(f->from, &f->guards[0], &f->scope);
+    weft__stream_guard(f->to, &f->guards[1], &f->scope);
+
+    WEFT_AWAIT_TO(result, weft__lock_take(&f->from->reading, &waiting));
+    f->is_reader = result == 0;
+    if (f->is_reader) {
+        WEFT_AWAIT_TO(result, weft__lock_take(&f->to->writing, &waiting));
+        f->is_writer = result == 0;
+    }
+    if (f->is_writer)
+        WEFT_AWAIT_TO(result, weft__output_flush(f->to));
+    while (result == 0) {
+        if (!f->from->input || f->copied == f->limit) {
+            WEFT_AWAIT_TO(result, weft__output_push(f->to));
+            if (result == 0 && f->copied == f->limit)
+                result = WEFT__END;
+            else if (result == 0)
+                WEFT_AWAIT_TO(result, weft__input_fill(f->from));
+            continue;
+        }
+        WEFT_AWAIT_TO(result, write_input(f->to, f->from->input, f->limit - f->copied));
+        if (result > 0) {
+            weft__input_drop(f->from, (size_t)result);
+            f->copied = weft__smaller(f->copied + (size_t)result, SSIZE_MAX);
+            if (f->report)
+                *f->report = f->copied;
+            WEFT_AWAIT_TO(result, weft__finish(0));
+        }
+    }
+
+    weft__guard_remove(&f->guards[1].guard);
+    weft__guard_remove(&f->guards[0].guard);
+    weft__scope_leave(&f->scope, "weft_copy");
+    if (f->is_writer)
+        weft__lock_pass(&f->to->writing);
+    if (f->is_reader)
+        weft__lock_pass(&f->from->reading);
+    result = weft__stream_end_call(f->to, result == WEFT__END ? (ssize_t)f->copied : result);
+    WEFT_RETURN(weft__stream_end_call(f->from, result));
+WEFT_END

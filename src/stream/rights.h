@@ -1,0 +1,18 @@
+/* The descriptors that come with a Unix socket's bytes, kept for as long as those are in its
+ * buffer. */
+#ifndef WEFT_STREAM_RIGHTS_H
+#define WEFT_STREAM_RIGHTS_H
+
+#include "stream/handle_stream.h"
+
+/* As `try_read`, for bytes that go to the end of the stream's buffer. */
+ssize_t weft__rights_fill(weft__socket *socket, void *buffer, size_t size);
+
+/* As `weft_read_fds`, for whoever has the turn. It gives -EAGAIN rather than wait. */
+ssize_t weft__rights_read(weft__socket *socket, void *buffer, size_t size, int *fds, size_t room,
+                          size_t *count);
+
+/* Moves past `count` bytes of the buffer, and closes the descriptors that came with them alone. */
+void weft__rights_pass(weft__socket *socket, size_t count);
+
+#endif

@@ -1,0 +1,93 @@
+/* What a kind of stream provides. Turns, buffers, whole writes and closing under a call are done
+ * for it. */
+#ifndef WEFT_STREAM_STREAM_H
+#define WEFT_STREAM_STREAM_H
+
+#include "backend/op.h"
+#include "core/lifetime.h"
+#include "sync/call_lock.h"
+#include <weft/stream.h>
+
+/* A stream has at most one call in each direction under way, none with a size of zero, and none
+ * that starts after `close`. */
+typedef struct weft__stream_kind {
+    /* Each does what `read` or `write` would if that takes no waiting, and otherwise gives -EAGAIN.
+     * They need no task. Only a stream with a handle has them. */
+    ssize_t (*try_read)(weft_stream *stream, void *buffer, size_t size);
+    ssize_t (*try_write)(weft_stream *stream, const void *buffer, size_t size);
+
+    /* As `weft_read`, `weft_write_some` and `weft_shutdown`. */
+    weft_async ssize_t (*read)(weft_stream *stream, void *buffer, size_t size);
+    weft_async ssize_t (*write)(weft_stream *stream, const void *buffer, size_t size);
+    weft_async int (*shutdown)(weft_stream *stream);
+
+    /* Makes the calls under way return soon, with any result, and releases the handle. */
+    void (*close)(weft_stream *stream);
+    /* Follows `close`, once they have. */
+    void (*free)(weft_stream *stream);
+
+    /* The rest may be NULL. */
+
+    /* As `weft_stream_fd`, which otherwise gives the handle's descriptor, or -ENOTSUP. */
+    int (*fd)(weft_stream *stream);
+    /* As `write`, for at most IOV_MAX pieces of INT_MAX bytes in all. The first is not empty. */
+    weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
+    /* Sends on what `write` has taken and held back. Only for a stream with no handle. */
+    weft_async int (*flush)(weft_stream *stream);
+    /* As `try_read`, for the stream's own buffer. */
+    ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
+    /* Is told that readers have taken `count` bytes out of that buffer. */
+    void (*taken)(weft_stream *stream, size_t count);
+    /* For a stream with no handle that is closed with output left: writes that now, with no task.
+     * Returns false if calls under way have to end first. */
+    bool (*write_rest)(weft_stream *stream);
+
+    /* It has no peer whom a failed write leaves with half a message. */
+    bool outlives_errors;
+    /* The end of its input is no sign that a last line was cut off. */
+    bool ends_lines;
+} weft__stream_kind;
+
+/* How a stream is closed. */
+typedef enum weft__manner {
+    WEFT__PLAINLY,
+    WEFT__GRACEFULLY,
+    /* Its output is cut short: a TCP peer gets a reset, and any other what there is. */
+    WEFT__CUT_SHORT,
+    WEFT__ABRUPTLY,
+} weft__manner;
+
+/* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
+struct weft_stream {
+    /* Its address also tells the kinds apart. */
+    const weft__stream_kind *kind;
+    /* Its readiness tells when `try_read` and `try_write` are worth another call. May be NULL. */
+    weft__handle *handle;
+    weft__call_lock reading;
+    weft__call_lock writing;
+    weft__lifetime lifetime;
+    /* Bytes that were read and not taken yet. Between reads it is NULL rather than empty. */
+    struct weft__buffer *input;
+    /* The newest of a ring of buffers, none empty, with the bytes that were appended; or NULL. */
+    struct weft__buffer *output;
+    /* The task that is reading for a select, once it has started. */
+    struct weft__read_ahead *read_ahead;
+    uint32_t unflushed;
+    /* What that task got instead of bytes, for the next read: an error, WEFT__END or 0. */
+    int16_t read_outcome;
+    /* What all writes give once the output has a hole or has ended, or 0. */
+    int16_t write_error;
+    /* It was made of this one of the descriptors 0, 1 and 2, which stays open beside its own. */
+    bool is_standard : 1;
+    unsigned standard_fd : 2;
+    /* It has been closed, but its kind's `close` waits for the output to be written. */
+    bool is_closing : 1;
+    /* A `weft__manner`. */
+    unsigned manner : 2;
+    /* Its kind has taken bytes since its last flush. */
+    bool holds_output : 1;
+    /* The turn to read is lent to a task that reads for a select. */
+    bool is_reading_ahead : 1;
+};
+
+#endif

@@ -1,0 +1,36 @@
+/* What a generator shares with a coroutine, which is one with a loop of its own. */
+#ifndef WEFT_SYNC_GENERATOR_H
+#define WEFT_SYNC_GENERATOR_H
+
+#include "core/wait.h"
+#include <weft/generator.h>
+
+struct weft_generator {
+    weft__group tasks;
+    /* The captured call, until it starts. */
+    weft__frame *call;
+    size_t item_size;
+    /* Each consumer's data is where it wants an item, or NULL to drop it. */
+    weft__list consumers;
+    /* Emitters whose item, their data, has found no consumer yet; and those whose item has gone. */
+    weft__list offering;
+    weft__list resting;
+    /* The task that was last lent an item, until it ends. `loan` waits for that in `loans`. */
+    weft__task *borrower;
+    weft__waiter loan;
+    /* The borrower may still be using the item, so its emitter rests and no other is handed over.
+     */
+    bool is_lent;
+    long result;
+    bool has_ended;
+};
+
+/* Starts the call on `loop`, unless it has started. */
+void weft__generator_start(weft_generator *self, weft_loop *loop);
+
+/* Takes an item that is on offer for `task`, or for a driver if that is NULL, into `item` unless
+ * that is NULL, or gives -EPIPE at the end. Otherwise sets the generator going and gives -EAGAIN.
+ */
+int weft__generator_poll(weft_generator *self, weft__task *task, void *item);
+
+#endif
