@@ -7,9 +7,9 @@ target_compile_definitions(io_fixture PRIVATE _GNU_SOURCE)
 target_link_options(io_fixture INTERFACE LINKER:--wrap=weft__os_rough_now)
 
 foreach(topic appended cancel descriptor forks losers refusals ties)
-  weft_add_test(io_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
+  weft_add_test(backend_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
 endforeach()
-weft_add_long_run(io_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
+weft_add_long_run(backend_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 
 # spy.c stands between the library and these.
 set(wrapped accept4 enter_test epoll_ctl malloc recv send socket syscall weft__frame_new
@@ -18,19 +18,19 @@ list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 # Its reference is weak, for builds without liburing, and would not pull the function in.
 list(APPEND wrapped -Wl,--undefined=weft__io_uring_prepare)
 foreach(topic close fairness socket stream)
-  weft_add_test(io_${topic} ${topic}.c spy.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
+  weft_add_test(backend_${topic} ${topic}.c spy.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 endforeach()
 
 if(epoll IN_LIST WEFT_TEST_BACKENDS)
-  weft_add_test(io_epoll epoll.c spy.c ENVIRONMENT WEFT_BACKEND=epoll
+  weft_add_test(backend_epoll epoll.c spy.c ENVIRONMENT WEFT_BACKEND=epoll
                 LIBRARIES io_fixture ${wrapped})
 endif()
 if(io_uring IN_LIST WEFT_TEST_BACKENDS)
   set(wrapped queue_init_params submit_and_get_events submit_and_wait)
   list(TRANSFORM wrapped PREPEND "-Wl,--wrap=io_uring_")
-  weft_add_test(io_uring io_uring.c LIBRARIES io_fixture ${wrapped})
+  weft_add_test(backend_io_uring io_uring.c LIBRARIES io_fixture ${wrapped})
 endif()
 
-weft_add_python_test(io_echo test_echo.py EACH_BACKEND ENVIRONMENT
+weft_add_python_test(backend_echo test_echo.py EACH_BACKEND ENVIRONMENT
   "ECHO=$<TARGET_FILE:echo_asan>"
   "ECHO_LOAD=$<TARGET_FILE:echo_load_asan>")

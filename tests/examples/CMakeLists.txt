@@ -1,19 +1,19 @@
-weft_add_test(example_order order.c "${PROJECT_SOURCE_DIR}/examples/order/fulfil.c"
+weft_add_test(examples_order order.c "${PROJECT_SOURCE_DIR}/examples/order/fulfil.c"
               BUILDS asan plain OPTIONS "-I${PROJECT_SOURCE_DIR}/examples")
 
 foreach(program order tree workers)
   weft_add_sanitized_program(${program})
 endforeach()
-weft_add_python_test(example_programs test_programs.py ENVIRONMENT
+weft_add_python_test(examples_programs test_programs.py ENVIRONMENT
   "ORDER=$<TARGET_FILE:order_asan>"
   "TREE=$<TARGET_FILE:tree_asan>"
   "WORKERS=$<TARGET_FILE:workers_asan>")
 
 weft_add_sanitized_program(kv)
-weft_add_python_test(example_kv test_kv.py EACH_BACKEND ENVIRONMENT "KV=$<TARGET_FILE:kv_asan>")
+weft_add_python_test(examples_kv test_kv.py EACH_BACKEND ENVIRONMENT "KV=$<TARGET_FILE:kv_asan>")
 
 if(TARGET links)
   weft_add_sanitized_program(links)
-  weft_add_python_test(example_links test_links.py EACH_BACKEND ENVIRONMENT
+  weft_add_python_test(examples_links test_links.py EACH_BACKEND ENVIRONMENT
     "LINKS=$<TARGET_FILE:links_asan>")
 endif()

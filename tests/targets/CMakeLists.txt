@@ -34,8 +34,8 @@ function(weft_add_test name)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${tests}")
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
   target_compile_options(${name} PRIVATE ${arg_OPTIONS})
-  # file_large_offsets stands for a program that does not ask for them.
-  if(WEFT_LARGE_FILES AND NOT name STREQUAL file_large_offsets)
+  # fs_large_offsets stands for a program that does not ask for them.
+  if(WEFT_LARGE_FILES AND NOT name STREQUAL fs_large_offsets)
     target_compile_definitions(${name} PRIVATE ${WEFT_LARGE_FILES})
     wrap_large_file_calls(${name})
   endif()
@@ -53,11 +53,11 @@ foreach(unused weft_add_long_run weft_add_python_test weft_add_sanitized_program
 endforeach()
 
 add_custom_target(target_tests)
-foreach(folder support core sync backend portable stream net fs process thread)
+foreach(folder support core sync os backend portable stream net fs process thread)
   add_subdirectory("${tests}/${folder}" ${folder})
 endforeach()
 
 # These count allocations, so they need the library to keep no spares, as under AddressSanitizer.
-foreach(test buffer_arms buffer_writing)
+foreach(test stream_arms stream_writing)
   target_link_options(${test} PRIVATE LINKER:--defsym=__asan_init=main)
 endforeach()

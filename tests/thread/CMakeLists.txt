@@ -24,8 +24,6 @@ thread_test(wakes)
 # The sanitisers' own locks do not survive a fork among busy threads.
 weft_add_test(thread_inherited inherited.c fixture.c ../support/child.c BUILDS plain
               LIBRARIES io_fixture)
-weft_add_test(thread_quota quota.c
-              LIBRARIES -Wl,--wrap=fopen,--wrap=fopen64,--wrap=sched_getaffinity)
 weft_add_test(thread_misuse misuse.c ../support/child.c)
 weft_add_test(thread_streams streams.c ../support/child.c EACH_BACKEND BUILDS asan tsan
               LIBRARIES io_fixture)

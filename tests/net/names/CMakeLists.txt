@@ -24,10 +24,10 @@ function(add_names_test topic)
   list(TRANSFORM arg_WRAP PREPEND "-Wl,--wrap=")
   set(common ${topic}.c EACH_BACKEND LABELS namespaces
              LIBRARIES io_fixture names_fixture ${arg_WRAP})
-  weft_add_test(names_${topic} ${common} BUILDS asan ${arg_BUILDS}
+  weft_add_test(net_names_${topic} ${common} BUILDS asan ${arg_BUILDS}
                 OPTIONS $<$<BOOL:${has_cares}>:-DWEFT_HAVE_CARES>)
   if(has_cares AND arg_ALSO_WITHOUT_CARES)
-    weft_add_test(names_${topic}_no_cares ${common} names_no_cares)
+    weft_add_test(net_names_${topic}_no_cares ${common} names_no_cares)
   endif()
 endfunction()
 

@@ -1,5 +1,5 @@
 /* Terminals, on both sides of a pseudo-terminal. */
-#include "files.h"
+#include "fs/files.h"
 
 #include <pthread.h>
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
 /* Pipes, FIFOs, and streams of other descriptors. */
-#include "files.h"
+#include "fs/files.h"
 
 #include <sys/eventfd.h>
 #include <sys/socket.h>

@@ -1,5 +1,5 @@
 /* The standard streams, whatever they are. */
-#include "files.h"
+#include "fs/files.h"
 
 #include <sys/socket.h>
 
