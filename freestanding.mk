@@ -6,7 +6,8 @@ WEFT_BUILD ?= weft-build
 WEFT_LIBRARY = $(WEFT_BUILD)/libweft_freestanding.a
 WEFT_CPPFLAGS = -DWEFT_FREESTANDING -I$(WEFT_ROOT)/include
 
-weft_sources := $(wildcard $(patsubst %,$(WEFT_ROOT)/src/%/*.c,core sync os/freestanding))
+weft_sources := $(WEFT_ROOT)/src/main.c \
+    $(wildcard $(patsubst %,$(WEFT_ROOT)/src/%/*.c,core sync os/freestanding))
 weft_objects := $(weft_sources:$(WEFT_ROOT)/src/%.c=$(WEFT_BUILD)/%.o)
 weft_default_goal := $(.DEFAULT_GOAL)
 

@@ -4,7 +4,8 @@ include_guard(GLOBAL)
 
 function(_weft_add_freestanding)
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
-  file(GLOB sources CONFIGURE_DEPENDS "${root}/src/core/*.c" "${root}/src/sync/*.c"
+  file(GLOB sources CONFIGURE_DEPENDS "${root}/src/main.c" "${root}/src/core/*.c"
+       "${root}/src/sync/*.c"
        "${root}/src/os/freestanding/*.c")
   add_library(weft_freestanding STATIC ${sources})
   target_include_directories(weft_freestanding PUBLIC "${root}/include" PRIVATE "${root}/src")

@@ -48,6 +48,7 @@
 #include <weft/resolve.h>
 #include <weft/shared_channel.h>
 #include <weft/signal.h>
+#include <weft/sim.h>
 #include <weft/slow_task.h>
 #include <weft/socket.h>
 #include <weft/stream.h>

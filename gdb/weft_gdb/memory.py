@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     scope_sibling: int
     scope_children: int
     scope_tasks: int
-    scope_holds_off: int
+    scope_kind: int
     scope_cancelled: int
     task_wait_kind: int
     task_member: int
@@ -93,8 +93,11 @@ class Memory:
     def unsigned(self, address: int) -> int:
         return self._unpack("I", address)[0]
 
+    def byte(self, address: int) -> int:
+        return self._unpack("B", address)[0]
+
     def flag(self, address: int) -> bool:
-        return self._unpack("B", address)[0] != 0
+        return self.byte(address) != 0
 
     def text(self, address: int) -> str:
         if address not in self._texts:

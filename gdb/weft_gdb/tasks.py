@@ -72,7 +72,7 @@ def tasks_of(memory: Memory, loop: Loop) -> list[Task]:
     """The tasks of a loop, each before those of its groups."""
     layout = memory.layout
     root = loop.address + layout.loop_root
-    mark_of_group = memory.pointer(root + layout.scope_holds_off)
+    mark_of_group = memory.byte(root + layout.scope_kind)
     found: list[Task] = []
     seen = set()
     pending: list[tuple[int, int | None]] = [(loop.address + layout.loop_owned, None), (root, None)]
@@ -81,7 +81,7 @@ def tasks_of(memory: Memory, loop: Loop) -> list[Task]:
         inner_groups = []
         # Below a group, the scopes that are not groups form a chain for each task that has any.
         for top in [group, *memory.items(group + layout.scope_children, layout.scope_sibling)]:
-            if top != group and memory.pointer(top + layout.scope_holds_off) == mark_of_group:
+            if top != group and memory.byte(top + layout.scope_kind) == mark_of_group:
                 inner_groups.append((top, parent))
                 continue
             owner = parent
@@ -98,7 +98,7 @@ def tasks_of(memory: Memory, loop: Loop) -> list[Task]:
                 if scope == group:
                     continue
                 for child in memory.items(scope + layout.scope_children, layout.scope_sibling):
-                    is_group = memory.pointer(child + layout.scope_holds_off) == mark_of_group
+                    is_group = memory.byte(child + layout.scope_kind) == mark_of_group
                     (declared if is_group else scopes).append(child)
             inner_groups += [(each, owner) for each in declared]
         pending += [each for each in reversed(inner_groups) if each[0] not in seen]

@@ -110,6 +110,25 @@ WEFT__API weft_loop *weft_loop_current(void);
 /** @return what `weft_now` gives the tasks of `loop`, which differs only for a virtual clock. */
 WEFT__API int64_t weft_loop_now(const weft_loop *loop);
 
+#ifndef WEFT_FREESTANDING
+/**
+ * Keeps the virtual clock of `loop` from jumping, or lets it jump again. While it is paused, the
+ * loop waits for real I/O for as long as that takes, and no timeout comes in between.
+ *
+ * @return 0; -ENOTSUP unless the loop was made with `virtual_clock`.
+ */
+WEFT__API int weft_loop_pause_clock(weft_loop *loop, bool paused);
+
+/**
+ * Moves the virtual clock of `loop` on, paused or not. The timers that this makes due fire in order
+ * once the caller waits: after `await weft_sleep(0)`, their tasks have run.
+ *
+ * @return 0; -ENOTSUP unless the loop was made with `virtual_clock`; -EINVAL for a negative or
+ *         endless duration.
+ */
+WEFT__API int weft_loop_advance_clock(weft_loop *loop, int64_t duration);
+#endif
+
 WEFT__API int weft__run(const weft_loop_options *options, weft__frame *call);
 WEFT__API void weft__loop_spawn(weft_loop *loop, weft__frame *call);
 

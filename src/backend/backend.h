@@ -1,12 +1,22 @@
-/* The loop's link to the kernel, and the descriptors that it knows. op.h and watch.h are the two
- * ways to wait there. Neither spends the task's budget: the public call does. */
+/*
+ * The boundary: all that the layers above can do to a socket or a pipe. file.h, names.h, child.h
+ * and inherited.h have the rest.
+ *
+ * A `weft__system` makes handles and acts on them at once. The native one is chosen at link time,
+ * and the simulator stands in for it while a host runs. To wait takes a loop: see op.h and watch.h.
+ */
 #ifndef WEFT_BACKEND_BACKEND_H
 #define WEFT_BACKEND_BACKEND_H
 
 #include "core/runtime.h"
+#include "core/simulation.h"
+#include "os/address.h"
+#include <weft/socket.h>
+#include <weft/udp.h>
 
 typedef struct weft__reactor weft__reactor;
 typedef struct weft__op weft__op;
+typedef struct weft__system weft__system;
 
 typedef enum weft__direction {
     WEFT__INPUT,
@@ -14,42 +24,210 @@ typedef enum weft__direction {
     WEFT__DIRECTIONS
 } weft__direction;
 
-/* Owns a descriptor. It starts as `{.fd = fd}` and must not move once it is used. It belongs to no
- * loop: it joins a reactor when it first has to wait there, and may outlive that. */
+typedef enum weft__handle_kind {
+    /* It can only be watched, as a child's end or a set of signals is. */
+    WEFT__NOTIFIER,
+    WEFT__CONNECTION,
+    WEFT__LISTENER,
+    WEFT__DATAGRAMS,
+    /* Anything else that may have to be waited for: a pipe, a terminal or a device. */
+    WEFT__PIPE,
+    /* These two are never watched. See file.h. */
+    WEFT__DISK_FILE,
+    WEFT__FOLDER,
+} weft__handle_kind;
+
+/* What a handle is from its opening on. Any thread may read these. */
+enum {
+    /* No descriptor can come with the bytes of this connection, or of this listener's. */
+    WEFT__BYTES_ONLY = 1 << 0,
+    WEFT__IS_IPV6 = 1 << 1,
+    WEFT__READS = 1 << 2,
+    WEFT__WRITES = 1 << 3,
+    WEFT__IS_TERMINAL = 1 << 4,
+    /* Others have the same open file, so its flags and its position are theirs too. */
+    WEFT__IS_SHARED = 1 << 5,
+    /* It stands for one of the standard streams, which stays open beside it. */
+    WEFT__IS_STANDARD = 1 << 6,
+    /* For a pipe: a call is made only once it polls as ready. For a file: reads pass the cache. */
+    WEFT__MAY_BLOCK = 1 << 7,
+};
+
+/*
+ * An open socket, pipe or file. Its owner gives it room, zeroed until it is opened, and only
+ * src/backend touches its members. It belongs to no loop: it joins a reactor when it first has to
+ * wait there, may outlive that, and must not move from then on.
+ */
 typedef struct weft__handle {
+    const weft__system *system;
     weft__reactor *reactor;
     /* One at a time in each direction, since a completion queue would not keep several in order. */
     weft__op *submitted[WEFT__DIRECTIONS];
     weft__list watchers[WEFT__DIRECTIONS];
+    /* What its system knows it by. */
+    void *object;
     int fd;
     /* The back end's own mark of what it has asked the kernel to report, or 0. */
-    uint32_t armed[WEFT__DIRECTIONS];
-    /* The last system call left nothing to do, and no event has come since. It only saves system
-     * calls, so code that makes its own may leave it false. */
-    bool blocked[WEFT__DIRECTIONS];
-    /* A short read leaves nothing behind. The owner may set it for a new TCP socket that nobody
-     * else can reach, and the back end clears it once that stops being true. */
-    bool short_read_drains;
-    /* The owner sets it for a stream socket, whose `failure` then keeps the error that broke it. */
-    bool is_connection;
+    uint16_t armed[WEFT__DIRECTIONS];
+    /* The error that broke a connection, or 0. */
     int16_t failure;
-    /* Its calls are to end, though the descriptor may stay open for a while. */
-    bool is_closed;
-    /* Its watchers count as one of the poller's pending operations. */
-    bool watched;
+    uint8_t kind;
+    uint8_t traits;
+    /* The last attempt left nothing to do, and no report has come since. */
+    bool blocked[WEFT__DIRECTIONS];
+    /* A short read leaves nothing behind. It holds for a new TCP socket that no other code has. */
+    bool short_read_drains : 1;
+    bool is_open : 1;
+    /* Its calls are to end, though it may stay open for a while. */
+    bool is_closing : 1;
+    /* A pipe's output has been ended. */
+    bool is_shut : 1;
+    /* A listener's last attempt took a connection, which may have been the only one. */
+    bool has_accepted : 1;
+    /* Its watchers count as one of the reactor's expected events. */
+    bool watched : 1;
+    bool is_reporting : 1;
     /* The reactor made it for another's descriptor, and frees it once nobody watches. */
-    bool foreign;
+    bool is_borrowed : 1;
+    unsigned standard_fd : 2;
 } weft__handle;
+
+typedef enum weft__setting {
+    /* `value` is for receiving and `second` for sending. Zero leaves a buffer as it is. */
+    WEFT__BUFFERS,
+    WEFT__NAGLE,
+    WEFT__KEEP_ALIVE,
+    WEFT__RESET_ON_CLOSE,
+    /* The rest are for datagrams. This one connects to `address`, or disconnects for NULL. */
+    WEFT__PEER,
+    WEFT__BROADCAST,
+    WEFT__TTL,
+    WEFT__MULTICAST_TTL,
+    WEFT__MULTICAST_LOOP,
+    /* In these three, `value` is the index of an interface, or 0. The group is in `address`. */
+    WEFT__MULTICAST_INTERFACE,
+    WEFT__JOIN,
+    WEFT__LEAVE,
+} weft__setting;
+
+typedef struct weft__option {
+    weft__setting setting;
+    int value;
+    int second;
+    const weft_keep_alive *keep_alive;
+    const weft_address *address;
+    /* May be NULL. */
+    const weft_address *source;
+} weft__option;
+
+typedef enum weft__question {
+    /* A hang-up and an error count as ready. */
+    WEFT__IS_READABLE = WEFT__INPUT,
+    WEFT__IS_WRITABLE = WEFT__OUTPUT,
+    WEFT__RESETS_ON_CLOSE,
+    /* Whether it may be this process that reads what is written to a handle which is not TCP. To
+     * wait for that reader with the program standing still could take for ever. */
+    WEFT__MAY_READ_ITSELF,
+} weft__question;
+
+/* None of these waits or needs a loop. Each int is 0 or a negative errno value, and one that opens
+ * leaves `out` alone if it fails. Options are not NULL. */
+struct weft__system {
+    int (*listen)(weft__handle *out, const weft_address *at, const weft_listen_options *options);
+    /* A connection that awaits its WEFT__CONNECT. `source` is NULL, or of the peer's family. */
+    int (*open_client)(weft__handle *out, const weft_address *peer, const weft_address *source,
+                       const weft_connect_options *options);
+    int (*open_udp)(weft__handle *out, const weft_address *at, const weft_udp_options *options);
+    /* Two Unix connections, or a pipe whose first end reads. */
+    int (*open_pair)(weft__handle *first, weft__handle *second, weft__handle_kind kind);
+    /* Of a listener, which may be another thread's. */
+    int (*clone)(weft__handle *out, const weft__handle *listener);
+
+    /* Gives the operation's result, or what `weft__op_must_wait` recognises. */
+    int (*attempt)(weft__op *op);
+    int (*shutdown)(weft__handle *handle);
+    int (*set)(weft__handle *handle, const weft__option *option);
+    bool (*ask)(const weft__handle *handle, weft__question question);
+    /* A mapped IPv4 host is made plain. Gives -ENOTSOCK for a pipe. */
+    int (*address)(const weft__handle *handle, bool of_peer, weft_address *out);
+    /* Hands the descriptor to the program, or gives -ENOTSUP. */
+    int (*descriptor)(weft__handle *handle);
+    /* Of any kind. The handle has left its reactor. */
+    void (*close)(weft__handle *handle);
+};
+
+extern const weft__system weft__native;
+
+struct weft__file_op;
+struct weft__name_query;
+
+/* What `weft__simulated` points to. Files and names are apart from `weft__system`, so that a
+ * program which has only sockets links neither. */
+typedef struct weft__stand_in {
+    weft__simulation simulation;
+    const weft__system *system;
+    int (*file_call)(struct weft__file_op *op);
+    int (*name_call)(struct weft__name_query *query);
+} weft__stand_in;
+
+static inline const weft__stand_in *weft__current_stand_in(void) {
+    return (const weft__stand_in *)weft__simulated;
+}
+
+/* The system that opens handles for the calling code. */
+static inline const weft__system *weft__current_system(void) {
+    return WEFT__RARELY(weft__simulated) ? weft__current_stand_in()->system : &weft__native;
+}
+
+/* Simulated code must not reach a real handle, nor real code a simulated one. */
+static inline bool weft__handle_is_usable(const weft__handle *handle) {
+    return handle->system == weft__current_system();
+}
+
+static inline bool weft__handle_is(const weft__handle *handle, weft__handle_kind kind) {
+    return handle->kind == kind;
+}
+
+static inline bool weft__handle_has(const weft__handle *handle, unsigned trait) {
+    return handle->traits & trait;
+}
+
+static inline bool weft__handle_is_open(const weft__handle *handle) {
+    return handle->is_open;
+}
+
+/* Whether an attempt is known to be in vain until the loop has polled. */
+static inline bool weft__handle_is_blocked(const weft__handle *handle, weft__direction direction) {
+    return handle->blocked[direction];
+}
+
+/* While this is set, an operation that has waited for a report gives -EBADF. */
+static inline void weft__handle_set_closing(weft__handle *handle, bool is_closing) {
+    handle->is_closing = is_closing;
+}
+
+/* These five are the system's, for a handle that may be closed or unusable. */
+int weft__handle_shutdown(weft__handle *handle);
+int weft__handle_set(weft__handle *handle, weft__option option);
+bool weft__handle_ask(const weft__handle *handle, weft__question question);
+int weft__handle_address(const weft__handle *handle, bool of_peer, weft_address *out);
+int weft__handle_descriptor(const weft__handle *handle);
+
+/* Gives 0 for a TCP connection, and otherwise why it is none. */
+int weft__handle_check_tcp(const weft__handle *handle);
+
+/* The loop in whose reactor it is, or NULL. */
+weft_loop *weft__handle_loop(const weft__handle *handle);
+
+/* Wakes the watchers of `handle` with -EBADF, ends its operations and takes it out of its reactor.
+ * Needs no task and no loop. */
+void weft__handle_release(weft__handle *handle);
+
+/* Releases `handle`, and closes it if it is open. */
+void weft__handle_close(weft__handle *handle);
 
 /* Gives `loop` its reactor, unless it has one. Returns 0; -ENOTSUP in a coroutine, or if
  * WEFT_BACKEND names no available back end; or the system's error. */
 int weft__reactor_open(weft_loop *loop);
-
-/* Wakes the watchers of `handle` with -EBADF, ends its operations and takes it out of its reactor.
- * The kernel has let go of the descriptor on return. Needs no task and no loop. */
-void weft__handle_release(weft__handle *handle);
-
-/* Releases `handle` and closes its descriptor, unless that is negative. */
-void weft__handle_close(weft__handle *handle);
 
 #endif

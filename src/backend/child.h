@@ -1,5 +1,5 @@
 /* A child as the system sees it. Only this code reaps or signals one, so it knows whether the
- * process ID is still the child's. Nothing here needs a task. */
+ * process ID is still the child's. */
 #ifndef WEFT_BACKEND_CHILD_H
 #define WEFT_BACKEND_CHILD_H
 
@@ -10,7 +10,7 @@ typedef struct weft__child {
     pid_t pid;
     /* The process that spawned it. */
     pid_t parent;
-    /* Becomes readable about when the child ends. Its descriptor is negative if there is none. */
+    /* Becomes readable about when the child ends. It need not be open. */
     weft__handle exit;
     weft_exit_status status;
     bool leads_group;
@@ -21,8 +21,25 @@ typedef struct weft__child {
     bool lost;
 } weft__child;
 
-/* Takes charge of a child that has just been spawned. */
+enum {
+    WEFT__STANDARD_STREAMS = 3,
+    WEFT__MOST_EXTRA_DESCRIPTORS = 1024
+};
+
+/* Gives room for the parent's end of a pipe to the child's descriptor `target`, or NULL for lack of
+ * memory. Whoever gives it closes it, also after an error. */
+typedef weft__handle *weft__pipe_maker(void *context, int target, weft__handle_kind kind);
+
+/* Returns the new child's process ID, or an error of `weft_process_spawn`. */
+pid_t weft__launch(const char *const *argv, const weft_process_options *options,
+                   weft__pipe_maker *make_pipe, void *context);
+
+/* Takes charge of a child that has just been launched. */
 void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group);
+
+/* As `weft__handle_wait`, until about when the child ends. It alone here needs a task. Gives
+ * -EAGAIN if no event will come. */
+int weft__child_wait(weft__child *child);
 
 /* Whether this is a copy that came through a fork. Such a one can only be released. */
 bool weft__child_is_inherited(const weft__child *child);
@@ -33,6 +50,10 @@ bool weft__child_has_ended(weft__child *child);
 /* As `weft_process_kill` and `weft_process_kill_group`. */
 int weft__child_signal(weft__child *child, int number);
 int weft__child_signal_group(weft__child *child, int number);
+
+/* Each signals the child, and its group if it leads one. False if there is nothing to wait for. */
+bool weft__child_ask_to_stop(weft__child *child);
+bool weft__child_force_to_stop(weft__child *child);
 
 /* Closes its handle, and has the child reaped once it has ended. With `block`, waits for that. */
 void weft__child_release(weft__child *child, bool block);

@@ -1,67 +1,90 @@
-/* File operations, which run on the loop's pool of threads for them. */
+/* Operations on files, folders and paths. They block, so the layers above run them as jobs. */
 #ifndef WEFT_BACKEND_FILE_H
 #define WEFT_BACKEND_FILE_H
 
-#include <stdbool.h>
-#include <sys/stat.h>
+#include "backend/backend.h"
 #include <weft/file.h>
 
-/* Each is named for the system call whose arguments and result it has. */
+/* Each has the arguments and the result of the POSIX call that it is named for. */
 typedef enum weft__file_op_kind {
+    /* These three open `handle`, and give 0. The first never waits for a FIFO's other side, and the
+     * handle may be of any kind. The second takes the template at `into`. */
     WEFT__FILE_OPEN,
+    WEFT__FILE_MKSTEMP,
+    WEFT__FILE_OPENDIR,
+
+    /* These take `path`. */
+    WEFT__FILE_STAT,
+    WEFT__FILE_LSTAT,
+    WEFT__FILE_RENAME,
+    /* Of a file or an empty folder. */
+    WEFT__FILE_REMOVE,
+    WEFT__FILE_MKDIR,
+    WEFT__FILE_CHMOD,
+    /* These two store a string, and give its length or -ERANGE. */
+    WEFT__FILE_READLINK,
+    WEFT__FILE_REALPATH,
+    /* `path` is the target. */
+    WEFT__FILE_SYMLINK,
+
+    /* The rest take an open `handle`. This one closes it, whatever the result. */
     WEFT__FILE_CLOSE,
-    /* An offset of -1 means the descriptor's own position. */
+    /* Lets go of the file and its locks, although operations are under way. Those that have yet to
+     * start do no harm, and a close must still follow. It does not block. */
+    WEFT__FILE_ABANDON,
+    /* An offset of -1 means the handle's own position. */
     WEFT__FILE_READ,
     WEFT__FILE_WRITE,
-    /* Of `size` pieces at `from`, and only at the descriptor's own position. */
+    /* Reads only what is in memory, and does not block. Gives -EAGAIN if the first byte is not, and
+     * another error where the system cannot tell. */
+    WEFT__FILE_READ_CACHED,
+    /* Of `size` pieces at `from`, and only at the handle's own position. */
     WEFT__FILE_WRITEV,
     WEFT__FILE_FSYNC,
     WEFT__FILE_FDATASYNC,
-    /* Of `path`, with the flags of fstatat; or of `fd`, if `path` is NULL. */
-    WEFT__FILE_STAT,
-    WEFT__FILE_RENAME,
-    /* With the flags of unlinkat. */
-    WEFT__FILE_UNLINK,
-    WEFT__FILE_MKDIR,
-    WEFT__FILE_CHMOD,
+    /* Of a handle of any kind. */
+    WEFT__FILE_FSTAT,
     /* The size is in `offset`. */
     WEFT__FILE_FTRUNCATE,
     /* From where `flags` says. The new position replaces `offset`. */
     WEFT__FILE_LSEEK,
-    /* Of the template at `into`. */
-    WEFT__FILE_MKSTEMP,
-    /* These two store a string, and give its length or -ERANGE. */
-    WEFT__FILE_READLINK,
-    WEFT__FILE_REALPATH,
-    WEFT__FILE_SYMLINK,
+    /* Stores the next entry but `.` and `..` in `entry`, whose name lasts until the next call, and
+     * gives 1; or 0 at the end. */
+    WEFT__FILE_READDIR,
 } weft__file_op_kind;
+
+enum {
+    /* The longest name that an entry can have, with its terminator. */
+    WEFT__ENTRY_NAME_SIZE = 4096
+};
 
 typedef struct weft__file_op {
     weft__file_op_kind kind;
-    int fd;
     int flags;
-    mode_t mode;
+    unsigned permissions;
+    /* It has been called, so the result of its job is not the pool's own. */
+    bool was_called;
+    weft__handle *handle;
     const char *path;
     union {
         const char *new_path;
         void *into;
         const void *from;
-        struct stat *status;
+        weft_file_status *status;
+        weft_folder_entry *entry;
     };
     size_t size;
     int64_t offset;
-    /* Set once a thread has made the system call, so that the result is not the pool's own. */
-    bool was_called;
 } weft__file_op;
 
-/* An async call that does `op`, which must lie in a frame, and spends the task's budget. A close is
- * always done. Anything else may give -ECANCELED or a shortage, and has then done nothing. */
-int weft__file_perform(weft__file_op *op);
+int weft__native_file_call(weft__file_op *op);
 
-/* The system call itself, which blocks. */
-int weft__file_op_call(weft__file_op *op);
-
-weft_file_type weft__file_type(mode_t mode);
-weft_file_status weft__file_status(const struct stat *status);
+/* Does `op` on the calling thread. Several threads may use one handle at once. */
+static inline int weft__file_op_call(weft__file_op *op) {
+    op->was_called = true;
+    if (op->kind >= WEFT__FILE_CLOSE && !weft__handle_is_usable(op->handle))
+        return -ENOTSUP;
+    return weft__simulated ? weft__current_stand_in()->file_call(op) : weft__native_file_call(op);
+}
 
 #endif

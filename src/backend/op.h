@@ -1,56 +1,87 @@
 /*
- * Socket I/O as operations that complete. The caller describes an operation and gets its result;
- * whether the kernel ran it, or the back end did once the descriptor was ready, does not show.
+ * I/O as operations that complete. The caller describes an operation and gets its result; whether
+ * the kernel ran it, or the back end did once the handle was ready, does not show. No call here
+ * spends the task's budget: the public call does.
  */
 #ifndef WEFT_BACKEND_OP_H
 #define WEFT_BACKEND_OP_H
 
-#include "backend/backend.h"
+#include "backend/reactor.h"
 
-struct msghdr;
-
+/* None blocks or raises SIGPIPE. Those that take come first. */
 typedef enum weft__op_kind {
-    /* Each of these four gives a count of bytes, which may be short. None blocks or raises SIGPIPE,
-     * whatever the descriptor's flags. */
-    WEFT__RECEIVE,
-    WEFT__SEND,
-    WEFT__RECEIVE_MESSAGE,
-    WEFT__SEND_MESSAGE,
-    /* It needs a non-blocking socket, and the buffer is the address. Gives 0; -EAGAIN is a result
-     * like any other error. */
+    /* Each of these gives a count of bytes, which may be short. */
+    WEFT__READ,
+    /* It also fills `datagram`, which may be NULL. */
+    WEFT__RECEIVE_DATAGRAM,
+    /* It also fills `descriptors`, and can only be attempted. */
+    WEFT__READ_DESCRIPTORS,
+    /* Opens `accepted` and gives 0, or -ECONNABORTED for a connection that failed in the queue. It
+     * can only be attempted, so that a connection stays queued until a task takes it: a completion
+     * back end reports one that it holds as readiness. */
+    WEFT__ACCEPT,
+    WEFT__WRITE,
+    /* Of `size` pieces, to a connection. */
+    WEFT__WRITE_PIECES,
+    /* To `address`, or to the peer if that is NULL. */
+    WEFT__SEND_DATAGRAM,
+    /* It can only be attempted. */
+    WEFT__WRITE_DESCRIPTORS,
+    /* To `address`. Gives 0, or -EAGAIN if the backlog of a Unix listener is full. */
     WEFT__CONNECT,
 } weft__op_kind;
 
-/* The caller sets the kind, the handle, the buffer and its size, and leaves the rest zero. */
+enum {
+    /* The room that a read of descriptors needs: more than any system passes at once. */
+    WEFT__MOST_RECEIVED = 1024
+};
+
+typedef struct weft__descriptors {
+    int *fds;
+    size_t count;
+    /* Some that came with the bytes were lost. */
+    bool is_cut;
+} weft__descriptors;
+
+/* The caller sets what its kind needs, and leaves the rest zero. */
 struct weft__op {
     weft__op_kind kind;
+    /* A connect is under way, so the next attempt only asks how it went. */
+    bool in_progress;
+    /* The back end goes on with it once the handle is ready. */
+    bool awaits_report;
     weft__handle *handle;
     union {
         void *into;
         const void *from;
-        struct msghdr *message;
+        const struct iovec *pieces;
+        weft__handle *accepted;
     };
     size_t size;
+    union {
+        const weft_address *address;
+        weft_datagram *datagram;
+        weft__descriptors *descriptors;
+    };
     weft__waiter *waiter;
-    /* The kernel is at work on it, so the next attempt only asks how it went. */
-    bool in_progress;
-    /* It is in no batch, and is tried again once the handle is ready. */
-    bool awaits_report;
 };
 
 static inline weft__direction weft__op_direction(const weft__op *op) {
-    bool takes = op->kind == WEFT__RECEIVE || op->kind == WEFT__RECEIVE_MESSAGE;
-    return takes ? WEFT__INPUT : WEFT__OUTPUT;
+    return op->kind < WEFT__WRITE ? WEFT__INPUT : WEFT__OUTPUT;
 }
 
-/* Makes the system call now, on any back end, and returns its result: -EAGAIN if it would have to
- * wait. It needs no task and keeps no pointer, so `op` may be on the C stack. */
+static inline bool weft__op_must_wait(const weft__op *op, int result) {
+    return result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
+}
+
+/* Does `op` now, on any back end, and returns its result: -EAGAIN if it would have to wait. It
+ * needs no task and keeps no pointer, so `op` may be on the C stack. */
 int weft__op_attempt(weft__op *op);
 
 /* Whether the running task does better to attempt an operation than to go to `weft__op_run`. */
 static inline bool weft__worth_attempting(const weft__handle *handle, weft__direction direction) {
-    const weft__poller *poller = weft__current.loop->poller;
-    return poller && !poller->batches && !handle->blocked[direction];
+    const weft__reactor *reactor = weft__reactor_of(weft__current.loop);
+    return reactor && !reactor->backend->batches && !handle->blocked[direction];
 }
 
 /*
@@ -60,5 +91,8 @@ static inline bool weft__worth_attempting(const weft__handle *handle, weft__dire
  * handle is in use on another loop.
  */
 int weft__op_run(weft__op *op);
+
+/* The same by attempts that the task makes itself, so nothing is done while it is not running. */
+int weft__op_run_in_task(weft__op *op);
 
 #endif

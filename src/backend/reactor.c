@@ -7,31 +7,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The default comes first. */
-static const weft__backend *const backends[] = {
-#ifdef __linux__
-    &weft__epoll,
-    &weft__io_uring,
-#endif
-#if !defined(__linux__) || defined(WEFT_HAVE_LIBKQUEUE)
-    &weft__kqueue,
-#endif
-    NULL,
-};
+/* Why the reactor is not the first choice. A loop has one only after a refusal. */
+typedef struct refusal {
+    weft__attachment attachment;
+    char text[80];
+} refusal;
+
+static void free_refusal(weft__attachment *self) {
+    free(self);
+}
+
+static const weft__attachment_kind refusal_kind = {.free = free_refusal};
 
 /* Keeps the first reason, which is the one against the preferred back end. */
 static void note_refusal(weft_loop *loop, const char *name, const char *reason) {
-    if (loop->refusal[0] == '\0')
-        snprintf(loop->refusal, sizeof loop->refusal, "%.24s: %s", name, reason);
+    refusal *self = weft__attachment_find(loop, &refusal_kind);
+    if (!self && (self = calloc(1, sizeof *self)))
+        weft__attach(loop, &self->attachment, &refusal_kind);
+    if (self && self->text[0] == '\0')
+        snprintf(self->text, sizeof self->text, "%.24s: %s", name, reason);
 }
 
-static void free_reactor(weft__poller *poller) {
-    weft__reactor *reactor = (weft__reactor *)poller;
-    for (size_t fd = 0; fd < reactor->capacity; fd++)
-        if (reactor->handles[fd])
-            weft__handle_release(reactor->handles[fd]);
-    free(reactor->handles);
-    reactor->backend->free(reactor);
+static void free_reactor(weft__attachment *self) {
+    ((weft__reactor *)self)->backend->free((weft__reactor *)self);
+}
+
+static void poll_reactor(weft__attachment *self, int64_t timeout) {
+    ((weft__reactor *)self)->backend->poll((weft__reactor *)self, timeout);
+}
+
+static bool has_unsent(const weft__attachment *self) {
+    const weft__reactor *reactor = (const weft__reactor *)self;
+    return reactor->backend->has_unsent && reactor->backend->has_unsent(reactor);
+}
+
+static void in_child(weft__attachment *self) {
+    ((weft__reactor *)self)->backend->in_child((weft__reactor *)self);
+}
+
+void weft__reactor_install(weft_loop *loop, weft__reactor *reactor, const weft__backend *backend) {
+    static const weft__attachment_kind kind = {.free = free_reactor,
+                                               .poll = poll_reactor,
+                                               .has_unsent = has_unsent,
+                                               .in_child = in_child,
+                                               .source = "a handle of the parent"};
+    weft__attach(loop, &reactor->attachment, &kind);
+    reactor->backend = backend;
+    reactor->loop = loop;
 }
 
 static bool is_shortage(int error) {
@@ -51,15 +73,12 @@ static int open_backend(const weft__backend *backend, weft_loop *loop) {
         note_refusal(loop, backend->name, weft_strerror(error));
         return is_shortage(error) ? error : -ENOTSUP;
     }
-    reactor->backend = backend;
-    reactor->loop = loop;
-    reactor->poller.free = free_reactor;
-    loop->poller = &reactor->poller;
+    weft__reactor_install(loop, reactor, backend);
     return 0;
 }
 
 static int open_forced(weft_loop *loop, const char *name) {
-    for (const weft__backend *const *backend = backends; *backend; backend++)
+    for (const weft__backend *const *backend = weft__backends; *backend; backend++)
         if (strcmp(name, (*backend)->name) == 0)
             return open_backend(*backend, loop);
     note_refusal(loop, name, "WEFT_BACKEND names no back end of this system");
@@ -67,27 +86,30 @@ static int open_forced(weft_loop *loop, const char *name) {
 }
 
 static int open_wanted(weft_loop *loop) {
-    for (const weft__backend *const *backend = backends; *backend; backend++) {
-        if ((*backend)->id != loop->wanted_backend)
+    for (const weft__backend *const *backend = weft__backends; *backend; backend++) {
+        if ((*backend)->id != loop->options.backend)
             continue;
         int error = open_backend(*backend, loop);
         return error < 0 && (*backend)->fallback ? open_backend((*backend)->fallback, loop) : error;
     }
     note_refusal(loop, "backend", "the option names no back end of this system");
-    return open_backend(backends[0], loop);
+    return open_backend(weft__backends[0], loop);
 }
 
 int weft__reactor_open(weft_loop *loop) {
     weft__check_fork(loop);
-    if (loop->poller)
+    if (weft__reactor_of(loop))
         return 0;
-    if (loop->by_hand)
+    /* A simulated host's loop has one from the start. Nothing could wake a loop inside that. */
+    if (loop->by_hand || weft__simulated)
         return -ENOTSUP;
-    loop->refusal[0] = '\0';
-    if (loop->wanted_backend != WEFT_BACKEND_DEFAULT)
+    refusal *earlier = weft__attachment_find(loop, &refusal_kind);
+    if (earlier)
+        earlier->text[0] = '\0';
+    if (loop->options.backend != WEFT_BACKEND_DEFAULT)
         return open_wanted(loop);
     const char *forced = getenv("WEFT_BACKEND");
-    return forced && *forced ? open_forced(loop, forced) : open_backend(backends[0], loop);
+    return forced && *forced ? open_forced(loop, forced) : open_backend(weft__backends[0], loop);
 }
 
 const char *weft_loop_backend(weft_loop *loop) {
@@ -96,5 +118,6 @@ const char *weft_loop_backend(weft_loop *loop) {
 
 const char *weft_loop_backend_refusal(weft_loop *loop) {
     weft__reactor_open(loop);
-    return loop->refusal[0] != '\0' ? loop->refusal : NULL;
+    const refusal *self = weft__attachment_find(loop, &refusal_kind);
+    return self && self->text[0] != '\0' ? self->text : NULL;
 }

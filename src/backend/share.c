@@ -7,7 +7,7 @@
 
 int weft_loop_fd(weft_loop *loop) {
     weft__check_thread(loop, "weft_loop_fd");
-    int error = weft__loop_open_wakeup(loop);
+    int error = weft__simulated ? -ENOTSUP : weft__loop_open_wakeup(loop);
     if (error < 0)
         return error;
     /* This stands for the calls of `weft_loop_wake` that found no host. */

@@ -1,20 +1,80 @@
+/* How handles join and leave a reactor, and what a report does to their watchers. */
 #include "backend/watch.h"
 
-#include "backend/reactor.h"
-#include <poll.h>
+#include "backend/op.h"
 #include <stdlib.h>
 
-bool weft__is_ready(int fd, weft__direction direction) {
-    struct pollfd question = {.fd = fd, .events = direction == WEFT__INPUT ? POLLIN : POLLOUT};
-    return poll(&question, 1, 0) > 0;
+static void detach(weft__handle *handle) {
+    handle->reactor->attachment.expected -= handle->watched;
+    handle->reactor->backend->detach(handle);
+    handle->reactor = NULL;
+    handle->watched = false;
+    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
+        handle->armed[direction] = handle->blocked[direction] = false;
+    if (handle->is_borrowed)
+        free(handle);
 }
 
-static int watch_attached(weft__handle *handle, weft__direction direction, weft__waiter *waiter) {
-    int error = handle->reactor->backend->watch(handle, direction);
+void weft__watcher_left(weft__handle *handle) {
+    if (!handle->reactor || handle->is_reporting)
+        return;
+    bool watched = !weft__list_empty(&handle->watchers[WEFT__INPUT]) ||
+                   !weft__list_empty(&handle->watchers[WEFT__OUTPUT]);
+    handle->reactor->attachment.expected += (size_t)watched - handle->watched;
+    handle->watched = watched;
+    if (handle->is_borrowed && !watched)
+        detach(handle);
+}
+
+void weft__handle_release(weft__handle *handle) {
+    if (!handle->reactor)
+        return;
+    weft__check_thread(handle->reactor->loop, "a call on a stream or socket");
+    weft__list watchers = {0};
+    for (int direction = 0; direction < WEFT__DIRECTIONS; direction++) {
+        weft__list_move(&watchers, &handle->watchers[direction]);
+        if (handle->submitted[direction])
+            handle->reactor->backend->cancel(handle->submitted[direction]);
+    }
+    detach(handle);
+    weft__wake_all(&watchers, -EBADF);
+}
+
+int weft__handle_attach(weft__handle *handle, weft__reactor *reactor) {
+    if (handle->reactor == reactor)
+        return 0;
+    if (handle->system != reactor->backend->system)
+        return -ENOTSUP;
+    if (handle->reactor)
+        weft__check_thread(handle->reactor->loop, "a call on a stream or socket");
+    if (handle->watched || handle->submitted[WEFT__INPUT] || handle->submitted[WEFT__OUTPUT])
+        return -EBUSY;
+    weft__handle_release(handle);
+    /* A borrowed handle had no reactor yet. NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
+    int error = reactor->backend->attach(reactor, handle);
     if (error == 0)
-        weft__list_append(&handle->watchers[direction], &waiter->node);
-    weft__handle_review(handle);
+        handle->reactor = reactor;
     return error;
+}
+
+weft_loop *weft__handle_loop(const weft__handle *handle) {
+    return handle->reactor ? handle->reactor->loop : NULL;
+}
+
+void weft__handle_report(weft__handle *handle, weft__direction direction) {
+    handle->blocked[direction] = false;
+    if (handle->submitted[direction] && handle->submitted[direction]->awaits_report)
+        handle->reactor->backend->retry(handle->submitted[direction]);
+    if (weft__list_empty(&handle->watchers[direction]))
+        return;
+
+    /* A woken arm may watch again, which must not count for this report. */
+    weft__list woken = {0};
+    weft__list_move(&woken, &handle->watchers[direction]);
+    handle->is_reporting = true;
+    weft__wake_all(&woken, 0);
+    handle->is_reporting = false;
+    weft__watcher_left(handle);
 }
 
 int weft__handle_watch(weft_loop *loop, weft__handle *handle, weft__direction direction,
@@ -22,43 +82,22 @@ int weft__handle_watch(weft_loop *loop, weft__handle *handle, weft__direction di
     int error = weft__reactor_open(loop);
     if (error == 0)
         error = weft__handle_attach(handle, weft__reactor_of(loop));
-    return error < 0 ? error : watch_attached(handle, direction, waiter);
-}
-
-int weft__descriptor_watch(weft_loop *loop, int fd, weft__direction direction,
-                           weft__waiter *waiter) {
-    int error = fd < 0 ? -EBADF : weft__reactor_open(loop);
     if (error < 0)
         return error;
-    weft__handle *handle = weft__handle_at(weft__reactor_of(loop), fd);
-    if (handle)
-        return watch_attached(handle, direction, waiter);
-
-    handle = malloc(sizeof *handle);
-    if (!handle)
-        return -ENOMEM;
-    *handle = (weft__handle){.fd = fd, .foreign = true};
-    error = weft__handle_attach(handle, weft__reactor_of(loop));
+    error = handle->reactor->backend->watch(handle, direction);
     if (error == 0)
-        return watch_attached(handle, direction, waiter);
-    free(handle);
+        weft__list_append(&handle->watchers[direction], &waiter->node);
+    weft__watcher_left(handle);
     return error;
 }
 
-void weft__watcher_left(weft_loop *loop, int fd) {
-    weft__handle *handle = loop->poller ? weft__handle_at(weft__reactor_of(loop), fd) : NULL;
-    if (handle)
-        weft__handle_review(handle);
-}
-
 static void cancel_wait(weft__waiter *waiter) {
-    int fd = (int)waiter->key;
+    weft__handle *handle = waiter->data;
     weft__wake(waiter, -ECANCELED);
-    weft__watcher_left(weft__task_of(waiter)->scope->loop, fd);
+    weft__watcher_left(handle);
 }
 
-/* The task's waiter is in its queue already. */
-static int park(int fd, weft__direction direction) {
+int weft__handle_wait(weft__handle *handle, weft__direction direction) {
     static const weft__wait_kind watching[] = {
         [WEFT__INPUT] = {.name = "input", .cancel = cancel_wait, .undo = weft__undo_nothing},
         [WEFT__OUTPUT] = {.name = "room to write",
@@ -66,22 +105,13 @@ static int park(int fd, weft__direction direction) {
                           .undo = weft__undo_nothing},
     };
     weft__task *task = weft__running();
+    if (weft__cancelled())
+        return -ECANCELED;
+    int error = weft__handle_watch(weft__current.loop, handle, direction, &task->waiter);
+    if (error < 0)
+        return error;
     task->waiter.kind = &watching[direction];
-    task->waiter.key = (uint64_t)fd;
+    task->waiter.data = handle;
     weft__suspend(&task->frame);
     return 0;
-}
-
-int weft__handle_wait(weft__handle *handle, weft__direction direction) {
-    if (weft__cancelled())
-        return -ECANCELED;
-    int error = weft__handle_watch(weft__current.loop, handle, direction, &weft__running()->waiter);
-    return error < 0 ? error : park(handle->fd, direction);
-}
-
-int weft__descriptor_wait(int fd, weft__direction direction) {
-    if (weft__cancelled())
-        return -ECANCELED;
-    int error = weft__descriptor_watch(weft__current.loop, fd, direction, &weft__running()->waiter);
-    return error < 0 ? error : park(fd, direction);
 }

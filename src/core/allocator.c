@@ -10,7 +10,7 @@
 
 enum {
     FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
-    LARGEST_POOLED = 8192,
+    LARGEST_IN_SLABS = 8192,
     /* Enough that tasks which come and go in their thousands cost no system calls. */
     SPARE_SLABS = 32,
     /* How much of a slab joins its free list at a time. */
@@ -18,12 +18,12 @@ enum {
 };
 
 /* These stand in until there is a real one, which spares the usual path two tests. */
-static const weft__pool no_pool;
+static const weft__heap no_heap;
 static const weft__slab no_slab;
 
-WEFT__PER_THREAD weft__memory weft__thread_memory = {.pool = (weft__pool *)&no_pool};
+WEFT__PER_THREAD weft__memory weft__thread_memory = {.heap = (weft__heap *)&no_heap};
 
-static void *alloc_from_port(size_t size, size_t alignment) {
+static void *alloc_from_system(size_t size, size_t alignment) {
     void *memory;
     while (!(memory = weft__os_alloc(size, alignment)))
         weft__out_of_memory(size);
@@ -46,8 +46,8 @@ static size_t block_size_of(size_t size) {
     return (size + step - 1) & ~(step - 1);
 }
 
-static bool is_pooled(size_t size) {
-    return size <= weft__thread_memory.pool->largest_pooled;
+static bool comes_from_slab(size_t size) {
+    return size <= weft__thread_memory.heap->largest_in_slabs;
 }
 
 static weft__slab *take_first(weft__list *slabs) {
@@ -58,7 +58,7 @@ static weft__slab *take_first(weft__list *slabs) {
     return WEFT__CONTAINER(node, weft__slab, node);
 }
 
-static weft__slab *new_slab(weft__pool *self, size_t size) {
+static weft__slab *new_slab(weft__heap *self, size_t size) {
     weft__slab *slab = take_first(&self->spares);
     if (slab)
         self->spare_count--;
@@ -90,7 +90,7 @@ static bool has_room(weft__slab *slab) {
 }
 
 /* Returns NULL for lack of memory. */
-static weft__slab *slab_with_room(weft__pool *self, size_t size) {
+static weft__slab *slab_with_room(weft__heap *self, size_t size) {
     size_t size_class = class_of(size);
     while (!has_room(self->current[size_class])) {
         weft__slab *next = take_first(&self->with_room[size_class]);
@@ -103,41 +103,41 @@ static weft__slab *slab_with_room(weft__pool *self, size_t size) {
     return self->current[size_class];
 }
 
-static void open_pool(void) {
-    weft__pool *self = alloc_from_port(sizeof *self, _Alignof(weft__pool));
-    *self = no_pool;
+static void open_heap(void) {
+    weft__heap *self = alloc_from_system(sizeof *self, _Alignof(weft__heap));
+    *self = no_heap;
     if (!weft__os_checks_memory()) {
         self->largest_fine = WEFT__LARGEST_FINE;
-        self->largest_pooled = LARGEST_POOLED;
+        self->largest_in_slabs = LARGEST_IN_SLABS;
     }
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++)
         self->current[size_class] = (weft__slab *)&no_slab;
-    weft__thread_memory.pool = self;
+    weft__thread_memory.heap = self;
 }
 
 void *weft__alloc_slowly(size_t size, size_t alignment) {
     weft__thread_memory.used += size;
     /* The handler may have freed anything, so each try starts afresh. */
     for (;; weft__out_of_memory(size)) {
-        if (weft__thread_memory.pool == &no_pool)
-            open_pool();
-        if (!is_pooled(size))
-            return alloc_from_port(size, alignment);
-        weft__slab *slab = slab_with_room(weft__thread_memory.pool, size);
+        if (weft__thread_memory.heap == &no_heap)
+            open_heap();
+        if (!comes_from_slab(size))
+            return alloc_from_system(size, alignment);
+        weft__slab *slab = slab_with_room(weft__thread_memory.heap, size);
         if (slab)
             return weft__slab_take(slab);
     }
 }
 
 void weft__free_slowly(void *block, size_t size) {
-    if (is_pooled(size))
+    if (comes_from_slab(size))
         weft__slab_give(block);
     else
         weft__os_free(block);
 }
 
 void weft__slab_review(weft__slab *slab) {
-    weft__pool *self = weft__thread_memory.pool;
+    weft__heap *self = weft__thread_memory.heap;
     size_t size_class = class_of(slab->block_size);
     if (slab->used < 0) {
         /* Giving the block back counted the wrong way. */
@@ -155,8 +155,8 @@ void weft__slab_review(weft__slab *slab) {
 }
 
 void weft__allocator_trim(void) {
-    weft__pool *self = weft__thread_memory.pool;
-    if (self == &no_pool || weft__thread_memory.used > 0)
+    weft__heap *self = weft__thread_memory.heap;
+    if (self == &no_heap || weft__thread_memory.used > 0)
         return;
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++) {
         if (self->current[size_class] != &no_slab)
@@ -165,7 +165,7 @@ void weft__allocator_trim(void) {
     for (weft__slab *spare; (spare = take_first(&self->spares));)
         weft__os_slab_free(spare);
     weft__os_free(self);
-    weft__thread_memory.pool = (weft__pool *)&no_pool;
+    weft__thread_memory.heap = (weft__heap *)&no_heap;
 }
 
 #endif

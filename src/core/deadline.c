@@ -17,7 +17,7 @@ typedef struct timed_scope {
 
 _Static_assert(sizeof(timed_scope) <= sizeof(weft_scope),
                "the public type must hold the private one");
-_Static_assert(offsetof(timed_scope, timer) == offsetof(weft__timed_scope, timer), "see is_timed");
+_Static_assert(offsetof(timed_scope, timer) == offsetof(weft__timed_scope, timer), "see `kind`");
 
 static void expire(weft__timer *timer) {
     timed_scope *self = WEFT__CONTAINER(timer, timed_scope, timer);
@@ -33,7 +33,7 @@ static void start_timer(timed_scope *self, int64_t duration) {
 
 static void begin(timed_scope *self, const char *caller) {
     weft__scope_enter(&self->scope, caller);
-    self->scope.is_timed = true;
+    self->scope.kind = WEFT__DECLARED_SCOPE;
     self->timer.order = 0;
     self->expired = false;
 }

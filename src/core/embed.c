@@ -2,17 +2,14 @@
  * every wake a test: the host asks before it waits. */
 #include <weft/embed.h>
 
-#include "core/loop.h"
 #include "core/scheduler.h"
-#include "core/scope.h"
 #include "core/turn.h"
-#include "core/wait.h"
 #include <limits.h>
 #include <stdatomic.h>
 
 static bool has_unsent(const weft_loop *loop) {
-    const weft__poller *poller = loop->poller;
-    return poller && poller->has_unsent && poller->has_unsent(poller);
+    const weft__attachment *poller = weft__attachment_that_polls(loop);
+    return poller && poller->kind->has_unsent && poller->kind->has_unsent(poller);
 }
 
 static bool clock_can_jump(const weft_loop *loop) {
@@ -61,27 +58,8 @@ bool weft_loop_step(weft_loop *loop) {
 }
 
 void weft_loop_wake(weft_loop *loop) {
-    weft__count_ringer(loop, 1);
+    weft__count_signaller(loop, 1);
     if (!WEFT__HOSTED || atomic_load(&loop->has_host))
         weft__wakeup_signal(&loop->wakeup);
-    weft__count_ringer(loop, -1);
-}
-
-static void cancel_owned(weft__waiter *joiner, int result) {
-    (void)result;
-    weft__loop_cancel_owned(WEFT__CONTAINER(joiner, weft_loop, root_joiner));
-}
-
-void weft_loop_cancel(weft_loop *loop) {
-    static const weft__wait_kind joining = {.name = "weft_loop_cancel", .wake = cancel_owned};
-    weft__check_thread(loop, "weft_loop_cancel");
-    if (loop->root.scope.cancelled)
-        return;
-    weft__scope_cancel(&loop->root.scope);
-    if (loop->root.running == 0) {
-        weft__loop_cancel_owned(loop);
-        return;
-    }
-    loop->root_joiner.kind = &joining;
-    weft__list_append(&loop->root.joiners, &loop->root_joiner.node);
+    weft__count_signaller(loop, -1);
 }

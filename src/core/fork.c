@@ -1,6 +1,8 @@
 #include "core/fork.h"
 
 #ifndef WEFT_FREESTANDING
+#include "core/attachment.h"
+#include "core/simulation.h"
 #include <stdatomic.h>
 
 unsigned weft__generation = 1;
@@ -14,13 +16,11 @@ static void in_child(void) {
     weft__generation++;
     for (weft__node *node; (node = weft__list_first(&loops_with_wakeups));) {
         weft_loop *loop = WEFT__CONTAINER(node, weft_loop, with_wakeup);
-        if (loop->poller)
-            loop->poller->disown(loop->poller);
-        for (weft__extension *each = loop->extensions; each; each = each->next)
-            if (each->in_child)
-                each->in_child(each);
+        WEFT__EACH_ATTACHMENT(each, loop)
+            if (each->kind->in_child)
+                each->kind->in_child(each);
         weft__loop_close_wakeup(loop);
-        loop->ringers = 0;
+        loop->signallers = 0;
         loop->is_forked = true;
     }
 }
@@ -34,7 +34,7 @@ int weft__follow_forks(void) {
     return error;
 }
 
-static int open_bell(weft_loop *loop) {
+static int open_wakeup(weft_loop *loop) {
     int error = weft__follow_forks();
     if (error == 0)
         error = weft__wakeup_open(&loop->wakeup);
@@ -47,7 +47,7 @@ static int open_bell(weft_loop *loop) {
 
 int weft__loop_open_wakeup(weft_loop *loop) {
     weft__check_fork(loop);
-    return loop->wakeup.open ? 0 : open_bell(loop);
+    return loop->wakeup.open || weft__simulated ? 0 : open_wakeup(loop);
 }
 
 void weft__loop_close_wakeup(weft_loop *loop) {
@@ -57,18 +57,16 @@ void weft__loop_close_wakeup(weft_loop *loop) {
 }
 
 void weft__renew_after_fork(weft_loop *loop) {
-    if (loop->poller && loop->poller->pending > 0)
-        weft__fatal("fork", "a task in the child waits for a handle of the parent", "");
-    if (loop->mail && loop->mail->expected > loop->mail->passive)
-        weft__fatal("fork", "a task in the child waits for a thread of the parent", "");
+    WEFT__EACH_ATTACHMENT(each, loop)
+        if (each->expected > each->passive)
+            weft__fatal("fork", "a task in the child waits for ", each->kind->source);
     if (loop->has_host)
         weft__fatal("fork", "the descriptor from weft_loop_fd stays with the parent", "");
     loop->is_forked = false;
     loop->catch_up = (weft__catch_up){0};
-    if (loop->poller)
-        loop->poller->free(loop->poller);
-    loop->poller = NULL;
-    int error = open_bell(loop);
+    if (weft__attachment_that_polls(loop))
+        weft__attachment_free_first(loop);
+    int error = open_wakeup(loop);
     if (error < 0)
         weft__fatal("fork", "the child's loop cannot go on: ", weft_strerror(error));
 }

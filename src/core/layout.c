@@ -1,5 +1,6 @@
 /* What the gdb commands look up by name. Both are exported, so a stripped library will do. */
 #include "core/wait.h"
+#include "os/object_file.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -8,16 +9,8 @@ EXPORTED WEFT__PER_THREAD weft__context weft__current;
 
 #ifndef WEFT_FREESTANDING
 
-/* Nothing refers to the table. gcc may know `retain` and yet warn that the linker does not. */
-#if defined(__linux__) && __has_attribute(retain)
-#pragma GCC diagnostic ignored "-Wattributes"
-#define KEPT __attribute__((used, retain))
-#else
-#define KEPT __attribute__((used))
-#endif
-
 /* The order is that of `Layout` in gdb/weft_gdb/memory.py. A change to it needs a new name. */
-EXPORTED KEPT const uint32_t weft__layout_v2[] = {
+EXPORTED WEFT__KEPT const uint32_t weft__layout_v2[] = {
     sizeof(void *),
     WEFT__STACK_BUDGET,
     offsetof(weft__thread, open_gate),
@@ -32,7 +25,7 @@ EXPORTED KEPT const uint32_t weft__layout_v2[] = {
     offsetof(weft__scope, sibling),
     offsetof(weft__scope, children),
     offsetof(weft__scope, tasks),
-    offsetof(weft__scope, holds_off),
+    offsetof(weft__scope, kind),
     offsetof(weft__scope, cancelled),
     offsetof(weft__task, waiter.kind),
     offsetof(weft__task, member),
@@ -41,11 +34,8 @@ EXPORTED KEPT const uint32_t weft__layout_v2[] = {
 };
 
 /* Has gdb load the commands for any program that holds this file, if it trusts their folder. */
-#if defined(WEFT_GDB_SCRIPT) && defined(__ELF__)
-__asm__(".pushsection .debug_gdb_scripts, \"MS\", %progbits, 1\n"
-        ".byte 1\n"
-        ".asciz \"" WEFT_GDB_SCRIPT "\"\n"
-        ".popsection");
+#ifdef WEFT_GDB_SCRIPT
+WEFT__NAME_GDB_SCRIPT(WEFT_GDB_SCRIPT);
 #endif
 
 #endif

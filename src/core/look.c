@@ -1,5 +1,6 @@
 /* What a loop does between two turns: it takes finished I/O, messages and due timers. */
 #include "core/fork.h"
+#include "core/simulation.h"
 #include "core/turn.h"
 
 /* No pass after the second begins later than this. */
@@ -13,11 +14,12 @@ enum {
 
 /* A host's loop polls even with no operation under way, or its descriptor would stay readable. */
 static void take_events(weft_loop *loop, int64_t timeout) {
-    if (WEFT__HOSTED && loop->poller && (loop->poller->pending > 0 || loop->has_host))
-        loop->poller->poll(loop->poller, timeout);
+    weft__attachment *poller = weft__attachment_that_polls(loop);
+    if (poller && (poller->expected > 0 || loop->has_host))
+        poller->kind->poll(poller, timeout);
     else if (timeout > 0)
         weft__os_idle(&loop->wakeup, timeout);
-    weft__answer_bell(loop);
+    weft__collect(loop);
 }
 
 /* The only ready task has just used a whole slice. */
@@ -28,7 +30,7 @@ static bool is_only_overrunning(const weft_loop *loop) {
 static bool begin_pass(weft_loop *loop) {
     loop->catch_up.last = loop->last_ready;
     loop->catch_up.passes++;
-    loop->catch_up.preemptions = weft__os_preemptions();
+    loop->catch_up.preemptions = loop->clock ? 0 : weft__os_preemptions();
     return true;
 }
 
@@ -79,11 +81,11 @@ static void expire_after_input(weft_loop *loop) {
 void weft__look(weft_loop *loop, int64_t timeout) {
     weft__check_fork(loop);
     /* A poll may have silenced the bell just before a message was posted. */
-    if (timeout > 0 && weft__answer_bell(loop))
+    if (timeout > 0 && weft__collect(loop))
         timeout = 0;
     take_events(loop, timeout);
     /* Without a bell, nothing reaches the loop from outside. */
-    if (WEFT__HOSTED && loop->wakeup.open)
+    if (WEFT__HOSTED && (loop->wakeup.open || weft__simulated))
         expire_after_input(loop);
     else if (loop->timers.earliest)
         weft__timers_expire(&loop->timers, weft_now());

@@ -14,12 +14,15 @@ void weft__loop_cancel_owned(weft_loop *loop);
 /* Cancels the tasks, runs them to their ends and releases what the loop holds. */
 void weft__loop_close(weft_loop *loop, const char *caller);
 
-/* Runs until `*count` is zero. Returns 0, or else calls `on_deadlock` and returns -EDEADLK. */
+/* Runs until `*count` is zero, and returns 0; or -EDEADLK if nothing can wake a task. */
+int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller);
+
+/* The same, but a deadlock first calls `on_deadlock`. */
 int weft__loop_finish(weft_loop *loop, const size_t *count, const char *caller);
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller);
 
-/* Stops the program, whose `async int main` can never end. */
-_Noreturn void weft__main_deadlocked(void);
+/* Runs `call` on a loop of its own, and stores its result. Returns 0 or -EDEADLK. */
+int weft__run_alone(const weft_loop_options *options, weft__frame *call, int *result);
 
 #endif

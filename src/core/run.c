@@ -22,7 +22,7 @@ WEFT_BEGIN(weft_run, f)
 WEFT_END
 
 /* The loop is on the stack, so that no failure can keep the captured call from running. */
-static int run_alone(const weft_loop_options *options, weft__frame *call, int *result) {
+int weft__run_alone(const weft_loop_options *options, weft__frame *call, int *result) {
     weft_loop loop;
     outcome main = {.unfinished = 1};
     weft__loop_open(&loop, options);
@@ -35,19 +35,6 @@ static int run_alone(const weft_loop_options *options, weft__frame *call, int *r
 
 int weft__run(const weft_loop_options *options, weft__frame *call) {
     int result;
-    int error = run_alone(options, call, &result);
+    int error = weft__run_alone(options, call, &result);
     return error < 0 ? error : result;
 }
-
-_Noreturn void weft__main_deadlocked(void) {
-    weft__fatal("main", "deadlock: every task waited, and nothing could wake one", "");
-}
-
-#ifdef WEFT_FREESTANDING
-int weft__main(weft__frame *call) {
-    int result;
-    if (run_alone(NULL, call, &result) < 0)
-        weft__main_deadlocked();
-    return result;
-}
-#endif

@@ -21,6 +21,15 @@ typedef struct weft__waiter {
     };
 } weft__waiter;
 
+typedef enum weft__scope_kind {
+    WEFT__PLAIN_SCOPE,
+    /* The start of a `weft__group`. */
+    WEFT__GROUP_SCOPE,
+    /* These two are the start of a `weft__timed_scope`: one that a user declared, and a defer's. */
+    WEFT__DECLARED_SCOPE,
+    WEFT__CLEANUP_SCOPE,
+} weft__scope_kind;
+
 /* A node of the tree through which cancellation spreads. */
 typedef struct weft__scope {
     weft_loop *loop;
@@ -39,8 +48,8 @@ typedef struct weft__scope {
     bool cancelled;
     /* The cancel started here. */
     bool is_origin;
-    /* It is the start of a `weft__timed_scope`. */
-    bool is_timed;
+    /* A `weft__scope_kind`. */
+    unsigned char kind;
 } weft__scope;
 
 typedef struct weft__timed_scope {
@@ -87,60 +96,7 @@ typedef struct weft__group {
     void (*stop)(struct weft__group *group);
 } weft__group;
 
-/* A source of I/O completions. With one attached, the loop idles in it instead of in the port. */
-typedef struct weft__poller {
-    /* Wakes all the tasks whose I/O has finished, however many, waiting up to `timeout` nanoseconds
-     * for one or for the loop's bell, which it silences. It may return early. */
-    void (*poll)(struct weft__poller *poller, int64_t timeout);
-    void (*free)(struct weft__poller *poller);
-    /* In the child of a fork: lets go of what it shares with the parent. Only `free` follows. */
-    void (*disown)(struct weft__poller *poller);
-    /* Whether it holds requests that only the next poll hands to the kernel. May be NULL. */
-    bool (*has_unsent)(const struct weft__poller *poller);
-    /* Operations under way. With none, the poller can wake no task. */
-    size_t pending;
-    /* It hands operations to the kernel together, which beats attempting each at once. */
-    bool batches;
-} weft__poller;
-
-/* A source of messages from other threads, which ring the loop's bell. */
-typedef struct weft__mail {
-    /* Acts on the messages that have come, and says whether there were any. */
-    bool (*deliver)(struct weft__mail *mail);
-    /* Messages that may yet come. With none, the loop does not look. */
-    size_t expected;
-    /* Those among them that a virtual clock waits for. */
-    size_t holding_clock;
-    /* Those among them that do not keep the loop from reporting a deadlock. */
-    size_t passive;
-} weft__mail;
-
-/* The kinds of blocking work. Each has threads of its own, so that one cannot stall another. */
-typedef enum weft__job_class {
-    WEFT__USER_JOBS,
-    WEFT__FILE_JOBS,
-    WEFT__LOOKUP_JOBS,
-    WEFT__JOB_CLASSES
-} weft__job_class;
-
-/* The first member of what a higher layer keeps for a loop. `free` also tells the kinds apart. It
- * runs once the loop's tasks have ended, for the newest first, and before the poller goes. */
-typedef struct weft__extension {
-    struct weft__extension *next;
-    void (*free)(struct weft__extension *extension);
-    /* Is called at once in the child of a fork. It may be NULL. */
-    void (*in_child)(struct weft__extension *extension);
-} weft__extension;
-
-/* Is told what the scheduler does. A loop without one runs a copy of it that has no such calls. */
-typedef struct weft__observer {
-    void (*turn_begins)(struct weft__observer *observer);
-    void (*turn_ends)(struct weft__observer *observer);
-    /* The task has left the ready queue. */
-    void (*before)(struct weft__observer *observer, const weft__task *task);
-    /* It waits or is in the ready queue again. NULL if it has ended. */
-    void (*after)(struct weft__observer *observer, const weft__task *task);
-} weft__observer;
+typedef struct weft__attachment weft__attachment;
 
 typedef enum weft__verdict {
     WEFT__RUN,
@@ -186,9 +142,9 @@ struct weft_loop {
     weft__task *last_ready;
     size_t task_count;
     weft__timers timers;
-    weft__poller *poller;
-    weft__mail *mail;
-    weft__extension *extensions;
+    weft__attachment *attachments;
+    /* How many of them observe the scheduler. */
+    unsigned observers;
     weft__group root;
     /* The parent of the groups and generators that objects own. */
     weft__scope owned;
@@ -215,41 +171,38 @@ struct weft_loop {
     /* A host has asked for its descriptor, and the bell is open. */
     _Atomic bool has_host;
     /* Calls of `weft_waker_set` and `weft_loop_wake` that are still using this loop. */
-    _Atomic unsigned ringers;
+    _Atomic unsigned signallers;
     weft__wakeup wakeup;
-    int64_t cleanup_grace;
-    size_t memory_limit;
-    /* Zero for the default. */
-    size_t thread_limits[WEFT__JOB_CLASSES];
-    /* The virtual time that it goes by, or NULL for the port's clock. */
+    /* With the defaults of `cleanup_grace` and `memory_limit` filled in. */
+    weft_loop_options options;
+    /* The virtual time that it goes by, or NULL for the system's clock. */
     const int64_t *clock;
     int64_t virtual_now;
     uint64_t random_state;
-    weft__observer *observer;
-    void (*on_deadlock)(weft_loop *loop);
     bool shuffles;
-    /* It belongs to a coroutine, so it can never idle, and a yield waits for the next step. */
+    bool clock_is_paused;
+    /* It is the start of a `weft__stepped_loop`. */
     bool by_hand;
-    /* While such a loop runs, the one that it hides, or NULL. */
-    weft_loop *driver;
-    weft__list yielded;
     bool running;
-    /* The context of the thread that made it. */
-    const struct weft__context *thread;
+    /* The `weft__current` of the thread that made it, or `WEFT__DORMANT`. */
+    const void *thread;
     /* After `weft_loop_cancel`, it waits for the end of the tasks of `root`. */
     weft__waiter root_joiner;
 #ifndef WEFT_FREESTANDING
-    /* In its thread's list of the loops whose bells are open. */
+    /* In its thread's list of the loops whose wake-up descriptors are open. */
     weft__node with_wakeup;
-    /* This is the child of a fork, and the loop has yet to replace its bell and its poller. */
+    /* This is the child of a fork, and the loop has yet to replace its descriptors. */
     bool is_forked;
-    weft_backend wanted_backend;
-    /* It is the one on which a closed stream writes the rest of its output. */
-    bool writes_rest;
-    /* Why the poller is not the first choice, or empty. */
-    char refusal[80];
 #endif
 };
+
+/* A coroutine's loop. It can never idle, and a yield waits for the next step. */
+typedef struct weft__stepped_loop {
+    weft_loop loop;
+    /* During a step, the loop that was running before it, or NULL. */
+    weft_loop *driver;
+    weft__list yielded;
+} weft__stepped_loop;
 
 /* The thread's `pause`: why the task has suspended, if that is neither to wait nor to yield. Its
  * `budget` is how many more operations the task may finish before it must let others run. At or
@@ -282,9 +235,16 @@ static inline weft__task *weft__running(void) {
     return (weft__task *)weft__this_thread.task;
 }
 
+/* Marks a loop of this thread whose driver does not look at it until it is roused. The mark makes
+ * the check of the thread fail, so no other loop pays for a second test. */
+#define WEFT__DORMANT ((const void *)((const char *)&weft__current + 1))
+
+/* Rouses a dormant loop. For one of another thread, stops the program and names `caller`. */
+__attribute__((cold)) void weft__rouse(const weft_loop *loop, const char *caller);
+
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
     if (WEFT__HOSTED && loop->thread != &weft__current)
-        weft__fatal(caller, "came from a thread that does not own the loop", "");
+        weft__rouse(loop, caller);
 }
 
 WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
@@ -294,28 +254,13 @@ WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
     return loop && loop->clock ? *loop->clock : weft__os_now();
 }
 
-/* A number below `limit`, from a sequence that depends only on the loop's seed. This is SplitMix64:
- * with a linear generator, the seeds 1, 2, 3 and so on would give related choices. */
-static inline uint32_t weft__loop_random(weft_loop *loop, uint32_t limit) {
-    loop->random_state += UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t bits = loop->random_state;
+/* A number below `limit`, from a sequence that depends only on the first `*state`. This is
+ * SplitMix64: with a linear generator, the seeds 1, 2, 3 and so on would give related choices. */
+static inline uint32_t weft__random(uint64_t *state, uint32_t limit) {
+    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
     return (uint32_t)(((bits >> 32) * limit) >> 32);
-}
-
-/* The extension of `loop` that has this `free`, or NULL. */
-static inline void *weft__extension_find(const weft_loop *loop, void (*free)(weft__extension *)) {
-    weft__extension *extension = loop->extensions;
-    while (extension && extension->free != free)
-        extension = extension->next;
-    return extension;
-}
-
-static inline void weft__extension_add(weft_loop *loop, weft__extension *extension,
-                                       void (*free)(weft__extension *)) {
-    *extension = (weft__extension){.next = loop->extensions, .free = free};
-    loop->extensions = extension;
 }
 
 static inline weft__task *weft__task_of(weft__waiter *waiter) {

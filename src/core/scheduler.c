@@ -1,6 +1,7 @@
 /* The order in which ready tasks run, and the trampoline that resumes their frames. */
 #include "core/scheduler.h"
 
+#include "core/attachment.h"
 #include "core/frame.h"
 #include "core/scope.h"
 #include "core/task.h"
@@ -59,14 +60,14 @@ static __attribute__((noinline)) weft__task *random_task(weft_loop *loop) {
     uint32_t seen = 2;
     for (weft__task *task = chosen->next_ready; task && seen <= SHUFFLE_WINDOW;
          task = task->next_ready)
-        if (weft__loop_random(loop, seen++) == 0)
+        if (weft__random(&loop->random_state, seen++) == 0)
             chosen = task;
     return chosen;
 }
 
 /* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
 static int random_budget(weft_loop *loop) {
-    uint32_t choice = weft__loop_random(loop, 8);
+    uint32_t choice = weft__random(&loop->random_state, 8);
     return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
 }
 
@@ -91,7 +92,7 @@ static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__t
 
 static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft__task *task,
                                                            const weft__function *function) {
-    if (task->scope->holds_off != weft__is_group)
+    if (task->scope->kind != WEFT__GROUP_SCOPE)
         weft__fatal(function->name, "ended its task with a scope or group still open", "");
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
     weft__list_remove(&task->member);
@@ -167,7 +168,7 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
         task->result = -ECANCELED;
     } else if (by_hand) {
         task->waiter.kind = &yielding;
-        weft__list_append(&loop->yielded, &task->waiter.node);
+        weft__list_append(&((weft__stepped_loop *)loop)->yielded, &task->waiter.node);
         return WAITS;
     }
     return YIELDED;
@@ -242,18 +243,26 @@ static void check_time(weft_loop *loop, turn *turn, weft__task *ready) {
     loop->overrun = ready ? ready : loop->overrun;
 }
 
+/* Calls a hook of the attachments that observe the scheduler. */
+#define TELL_OBSERVERS(loop, hook, ...)                                                            \
+    do {                                                                                           \
+        if (WEFT__RARELY((loop)->observers))                                                       \
+            WEFT__EACH_ATTACHMENT(each, loop)                                                      \
+                if (each->observes)                                                                \
+                    each->kind->hook(each, ##__VA_ARGS__);                                         \
+    } while (0)
+
 static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, turn *turn) {
     for (;;) {
         int budget = TASK_BUDGET;
         weft__task *task = choose(loop, turn, &budget);
         if (!task)
             return;
-        weft__observer *observer = WEFT__HOSTED ? loop->observer : NULL;
-        if (observer)
-            observer->before(observer, task);
+        bool is_observed = loop->observers > 0;
+        TELL_OBSERVERS(loop, before, task);
         outcome outcome = give_slice(loop, turn, task, budget, loop->by_hand);
-        if (observer)
-            observer->after(observer, outcome == HAS_ENDED ? NULL : task);
+        if (is_observed)
+            TELL_OBSERVERS(loop, after, outcome == HAS_ENDED ? NULL : task);
         if (outcome != HAS_ENDED && task->is_racer)
             loop->referee->suspended(task, outcome == GAVE_WAY);
         if (weft__this_thread.budget_floor)
@@ -267,8 +276,7 @@ void weft__run_tasks(weft_loop *loop) {
     weft__current.overtime = 0;
     loop->last_turn_length = 0;
     loop->pacing = NULL;
-    if (WEFT__HOSTED && loop->observer)
-        loop->observer->turn_begins(loop->observer);
+    TELL_OBSERVERS(loop, turn_begins);
     if (loop->overrun) {
         take_out(loop, loop->overrun);
         weft__make_ready(loop, loop->overrun);
@@ -278,7 +286,7 @@ void weft__run_tasks(weft_loop *loop) {
         weft__time_turn();
 
     /* Firmware has room for only one copy of the turn. */
-    if (WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->observer) {
+    if (WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->observers) {
         bool was_timed = weft__this_thread.budget_floor;
         run_plainly(loop, &turn);
         if (!was_timed && weft__this_thread.budget_floor)
@@ -291,8 +299,7 @@ void weft__run_tasks(weft_loop *loop) {
     weft__this_thread.task = NULL;
     weft__this_thread.open_gate = UINTPTR_MAX;
     weft__this_thread.budget_floor = 0;
-    if (WEFT__HOSTED && loop->observer)
-        loop->observer->turn_ends(loop->observer);
+    TELL_OBSERVERS(loop, turn_ends);
 }
 
 bool weft__has_spent_budget(void) {

@@ -14,7 +14,7 @@ void weft__spawn(weft_group *handle, weft__frame *call) {
 
 bool weft__has_room(weft_group *handle) {
     return weft__allocator_used() <
-           weft__group_tasks(handle, "weft_try_spawn")->scope.loop->memory_limit;
+           weft__group_tasks(handle, "weft_try_spawn")->scope.loop->options.memory_limit;
 }
 
 WEFT_FRAME(long, weft_spawn_into) {

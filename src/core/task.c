@@ -2,15 +2,10 @@
 
 #include "core/scope.h"
 
-bool weft__is_group(weft__scope *scope) {
-    (void)scope;
-    return false;
-}
-
 void weft__group_attach(weft__group *group, weft__scope *parent) {
     *group = (weft__group){0};
     weft__scope_attach(&group->scope, parent);
-    group->scope.holds_off = weft__is_group;
+    group->scope.kind = WEFT__GROUP_SCOPE;
     if (!parent->outermost)
         group->scope.outermost = group;
 }

@@ -26,7 +26,4 @@ static inline void weft__task_start_in(weft__task *task, weft__group *group, wef
     weft__make_ready(loop, task);
 }
 
-/* The mark of a scope that is a `weft__group`. It holds nothing off. */
-bool weft__is_group(weft__scope *scope);
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_TURN_H
 #define WEFT_CORE_TURN_H
 
-#include "core/runtime.h"
+#include "core/attachment.h"
 #include "core/waker.h"
 #include <weft/time.h>
 
@@ -17,8 +17,6 @@ static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *ca
     if (loop->running)
         weft__fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
-    if (WEFT__HOSTED)
-        loop->driver = weft__current.loop;
     weft__outer_state outer = {weft__this_thread, weft__current};
     weft__this_thread = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
     weft__current = (weft__context){.loop = loop};
@@ -35,32 +33,37 @@ static inline bool weft__owns_clock(const weft_loop *loop) {
     return loop->clock == &loop->virtual_now;
 }
 
-/* A virtual clock does not jump to the end of time. */
+/* Whether a timer will fire with no help. A virtual clock does not jump to the end of time. */
 static inline bool weft__has_timer(const weft_loop *loop) {
     const weft__timer *next = loop->timers.earliest;
-    return next && !(weft__owns_clock(loop) && next->deadline == WEFT_FOREVER);
+    if (!next || !weft__owns_clock(loop))
+        return next != NULL;
+    return WEFT__HOSTED && loop->clock_is_paused ? next->deadline <= loop->virtual_now
+                                                 : next->deadline != WEFT_FOREVER;
 }
 
-static inline bool weft__expects_mail(const weft_loop *loop) {
-    return WEFT__HOSTED && loop->mail && loop->mail->expected > 0;
-}
-
-/* Takes what the bell rings for, and says whether there was anything. */
-static inline bool weft__answer_bell(weft_loop *loop) {
-    bool was_set = loop->waker_waiters > 0 && weft__wakers_collect(loop);
-    bool had_mail = weft__expects_mail(loop) && loop->mail->deliver(loop->mail);
-    return was_set || had_mail;
+/* Takes what the wake-up descriptor is signalled for, and says whether there was anything. */
+static inline bool weft__collect(weft_loop *loop) {
+    bool has_any = loop->waker_waiters > 0 && weft__wakers_collect(loop);
+    WEFT__EACH_ATTACHMENT(each, loop)
+        if (each->expected > 0 && each->kind->collect)
+            has_any |= each->kind->collect(each);
+    return has_any;
 }
 
 /* Wakes the tasks whose I/O, messages and timers have come, waiting up to `timeout` for one. */
 void weft__look(weft_loop *loop, int64_t timeout);
 
 static inline bool weft__clock_is_held(const weft_loop *loop) {
-    return WEFT__HOSTED && loop->mail && loop->mail->holding_clock > 0;
+    WEFT__EACH_ATTACHMENT(each, loop)
+        if (each->holding_clock > 0)
+            return true;
+    return false;
 }
 
 static inline void weft__jump_to_timer(weft_loop *loop) {
-    loop->virtual_now = loop->timers.earliest->deadline;
+    if (loop->virtual_now < loop->timers.earliest->deadline)
+        loop->virtual_now = loop->timers.earliest->deadline;
     weft__timers_expire(&loop->timers, loop->virtual_now);
 }
 

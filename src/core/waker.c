@@ -2,7 +2,7 @@
  * A waker's state is CLEAR, SET, or the loop of the task that waits for it. A setter that finds a
  * loop changes the state to WON, a set that belongs to the task already waiting. That wait then
  * ends only when the loop finds the waker on its stack, so the setter has time to count itself
- * among the loop's ringers, which the loop outlives. It does not touch the waker after the push.
+ * among the loop's signallers, which the loop outlives. It does not touch the waker after the push.
  */
 #include <weft/waker.h>
 
@@ -40,13 +40,13 @@ void weft_waker_set(weft_waker *handle) {
     if (!is_loop(state))
         return;
     weft_loop *loop = state;
-    weft__count_ringer(loop, 1);
+    weft__count_signaller(loop, 1);
     waker *top = atomic_load(&loop->set_wakers);
     do
         self->next = top;
     while (!atomic_compare_exchange_weak(&loop->set_wakers, &top, self));
-    weft__wakeup_signal(&loop->wakeup);
-    weft__count_ringer(loop, -1);
+    weft__loop_signal(loop);
+    weft__count_signaller(loop, -1);
 }
 
 /* Changes the state from `from` to `to` if it can, and returns what it was. */
@@ -77,7 +77,7 @@ bool weft__wakers_collect(weft_loop *loop) {
 
 void weft__wakers_close(weft_loop *loop) {
     static const weft__wakeup no_wakeup;
-    while (WEFT__HOSTED && atomic_load(&loop->ringers) > 0)
+    while (WEFT__HOSTED && atomic_load(&loop->signallers) > 0)
         weft__os_idle(&no_wakeup, WEFT_US(1));
 }
 

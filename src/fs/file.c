@@ -1,9 +1,9 @@
 #include "fs/file.h"
 #include "stream/calls.h"
 
-#include "backend/posix/calls.h"
+#include "stream/handle_stream.h"
+#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <weft/buffered.h>
 
 enum {
@@ -13,8 +13,8 @@ enum {
 
 typedef struct weft__file {
     weft_stream stream;
-    /* The number stays taken while `operations` are under way, which know the file only by it. */
-    int fd;
+    /* It stays open while `operations` are under way. */
+    weft__handle handle;
     unsigned operations;
     /* A `weft_file_close` that waits for the operations. */
     weft__list closers;
@@ -37,7 +37,9 @@ static int read_cached(weft__file *self, weft__file_op *op) {
     if (op->kind != WEFT__FILE_READ || !self->tries_cache || op->size > LARGEST_CACHED_READ ||
         may_block || weft__cancelled() || weft__current.loop->by_hand)
         return 0;
-    int count = weft__system_read_cached(self->fd, op->into, op->size, op->offset);
+    weft__file_op quick = *op;
+    quick.kind = WEFT__FILE_READ_CACHED;
+    int count = weft__file_op_call(&quick);
     if (count < 0) {
         self->tries_cache = count == -EAGAIN;
         return 0;
@@ -64,9 +66,9 @@ WEFT_BEGIN(weft__file_call, f)
     if (f->file->stream.lifetime.closed)
         WEFT_RETURN(-EBADF);
     weft__call_begin(&f->file->stream.lifetime);
+    f->op->handle = &f->file->handle;
     f->cached = read_cached(f->file, f->op);
     f->file->operations++;
-    f->op->fd = f->file->fd;
     if (f->cached > 0 && f->op->size == 0)
         WEFT_AWAIT_TO(result, weft__finish(0));
     else
@@ -111,15 +113,15 @@ WEFT_BEGIN(weft__file_move, f)
         *f->position = f->op.offset;
 WEFT_END
 
-/* Takes the turn now, or from its holder. Those in the queue may be waiting for the caller. */
-static int take_turn_next(weft__call_lock *turn) {
+/* Takes the lock now, or from its holder. Those in the queue may be waiting for the caller. */
+static int take_lock_next(weft__call_lock *lock) {
     static const weft__wait_kind waiting = {.name = "weft_write"};
-    if (!turn->taken) {
-        turn->taken = true;
+    if (!lock->taken) {
+        lock->taken = true;
         return 0;
     }
     int placeholder = weft__park(NULL, &waiting, NULL);
-    weft__lock_queue_first(turn, &weft__running()->waiter);
+    weft__lock_queue_first(lock, &weft__running()->waiter);
     return placeholder;
 }
 
@@ -135,7 +137,7 @@ WEFT_BEGIN(file_transfer, f)
     /* A write belongs after the last byte that was taken, not after those that were read ahead. */
     if (f->op.kind != WEFT__FILE_READ &&
         (f->stream->is_reading_ahead || (f->stream->input && !f->stream->reading.taken))) {
-        WEFT_AWAIT_TO(result, take_turn_next(&f->stream->reading));
+        WEFT_AWAIT_TO(result, take_lock_next(&f->stream->reading));
         if (result < 0)
             WEFT_RETURN(result);
         WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_CUR, NULL));
@@ -175,7 +177,10 @@ static int shut_file(weft_stream *stream) {
 static void unread_input(weft__file *self) {
     size_t held = weft__input_held(&self->stream);
     if (held > 0 && !weft__is_inherited(&self->stream.lifetime))
-        lseek(self->fd, -(off_t)held, SEEK_CUR);
+        weft__file_op_call(&(weft__file_op){.kind = WEFT__FILE_LSEEK,
+                                            .flags = SEEK_CUR,
+                                            .handle = &self->handle,
+                                            .offset = -(int64_t)held});
     weft__input_discard(&self->stream);
 }
 
@@ -185,7 +190,7 @@ static int write_output(weft__file *self) {
     if (self->operations == 0 || !stream->reading.taken)
         unread_input(self);
     while (stream->output) {
-        weft__file_op op = {.kind = WEFT__FILE_WRITE, .fd = self->fd, .offset = -1};
+        weft__file_op op = {.kind = WEFT__FILE_WRITE, .handle = &self->handle, .offset = -1};
         op.from = weft__output_oldest(stream, &op.size);
         int count = weft__file_op_call(&op);
         if (count <= 0)
@@ -203,36 +208,26 @@ static bool write_rest(weft_stream *stream) {
     return true;
 }
 
-/* Work on a disk cannot be hastened. But the file, with its locks, can be let go of now: an
- * operation that has yet to start then finds something harmless under its number. */
+/* Work on a disk cannot be hastened. But the file, with its locks, can be let go of now. */
 static void close_file(weft_stream *stream) {
     weft__file *self = file_of(stream);
     if (self->operations == 0)
         unread_input(self);
     if (self->has_closer)
         return;
-    if (self->operations == 0) {
-        close(self->fd);
-        self->fd = -1;
-        return;
-    }
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing < 0)
-        return;
-    dup2(nothing, self->fd);
-    fcntl(self->fd, F_SETFD, FD_CLOEXEC);
-    close(nothing);
+    if (self->operations == 0)
+        weft__handle_close(&self->handle);
+    else
+        weft__file_op_call(&(weft__file_op){.kind = WEFT__FILE_ABANDON, .handle = &self->handle});
 }
 
 static void free_file(weft_stream *stream) {
-    weft__file *self = file_of(stream);
-    if (self->fd >= 0)
-        close(self->fd);
-    free(self);
+    weft__handle_close(&file_of(stream)->handle);
+    free(file_of(stream));
 }
 
-static int descriptor_of(weft_stream *stream) {
-    return file_of(stream)->fd;
+static weft__handle *handle_of(weft_stream *stream) {
+    return &file_of(stream)->handle;
 }
 
 static const weft__stream_kind file_kind = {
@@ -241,7 +236,7 @@ static const weft__stream_kind file_kind = {
     .shutdown = shut_file,
     .close = close_file,
     .free = free_file,
-    .fd = descriptor_of,
+    .unwatched_handle = handle_of,
     .write_pieces = write_pieces,
     .write_rest = write_rest,
     .outlives_errors = true,
@@ -252,17 +247,29 @@ bool weft__is_file(const weft_stream *stream) {
     return stream->kind == &file_kind;
 }
 
-weft_stream *weft__file_new(int fd, bool tries_cache) {
+static weft_stream *new_file(bool tries_cache) {
     weft__file *self = malloc(sizeof *self);
-    if (!self)
-        return NULL;
-    *self = (weft__file){.stream.kind = &file_kind, .fd = fd, .tries_cache = tries_cache};
-    return &self->stream;
+    if (self)
+        *self = (weft__file){.stream.kind = &file_kind, .tries_cache = tries_cache};
+    return self ? &self->stream : NULL;
+}
+
+int weft__stream_for(weft_stream **out, const weft__handle *handle) {
+    if (weft__handle_is(handle, WEFT__DISK_FILE))
+        *out = new_file(!weft__handle_has(handle, WEFT__MAY_BLOCK));
+    else
+        *out = weft__handle_stream_new(weft__handle_is(handle, WEFT__PIPE) ? WEFT__PIPE
+                                                                           : WEFT__CONNECTION);
+    if (!*out)
+        return -ENOMEM;
+    *weft__stream_any_handle(*out) = *handle;
+    return 0;
 }
 
 WEFT_FRAME(int, weft_file_close) {
     weft_stream *stream;
     int flush_error;
+    weft__handle handle;
     weft__file_op op;
 };
 
@@ -293,9 +300,12 @@ WEFT_BEGIN(weft_file_close, f)
         f->flush_error =
             error < 0 || f->stream->write_error == -EPIPE ? error : f->stream->write_error;
     weft__output_discard(f->stream);
-    f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .fd = file_of(f->stream)->fd};
-    file_of(f->stream)->fd = -1;
+    f->handle = file_of(f->stream)->handle;
+    file_of(f->stream)->handle = (weft__handle){0};
+    f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .handle = &f->handle};
     weft__stream_end_call(f->stream, 0);
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
+    /* It is still open if it belongs to another system. */
+    weft__handle_close(&f->handle);
     WEFT_RETURN(f->flush_error < 0 ? f->flush_error : error);
 WEFT_END

@@ -2,19 +2,18 @@
 #ifndef WEFT_FS_FILE_H
 #define WEFT_FS_FILE_H
 
-#include "backend/file.h"
+#include "fs/job.h"
 #include "stream/stream.h"
 
-/* Takes over `fd`. Returns NULL for lack of memory, and then leaves it open. With
- * `tries_cache`, small reads are tried on the loop's thread. */
-weft_stream *weft__file_new(int fd, bool tries_cache);
+/* Makes the kind of stream that fits `handle`, and takes that over; or returns -ENOMEM. */
+int weft__stream_for(weft_stream **out, const weft__handle *handle);
 
 bool weft__is_file(const weft_stream *stream);
 
-/* An async call on a file that does `op`, which must lie in a frame and needs no `fd`. */
+/* An async call on a file that does `op`, which must lie in a frame and needs no `handle`. */
 int weft__file_call(weft_stream *stream, weft__file_op *op);
 
-/* An async `lseek` that also drops what was read ahead. The caller has both turns. */
+/* An async `lseek` that also drops what was read ahead. The caller has both locks. */
 int weft__file_move(weft_stream *stream, int64_t offset, int whence, int64_t *position);
 
 /* Whether appended bytes are unwritten or lost. A write that stopped midway has told its caller. */

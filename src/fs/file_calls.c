@@ -114,7 +114,7 @@ WEFT_FRAME(int, weft_file_stat) {
     weft_stream *stream;
     weft_file_status *status;
     weft__file_op op;
-    struct stat buffer;
+    weft_file_status buffer;
 };
 
 int weft_file_stat(weft_stream *file, weft_file_status *status) {
@@ -123,7 +123,7 @@ int weft_file_stat(weft_stream *file, weft_file_status *status) {
 
 WEFT_BEGIN(weft_file_stat, f)
     f->op = (weft__file_op){
-        .kind = WEFT__FILE_STAT, .fd = weft_stream_fd(f->stream), .status = &f->buffer};
+        .kind = WEFT__FILE_FSTAT, .handle = f->stream->handle, .status = &f->buffer};
     int error;
     if (weft__is_file(f->stream)) {
         WEFT_AWAIT_TO(error, begin_call(f->stream, 0));
@@ -132,11 +132,12 @@ WEFT_BEGIN(weft_file_stat, f)
     } else {
         /* Other kinds let go of their descriptor once they are closed, and no disk is asked. */
         weft__call_begin(&f->stream->lifetime);
-        WEFT_AWAIT_TO(error, finish_early(f->op.fd < 0 ? -ENOTSUP : weft__file_op_call(&f->op)));
+        bool is_open = f->op.handle && weft__handle_is_open(f->op.handle);
+        WEFT_AWAIT_TO(error, finish_early(is_open ? weft__file_op_call(&f->op) : -ENOTSUP));
     }
     error = (int)weft__stream_end_call(f->stream, error);
     if (error == 0)
-        *f->status = weft__file_status(&f->buffer);
+        *f->status = f->buffer;
     WEFT_RETURN(error);
 WEFT_END
 

@@ -1,24 +1,20 @@
-/* Listing a folder. io_uring has no request for it, so the pool reads entries in batches. */
+/* Listing a folder. A job reads entries in batches. */
 #include "backend/file.h"
-#include "core/lifetime.h"
 #include "sync/call_lock.h"
 #include "thread/pool.h"
-#include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     BATCH_SIZE = 32 * 1024,
-    /* Some file systems have names of more than NAME_MAX bytes. */
-    LARGEST_RECORD = 1 + PATH_MAX,
+    LARGEST_RECORD = 1 + WEFT__ENTRY_NAME_SIZE,
     READING = 1,
 };
 
 struct weft_folder {
     weft__lifetime lifetime;
-    weft__call_lock turn;
-    DIR *listing;
+    weft__call_lock lock;
+    weft__handle handle;
     /* READING, or the result that follows the batch: -EPIPE for the end, or an error. */
     int outcome;
     size_t taken;
@@ -27,37 +23,27 @@ struct weft_folder {
     char batch[BATCH_SIZE];
 };
 
-static weft_file_type type_of(DIR *listing, const struct dirent *entry) {
-    if (entry->d_type != DT_UNKNOWN)
-        return weft__file_type(DTTOIF(entry->d_type));
-    struct stat status;
-    if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return WEFT_FILE_UNKNOWN;
-    return weft__file_type(status.st_mode);
-}
-
 /* A file system's own EPIPE must not pass for the end. */
 static int end_of_listing(int error) {
     if (error == 0)
         return -EPIPE;
-    return error == EPIPE ? -EIO : -error;
+    return error == -EPIPE ? -EIO : error;
 }
 
 static long read_batch(void *argument) {
     weft_folder *self = argument;
     self->taken = self->filled = 0;
     while (self->filled + LARGEST_RECORD <= BATCH_SIZE) {
-        errno = 0;
-        const struct dirent *entry = readdir(self->listing);
-        if (!entry) {
-            self->outcome = end_of_listing(errno);
+        weft_folder_entry entry;
+        int result = weft__file_op_call(
+            &(weft__file_op){.kind = WEFT__FILE_READDIR, .handle = &self->handle, .entry = &entry});
+        if (result <= 0) {
+            self->outcome = end_of_listing(result);
             break;
         }
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        size_t size = strlen(entry->d_name) + 1;
-        self->batch[self->filled] = (char)type_of(self->listing, entry);
-        memcpy(self->batch + self->filled + 1, entry->d_name, size);
+        size_t size = strlen(entry.name) + 1;
+        self->batch[self->filled] = (char)entry.type;
+        memcpy(self->batch + self->filled + 1, entry.name, size);
         self->filled += 1 + size;
     }
     return 0;
@@ -73,7 +59,7 @@ static int take_entry(weft_folder *self, weft_folder_entry *entry) {
 }
 
 static void free_folder(weft_folder *self) {
-    closedir(self->listing);
+    weft__handle_close(&self->handle);
     free(self);
 }
 
@@ -99,14 +85,14 @@ WEFT_BEGIN(weft_folder_next, f)
                                             .cancel = weft__wake_cancelled};
     long result;
     weft__call_begin(&f->folder->lifetime);
-    WEFT_AWAIT_TO(result, weft__lock_take(&f->folder->turn, &listing));
+    WEFT_AWAIT_TO(result, weft__lock_take(&f->folder->lock, &listing));
     if (result < 0 || f->folder->lifetime.closed)
         WEFT_RETURN(end_call(f->folder, (int)result));
     if (f->folder->taken == f->folder->filled && f->folder->outcome == READING)
         WEFT_AWAIT_TO(result, weft__offload(WEFT__FILE_JOBS, read_batch, f->folder));
     if (result == 0)
         result = weft__has_lost(weft__running()) ? -ECANCELED : take_entry(f->folder, f->entry);
-    weft__lock_pass(&f->folder->turn);
+    weft__lock_pass(&f->folder->lock);
     WEFT_RETURN(end_call(f->folder, (int)result));
 WEFT_END
 
@@ -117,15 +103,15 @@ typedef struct opening {
 
 static long open_folder(void *argument) {
     opening *request = argument;
-    DIR *listing = opendir(request->path);
-    if (!listing)
-        return -errno;
     weft_folder *self = calloc(1, sizeof *self);
-    if (!self) {
-        closedir(listing);
+    if (!self)
         return -ENOMEM;
+    int error = weft__file_op_call(&(weft__file_op){
+        .kind = WEFT__FILE_OPENDIR, .handle = &self->handle, .path = request->path});
+    if (error < 0) {
+        free(self);
+        return error;
     }
-    self->listing = listing;
     self->outcome = READING;
     request->folder = self;
     return 0;
@@ -156,7 +142,7 @@ WEFT_END
 void weft_folder_close(weft_folder *folder) {
     if (!folder)
         return;
-    weft__wake_all(&folder->turn.waiters, -EBADF);
+    weft__wake_all(&folder->lock.waiters, -EBADF);
     if (weft__lifetime_close(&folder->lifetime))
         free_folder(folder);
 }

@@ -17,20 +17,20 @@ static const weft__scope *child_of(const weft__scope *scope, bool is_group) {
     for (weft__node *node = weft__list_first(children); node;
          node = weft__list_next(children, node)) {
         const weft__scope *child = WEFT__CONTAINER(node, weft__scope, sibling);
-        if ((child->holds_off == weft__is_group) == is_group)
+        if ((child->kind == WEFT__GROUP_SCOPE) == is_group)
             return child;
     }
     return NULL;
 }
 
 static bool is_shield(const weft__scope *scope) {
-    return scope->is_timed && scope->holds_off;
+    return scope->holds_off != NULL;
 }
 
 static int64_t deadline_within(const weft__scope *scope, int64_t outer) {
     if (is_shield(scope) || scope->cancelled)
         outer = WEFT_FOREVER;
-    if (!scope->is_timed || scope->cancelled)
+    if (scope->kind < WEFT__DECLARED_SCOPE || scope->cancelled)
         return outer;
     const weft__timer *timer = &((const weft__timed_scope *)scope)->timer;
     return weft__timer_running(timer) && timer->deadline < outer ? timer->deadline : outer;

@@ -13,10 +13,6 @@ enum {
     MOST_FRAMES = 256
 };
 
-static weft__monitor *monitor_of(weft__observer *observer) {
-    return WEFT__CONTAINER(observer, weft__monitor, observer);
-}
-
 static void mark_seen(weft__monitor *self) {
     self->last_seen = self->loop->first_ready ? self->loop->last_ready : NULL;
 }
@@ -33,18 +29,18 @@ static void record_queued(weft__monitor *self, weft__trace_event_kind kind, int6
                                                                .time = time});
 }
 
-static void turn_begins(weft__observer *observer) {
-    weft__monitor *self = monitor_of(observer);
+static void turn_begins(weft__attachment *attachment) {
+    weft__monitor *self = (weft__monitor *)attachment;
     if (self->events.ring)
         record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
 }
 
-static void turn_ends(weft__observer *observer) {
-    mark_seen(monitor_of(observer));
+static void turn_ends(weft__attachment *attachment) {
+    mark_seen((weft__monitor *)attachment);
 }
 
-static void before(weft__observer *observer, const weft__task *task) {
-    weft__monitor *self = monitor_of(observer);
+static void before(weft__attachment *attachment, const weft__task *task) {
+    weft__monitor *self = (weft__monitor *)attachment;
     mark_seen(self);
     self->start = weft__task_site(task);
     self->run = (weft__trace_event){.kind = WEFT__RAN,
@@ -69,8 +65,8 @@ static void call_hook(const weft__monitor *self) {
     weft__this_thread = in_turn;
 }
 
-static void after(weft__observer *observer, const weft__task *task) {
-    weft__monitor *self = monitor_of(observer);
+static void after(weft__attachment *attachment, const weft__task *task) {
+    weft__monitor *self = (weft__monitor *)attachment;
     int64_t now = weft__os_now();
     self->run.duration = now - self->run.time;
     if (task) {
@@ -91,37 +87,40 @@ static void after(weft__observer *observer, const weft__task *task) {
         record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
 }
 
-static void free_monitor(weft__extension *extension) {
-    weft__monitor *self = (weft__monitor *)extension;
-    self->loop->observer = NULL;
-    free(self->events.ring);
-    free(self);
+static void free_monitor(weft__attachment *attachment) {
+    free(((weft__monitor *)attachment)->events.ring);
+    free(attachment);
 }
+
+static const weft__attachment_kind monitor_kind = {.free = free_monitor,
+                                                   .turn_begins = turn_begins,
+                                                   .turn_ends = turn_ends,
+                                                   .before = before,
+                                                   .after = after};
 
 weft__monitor *weft__monitor_find(const weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);
-    return weft__extension_find(loop, free_monitor);
+    return weft__attachment_find(loop, &monitor_kind);
 }
 
 weft__monitor *weft__monitor_get(weft_loop *loop, const char *caller) {
     weft__monitor *self = weft__monitor_find(loop, caller);
     if (self || !(self = calloc(1, sizeof *self)))
         return self;
-    self->observer = (weft__observer){turn_begins, turn_ends, before, after};
     self->loop = loop;
-    weft__extension_add(loop, &self->extension, free_monitor);
+    weft__attach(loop, &self->attachment, &monitor_kind);
     return self;
 }
 
 void weft__monitor_update(weft__monitor *self) {
     bool is_wanted = self->hook || self->events.ring;
-    if (is_wanted && !self->loop->observer) {
+    if (is_wanted && !self->attachment.observes) {
         self->last_seen = NULL;
         /* The turn under way may be one that calls no observer. */
         if (weft__running() && weft__current.loop == self->loop)
             weft__end_turn();
     }
-    self->loop->observer = is_wanted ? &self->observer : NULL;
+    weft__attachment_observe(self->loop, &self->attachment, is_wanted);
 }
 
 int weft_loop_set_slow_task_hook(weft_loop *loop, int64_t threshold, weft_slow_task_hook *hook,

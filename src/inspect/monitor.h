@@ -2,13 +2,12 @@
 #ifndef WEFT_INSPECT_MONITOR_H
 #define WEFT_INSPECT_MONITOR_H
 
+#include "core/attachment.h"
 #include "inspect/trace.h"
 #include <weft/slow_task.h>
 
-/* It lasts as long as its loop, so the scheduler may still call one that has been switched off. */
 typedef struct weft__monitor {
-    weft__extension extension;
-    weft__observer observer;
+    weft__attachment attachment;
     weft_loop *loop;
     /* The trace is on if they have a ring. */
     weft__trace events;

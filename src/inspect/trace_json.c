@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* What is known of the task at one address. Each member counts events from 1, so 0 is none. */
 typedef struct history {
@@ -178,7 +177,7 @@ int weft__trace_write(const weft__trace *events, FILE *out) {
                    .events = events,
                    .dropped = events->recorded - count,
                    .slots = 2 * (size_t)count + 1,
-                   .process = getpid()};
+                   .process = weft__os_process_id()};
     self.table = calloc(self.slots, sizeof *self.table);
     if (!self.table)
         return -ENOMEM;

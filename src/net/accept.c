@@ -1,34 +1,10 @@
 /* Accepting connections, through the errors that pass. */
 #include "net/listener.h"
 
-#include "backend/posix/calls.h"
-#include "backend/posix/socket_option.h"
 #include "backend/watch.h"
+#include "core/pause.h"
 #include "stream/handle_stream.h"
-#include "sync/select.h"
-#include <poll.h>
 #include <stdlib.h>
-
-/* The error belongs to one queued connection, which it has used up. */
-static bool is_lost_connection(int error) {
-    switch (-error) {
-    case ECONNABORTED:
-    case EHOSTDOWN:
-    case EHOSTUNREACH:
-    case ENETDOWN:
-    case ENETUNREACH:
-#ifdef ENONET
-    case ENONET:
-#endif
-    case ENOPROTOOPT:
-    case EOPNOTSUPP:
-    case EPROTO:
-    case ETIMEDOUT:
-        return true;
-    default:
-        return false;
-    }
-}
 
 /* The connection stays queued: trying again at once would spin, and no new event need come. */
 static bool is_shortage(int error) {
@@ -80,49 +56,24 @@ static int pause_task(weft_listener *self) {
     return error < 0 ? error : weft__park(&self->paused, &pausing, self);
 }
 
-/* Gives `peer` the descriptor that `result` may be, and hands it out or frees it. The stream is
- * made before the accept, so that lack of memory loses no connection. */
-static int settle(weft_listener *self, weft_stream **out, weft__socket *peer, int result) {
-    self->is_short = is_shortage(result);
-    self->may_be_empty = result >= 0;
-    if (result < 0) {
-        weft_close(peer ? &peer->stream : NULL);
-        return is_lost_connection(result) ? -EAGAIN : result;
+/* Gives -EAGAIN if there is no connection yet. */
+static int try_accept(weft_listener *self, weft_stream **out) {
+    weft_stream *peer = weft__handle_stream_new(WEFT__CONNECTION);
+    weft__op op = {
+        .kind = WEFT__ACCEPT, .handle = &self->handle, .accepted = peer ? peer->handle : NULL};
+    int error = peer ? weft__op_attempt(&op) : -ENOMEM;
+    self->is_short = is_shortage(error);
+    if (error < 0) {
+        weft_close(peer);
+        return error == -ECONNABORTED ? -EAGAIN : error;
     }
     self->pause = 0;
     /* The listener's socket took the same sizes, and a failure would not be worth a connection. */
-    weft__socket_set_buffers(result, self->receive_buffer, self->send_buffer);
-    peer->handle.fd = result;
-    peer->handle.short_read_drains = peer->is_plain_tcp = self->is_plain_tcp;
-    *out = &peer->stream;
+    weft__handle_set(peer->handle, (weft__option){.setting = WEFT__BUFFERS,
+                                                  .value = self->receive_buffer,
+                                                  .second = self->send_buffer});
+    *out = peer;
     return 0;
-}
-
-/* Asking is far cheaper than an accept that fails, for which Linux makes and frees a socket. */
-static bool is_found_empty(weft_listener *self) {
-    struct pollfd question = {.fd = self->fd, .events = POLLIN};
-    if (!self->may_be_empty || poll(&question, 1, 0) != 0)
-        return false;
-    self->may_be_empty = false;
-    self->handle.blocked[WEFT__INPUT] = true;
-    return true;
-}
-
-static int accept_now(weft_listener *self) {
-    int result;
-    do
-        result = weft__system_accept(self->fd);
-    while (result == -EINTR);
-    self->handle.blocked[WEFT__INPUT] = result == -EAGAIN;
-    return result;
-}
-
-/* Gives -EAGAIN if there is no connection yet. */
-static int try_accept(weft_listener *self, weft_stream **out) {
-    if (is_found_empty(self))
-        return -EAGAIN;
-    weft__socket *peer = weft__socket_new();
-    return settle(self, out, peer, peer ? accept_now(self) : -ENOMEM);
 }
 
 WEFT_FRAME(int, weft_accept) {
@@ -144,12 +95,12 @@ int weft_accept(weft_listener *listener, weft_stream **out) {
 }
 
 WEFT_BEGIN(weft_accept, f)
-    static const weft__wait_kind awaiting_turn = {.name = "weft_accept",
+    static const weft__wait_kind awaiting_lock = {.name = "weft_accept",
                                                   .cancel = weft__wake_cancelled};
     int result;
     WEFT__CLEAR(f->out);
     weft__call_begin(&f->listener->lifetime);
-    WEFT_AWAIT_TO(result, weft__lock_take(&f->listener->accepting, &awaiting_turn));
+    WEFT_AWAIT_TO(result, weft__lock_take(&f->listener->accepting, &awaiting_lock));
     if (result < 0)
         WEFT_RETURN(end_call(f->listener, result));
 
@@ -197,8 +148,9 @@ static int enlist(weft__arm *arm, weft_loop *loop) {
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
     weft_listener *self = arm->object;
+    (void)loop;
     review_pause(self);
-    weft__watcher_left(loop, self->fd);
+    weft__watcher_left(&self->handle);
     weft__lock_withdraw(&self->accepting, arm);
 }
 

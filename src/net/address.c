@@ -1,21 +1,16 @@
 /* Addresses from and to text. */
-#include "os/posix/address.h"
+#include "net/address.h"
 
-#include <arpa/inet.h>
+#include "core/simulation.h"
 #include <errno.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define PATH_PREFIX "unix:"
 #define ABSTRACT_PREFIX "unix-abstract:"
-
-_Static_assert(sizeof ABSTRACT_PREFIX + sizeof(struct sockaddr_un) <= WEFT_ADDRESS_TEXT_SIZE,
-               "the longest text must fit");
 
 static bool consists_of(const char *text, const char *characters) {
     return *text != '\0' && text[strspn(text, characters)] == '\0';
@@ -32,49 +27,29 @@ static int parse_number(const char *text, int limit) {
     return number <= (unsigned long)limit ? (int)number : -EINVAL;
 }
 
-/* A path has a zero byte after it, and an abstract name has one before it. */
-static int parse_local(weft__address *address, const char *name, bool abstract) {
-    size_t length = strlen(name);
-    if (length == 0)
-        return -EINVAL;
-    if (length >= sizeof address->local.sun_path)
-        return -ENAMETOOLONG;
-#ifndef __linux__
-    if (abstract)
-        return -EAFNOSUPPORT;
-#endif
-    address->local.sun_family = AF_UNIX;
-    memcpy(address->room + WEFT__PATH_OFFSET + abstract, name, length + 1);
-    address->size = (socklen_t)(WEFT__PATH_OFFSET + length + 1);
-    return 0;
+bool weft__starts_with_word(const char *text, const char *word) {
+    for (; *word; word++, text++)
+        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *word)
+            return false;
+    return true;
 }
 
 int weft__interface_parse(const char *text) {
     if (*text == '\0' || consists_of(text, DIGITS))
         return parse_number(text, INT32_MAX);
-    /* Some C libraries would cut the name short, and find another interface. */
-    if (strlen(text) >= IF_NAMESIZE)
-        return -ENODEV;
-    unsigned index = if_nametoindex(text);
-    if (index == 0)
-        return errno == EMFILE || errno == ENFILE ? -errno : -ENODEV;
-    return (int)index;
+    return weft__simulated ? -ENODEV : weft__interface_index(text);
 }
 
-static int parse_ipv6(weft__address *address, char *host, uint16_t port) {
+static int parse_ipv6(weft__address_parts *parts, char *host) {
     char *zone = strchr(host, '%');
     if (zone)
         *zone++ = '\0';
-    if (inet_pton(AF_INET6, host, &address->ipv6.sin6_addr) != 1)
+    parts->family = WEFT__IPV6;
+    if (!weft__host_parse(parts, host))
         return -EINVAL;
     int interface = zone ? weft__interface_parse(zone) : 0;
-    if (interface < 0)
-        return interface;
-    address->ipv6.sin6_family = AF_INET6;
-    address->ipv6.sin6_port = htons(port);
-    address->ipv6.sin6_scope_id = (uint32_t)interface;
-    address->size = sizeof address->ipv6;
-    return 0;
+    parts->zone = (uint32_t)interface;
+    return interface < 0 ? interface : 0;
 }
 
 /* Digits and dots alone are a mistyped number, not a name. */
@@ -82,13 +57,11 @@ static bool is_name(const char *host) {
     return consists_of(host, LETTERS DIGITS "-_.") && !consists_of(host, DIGITS ".");
 }
 
-static int parse_ipv4(weft__address *address, const char *host, uint16_t port) {
-    address->ipv4.sin_family = AF_INET;
-    address->ipv4.sin_port = htons(port);
-    address->size = sizeof address->ipv4;
-    if (strcasecmp(host, "localhost") == 0)
+static int parse_ipv4(weft__address_parts *parts, const char *host) {
+    parts->family = WEFT__IPV4;
+    if (weft__starts_with_word(host, "localhost") && strlen(host) == strlen("localhost"))
         host = "127.0.0.1";
-    if (inet_pton(AF_INET, host, &address->ipv4.sin_addr) == 1)
+    if (weft__host_parse(parts, host))
         return 0;
     return is_name(host) ? -ENOSYS : -EINVAL;
 }
@@ -102,71 +75,61 @@ int weft__address_split(char host[WEFT__HOST_SIZE], const char *text) {
     return parse_number(colon + 1, UINT16_MAX);
 }
 
-int weft__address_parse(weft__address *address, const char *text) {
-    memset(address, 0, sizeof *address);
-    if (!text)
-        return -EINVAL;
-    if (starts_with(text, PATH_PREFIX))
-        return parse_local(address, text + strlen(PATH_PREFIX), false);
-    if (starts_with(text, ABSTRACT_PREFIX))
-        return parse_local(address, text + strlen(ABSTRACT_PREFIX), true);
-
+static int parse(weft__address_parts *parts, const char *text) {
+    parts->is_abstract = starts_with(text, ABSTRACT_PREFIX);
+    if (parts->is_abstract || starts_with(text, PATH_PREFIX)) {
+        parts->family = WEFT__UNIX;
+        parts->name = strchr(text, ':') + 1;
+        parts->name_length = strlen(parts->name);
+        return parts->name_length > 0 ? 0 : -EINVAL;
+    }
     char host[WEFT__HOST_SIZE];
     int port = weft__address_split(host, text);
     if (port < 0)
         return port;
+    parts->port = (uint16_t)port;
     size_t length = strlen(host);
     if (length < 2 || host[0] != '[' || host[length - 1] != ']')
-        return parse_ipv4(address, host, (uint16_t)port);
+        return parse_ipv4(parts, host);
     host[length - 1] = '\0';
-    return parse_ipv6(address, host + 1, (uint16_t)port);
+    return parse_ipv6(parts, host + 1);
 }
 
 int weft_address_parse(weft_address *out, const char *text) {
-    weft__address address;
-    int error = weft__address_parse(&address, text);
-    *out = error == 0 ? weft__address_wrap(&address) : (weft_address){{0}};
-    return error;
+    weft__address_parts parts = {0};
+    int error = text ? parse(&parts, text) : -EINVAL;
+    *out = (weft_address){{0}};
+    return error < 0 ? error : weft__address_make(out, &parts);
 }
 
-static void format_local(const weft__address *address, char *text) {
-    const char *name = address->room + WEFT__PATH_OFFSET;
-    size_t length = address->size - WEFT__PATH_OFFSET;
-    if (length == 0 || name[0] != '\0') {
-        stpcpy(stpcpy(text, PATH_PREFIX), name);
-        return;
-    }
-    text = stpcpy(text, ABSTRACT_PREFIX);
-    for (size_t i = 1; i < length; i++)
-        *text++ = (char)(name[i] != '\0' ? name[i] : '@');
+static void format_local(const weft__address_parts *parts, char *text) {
+    text +=
+        snprintf(text, WEFT_ADDRESS_TEXT_SIZE, parts->is_abstract ? ABSTRACT_PREFIX : PATH_PREFIX);
+    for (size_t i = 0; i < parts->name_length; i++)
+        *text++ = (char)(parts->name[i] != '\0' ? parts->name[i] : '@');
     *text = '\0';
 }
 
-static void format_ipv6(const struct sockaddr_in6 *address, char *text) {
-    char host[INET6_ADDRSTRLEN];
-    char zone[IF_NAMESIZE] = "";
-    inet_ntop(AF_INET6, &address->sin6_addr, host, sizeof host);
-    if (address->sin6_scope_id != 0 && !if_indextoname(address->sin6_scope_id, zone))
-        snprintf(zone, sizeof zone, "%u", (unsigned)address->sin6_scope_id);
-    snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "[%s%s%s]:%d", host, *zone ? "%" : "", zone,
-             ntohs(address->sin6_port));
-}
-
-static void format_ipv4(const struct sockaddr_in *address, char *text) {
-    char host[INET_ADDRSTRLEN];
-    inet_ntop(AF_INET, &address->sin_addr, host, sizeof host);
-    snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "%s:%d", host, ntohs(address->sin_port));
+static void format_ip(const weft__address_parts *parts, char *text) {
+    char host[WEFT__NUMERIC_HOST_SIZE];
+    char zone[WEFT__INTERFACE_SIZE] = "";
+    weft__host_format(parts, host);
+    if (parts->zone != 0 && (weft__simulated || !weft__interface_name(parts->zone, zone)))
+        snprintf(zone, sizeof zone, "%u", (unsigned)parts->zone);
+    if (parts->family == WEFT__IPV4)
+        snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "%s:%d", host, parts->port);
+    else
+        snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "[%s%s%s]:%d", host, *zone ? "%" : "", zone,
+                 parts->port);
 }
 
 char *weft_address_format(const weft_address *address, char text[WEFT_ADDRESS_TEXT_SIZE]) {
-    const weft__address *self = weft__address_of(address);
-    if (self->any.sa_family == AF_INET)
-        format_ipv4(&self->ipv4, text);
-    else if (self->any.sa_family == AF_INET6)
-        format_ipv6(&self->ipv6, text);
-    else if (self->any.sa_family == AF_UNIX)
-        format_local(self, text);
-    else
+    weft__address_parts parts = weft__address_parts_of(address);
+    if (parts.family == WEFT__NO_FAMILY)
         *text = '\0';
+    else if (parts.family == WEFT__UNIX)
+        format_local(&parts, text);
+    else
+        format_ip(&parts, text);
     return text;
 }

@@ -1,56 +1,62 @@
-/* Connecting to one address, and the choice between that and a race. */
+/* Making connections: to one address, by a race between a name's, or as a pair. */
 #include <weft/socket.h>
 
+#include "core/pause.h"
 #include "net/connect_name.h"
 #include "net/lookup.h"
-#include "os/posix/address.h"
 #include "stream/handle_stream.h"
+
+static int open_client(weft__handle *out, const weft_address *peer,
+                       const weft_connect_options *options) {
+    static const weft_connect_options defaults;
+    options = options ? options : &defaults;
+    weft_address source;
+    bool has_source = options->local_address && weft__address_family(peer) != WEFT__UNIX;
+    int error = has_source ? weft_address_parse(&source, options->local_address) : 0;
+    if (error < 0)
+        return error;
+    if (has_source && weft__address_family(&source) != weft__address_family(peer))
+        return -EAFNOSUPPORT;
+    return weft__current_system()->open_client(out, peer, has_source ? &source : NULL, options);
+}
 
 WEFT_FRAME(int, connect_once) {
     weft_stream **out;
-    const weft__address *address;
     const weft_connect_options *options;
-    weft__socket *socket;
     weft__op op;
+    weft_stream *stream;
 };
 
-static int connect_once(weft_stream **out, const weft__address *address,
+static int connect_once(weft_stream **out, const weft_address *address,
                         const weft_connect_options *options) {
-    return WEFT_START(connect_once, out, address, options);
+    return WEFT_START(connect_once, out, options, {.kind = WEFT__CONNECT, .address = address});
 }
 
 WEFT_BEGIN(connect_once, f)
-    f->socket = weft__socket_new();
-    if (!f->socket)
+    f->stream = weft__handle_stream_new(WEFT__CONNECTION);
+    if (!f->stream)
         WEFT_RETURN(-ENOMEM);
-    int result = weft__socket_open_for(f->address, f->options);
-    if (result >= 0) {
-        f->socket->handle.fd = result;
-        f->socket->is_plain_tcp = f->address->any.sa_family != AF_UNIX;
-        f->socket->handle.short_read_drains = f->socket->is_plain_tcp;
-        f->op = (weft__op){.kind = WEFT__CONNECT,
-                           .handle = &f->socket->handle,
-                           .from = &f->address->any,
-                           .size = f->address->size};
-        WEFT_AWAIT_TO(result, weft__op_run(&f->op));
-    }
-    if (result < 0)
-        weft_close(&f->socket->stream);
+    f->op.handle = f->stream->handle;
+    int error = open_client(f->op.handle, f->op.address, f->options);
+    if (error == 0)
+        WEFT_AWAIT_TO(error, weft__op_run(&f->op));
+    if (error < 0)
+        weft_close(f->stream);
     else
-        *f->out = &f->socket->stream;
-    WEFT_RETURN(result);
+        *f->out = f->stream;
+    WEFT_RETURN(error);
 WEFT_END
 
 WEFT_FRAME(int, weft_connect_address) {
     weft_stream **out;
-    weft__address address;
+    weft_address address;
     const weft_connect_options *options;
     int64_t pause;
 };
 
 int weft_connect_address(weft_stream **out, const weft_address *address,
                          const weft_connect_options *options) {
-    return WEFT_START(weft_connect_address, out, *weft__address_of(address), options);
+    return WEFT_START(weft_connect_address, out, *address, options);
 }
 
 WEFT_BEGIN(weft_connect_address, f)
@@ -98,3 +104,7 @@ WEFT_BEGIN(weft_connect, f)
         *f->out = f->by_name;
     WEFT_RETURN(error);
 WEFT_END
+
+int weft_socket_pair(weft_stream **one, weft_stream **other) {
+    return weft__handle_stream_pair(one, other, WEFT__CONNECTION);
+}

@@ -27,8 +27,8 @@ typedef struct race {
     weft__lookup lookup;
     family ipv4;
     family ipv6;
-    /* Whose turn it is, if it has an address left. NULL until one is found. */
-    family *turn;
+    /* The family to try next, if it has an address left. NULL until one is found. */
+    family *next_family;
     /* When the next attempt may start. */
     int64_t next_start;
     unsigned attempts_running;
@@ -45,9 +45,9 @@ static bool has_started(const race *self) {
 
 static void add_address(weft__lookup *lookup, const weft_address *address) {
     race *self = WEFT__CONTAINER(lookup, race, lookup);
-    family *kind = weft__address_of(address)->any.sa_family == AF_INET ? &self->ipv4 : &self->ipv6;
-    if (!self->turn) {
-        self->turn = lookup->is_split ? &self->ipv6 : kind;
+    family *kind = weft__address_family(address) == WEFT__IPV4 ? &self->ipv4 : &self->ipv6;
+    if (!self->next_family) {
+        self->next_family = lookup->is_split ? &self->ipv6 : kind;
         self->next_start = weft_now() + RESOLUTION_DELAY;
     }
     if (kind->count < MOST_IN_A_FAMILY)
@@ -133,9 +133,10 @@ static family *other_than(race *self, const family *kind) {
 }
 
 static void start_attempt(race *self) {
-    family *kind = has_untried(self->turn) ? self->turn : other_than(self, self->turn);
+    family *kind =
+        has_untried(self->next_family) ? self->next_family : other_than(self, self->next_family);
     const weft_address *address = &kind->addresses[kind->tried++];
-    self->turn = other_than(self, kind);
+    self->next_family = other_than(self, kind);
     self->next_start = weft_now() + ATTEMPT_DELAY;
     self->attempts_running++;
     weft_spawn(&self->tasks, attempt(self, address));

@@ -1,59 +1,44 @@
 /* Opening and closing listeners. */
 #include "net/listener.h"
 
-#include "backend/posix/socket_option.h"
-#include "stream/handle_stream.h"
-#include <fcntl.h>
-#include <limits.h>
+#include "backend/inherited.h"
 #include <stdlib.h>
-#include <unistd.h>
 
-/* Completes `model`. The listener owns its descriptor and its file once this has succeeded. */
+/* The listener owns the handle of `model` once this has succeeded. */
 static int new_listener(weft_listener **out, weft_listener model) {
     weft_address address;
-    int error = weft__address_local(&address, model.fd);
+    int error = weft__handle_address(&model.handle, false, &address);
     if (error < 0)
         return error;
     *out = malloc(sizeof **out);
     if (!*out)
         return -ENOMEM;
-    model.handle.fd = model.fd;
     model.port = weft_address_port(&address);
     **out = model;
     return 0;
 }
 
-static int discard(int error, const weft_listener *model) {
-    weft__bound_path_close(model->file, &(weft__handle){.fd = model->fd});
+/* For a handle that has just been opened, unless `error` is one. */
+static int keep_or_close(weft_listener **out, weft_listener *model, int error) {
+    if (error == 0 && (error = new_listener(out, *model)) < 0)
+        weft__handle_close(&model->handle);
     return error;
 }
 
 static int open_listener(weft_listener **out, const char *text,
                          const weft_listen_options *options) {
-    weft__address address;
-    int error = options->backlog >= 0 ? weft__address_parse(&address, text) : -EINVAL;
-    if (error < 0)
-        return error;
+    weft_address address;
+    int error = options->backlog >= 0 ? weft_address_parse(&address, text) : -EINVAL;
     /* A server should learn now that it cannot wait, not at its first accept. */
-    error = weft__reactor_open(weft__current.loop);
-    if (error < 0)
+    if (error < 0 || (error = weft__reactor_open(weft__current.loop)) < 0)
         return error;
-
-    int fd = weft__socket_open_at(&address, options);
-    if (fd < 0)
-        return fd;
-    weft_listener model = {.fd = fd, .is_plain_tcp = address.any.sa_family != AF_UNIX};
-    if (address.any.sa_family == AF_UNIX) {
+    weft_listener model = {0};
+    if (weft__address_family(&address) == WEFT__UNIX) {
         model.receive_buffer = options->receive_buffer;
         model.send_buffer = options->send_buffer;
     }
-    error = weft__socket_bind(&model.file, fd, &address);
-    /* The kernel lowers a backlog to its own limit. */
-    if (error == 0 && listen(fd, options->backlog > 0 ? options->backlog : INT_MAX) < 0)
-        error = -errno;
-    if (error == 0)
-        error = new_listener(out, model);
-    return error < 0 ? discard(error, &model) : 0;
+    return keep_or_close(out, &model,
+                         weft__current_system()->listen(&model.handle, &address, options));
 }
 
 WEFT_FRAME(int, weft_listen) {
@@ -77,50 +62,31 @@ WEFT_END
 /* It reads only what never changes, since `listener` may be another thread's. */
 int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
     *out = NULL;
-    int fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0)
-        return -errno;
-    weft_listener model = {.fd = fd,
-                           .is_plain_tcp = listener->is_plain_tcp,
-                           .receive_buffer = listener->receive_buffer,
-                           .send_buffer = listener->send_buffer,
-                           .file = weft__bound_path_retain(listener->file)};
-    int error = new_listener(out, model);
-    return error < 0 ? discard(error, &model) : 0;
-}
-
-/* macOS cannot be asked. */
-static int check_listening(int fd) {
-#ifdef __APPLE__
-    (void)fd;
-    return 0;
-#else
-    int listens = weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN);
-    if (listens < 0)
-        return listens;
-    return listens ? 0 : -EINVAL;
-#endif
+    if (!weft__handle_is_usable(&listener->handle))
+        return -ENOTSUP;
+    weft_listener model = {.receive_buffer = listener->receive_buffer,
+                           .send_buffer = listener->send_buffer};
+    return keep_or_close(out, &model,
+                         weft__current_system()->clone(&model.handle, &listener->handle));
 }
 
 int weft_listener_from_fd(weft_listener **out, int fd) {
     *out = NULL;
-    int error = weft__socket_check(fd, SOCK_STREAM);
-    if (error == 0)
-        error = check_listening(fd);
-    if (error == 0)
-        error = new_listener(out, (weft_listener){.fd = fd});
-    if (error == 0)
-        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    weft_listener model = {0};
+    int error = weft__adopt_socket(&model.handle, fd, WEFT__LISTENER);
+    if (error < 0)
+        return error;
+    error = new_listener(out, model);
+    weft__adoption_end(&model.handle, fd, error);
     return error;
 }
 
 int weft_listener_fd(const weft_listener *listener) {
-    weft__bound_path_expose(listener->file);
-    return listener->fd;
+    return weft__handle_descriptor(&listener->handle);
 }
 
 int weft_listener_address(const weft_listener *listener, weft_address *out) {
-    return weft__address_local(out, listener->fd);
+    return weft__handle_address(&listener->handle, false, out);
 }
 
 int weft_listener_port(const weft_listener *listener) {
@@ -132,7 +98,7 @@ void weft_listener_close(weft_listener *listener) {
         return;
     bool is_unused = weft__lifetime_close(&listener->lifetime);
     weft__listener_resume(listener, -EBADF);
-    weft__bound_path_close(listener->file, &listener->handle);
+    weft__handle_close(&listener->handle);
     weft__wake_all(&listener->accepting.waiters, -EBADF);
     if (is_unused)
         free(listener);

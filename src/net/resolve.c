@@ -1,11 +1,12 @@
-/* The checks and the special names that come before either resolver. */
+/* Looking names up: the checks, the special names, and the choice of a resolver. */
 #include <weft/resolve.h>
 
 #include "core/wait.h"
+#include "net/address.h"
 #include "net/lookup.h"
-#include <arpa/inet.h>
+#include "thread/pool.h"
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define LOCALHOST "localhost"
 
@@ -23,9 +24,7 @@ static size_t length_without_root(const char *name) {
 }
 
 static bool is_well_formed(const char *name) {
-    /* Only the system's resolver would take the likes of 0x7f000001 for an address. */
-    struct in_addr number;
-    if (length_without_root(name) > LONGEST_NAME || inet_aton(name, &number))
+    if (length_without_root(name) > LONGEST_NAME || weft__name_is_number(name))
         return false;
     do {
         size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -42,7 +41,7 @@ static bool is_localhost(const char *name) {
     if (length < LOCALHOST_LENGTH)
         return false;
     const char *last = name + length - LOCALHOST_LENGTH;
-    return (last == name || last[-1] == '.') && strncasecmp(last, LOCALHOST, LOCALHOST_LENGTH) == 0;
+    return (last == name || last[-1] == '.') && weft__starts_with_word(last, LOCALHOST);
 }
 
 static bool needs_cares(const weft_resolve_options *options) {
@@ -52,7 +51,7 @@ static bool needs_cares(const weft_resolve_options *options) {
 static bool uses_system(const weft_resolve_options *options) {
 #ifdef WEFT_HAVE_CARES
     bool asks_for_cares = needs_cares(options) || options->timeout != 0 || options->tries != 0;
-    return options->system_resolver || !asks_for_cares;
+    return options->system_resolver || weft__simulated || !asks_for_cares;
 #else
     (void)options;
     return true;
@@ -66,45 +65,110 @@ static int refusal(const weft_resolve_options *options) {
     return needs_cares(options) && uses_system(options) ? -ENOTSUP : weft__loop_wait_error();
 }
 
-static int ask_addresses(weft__lookup *lookup) {
-#ifdef WEFT_HAVE_CARES
-    if (!uses_system(lookup->options))
-        return weft__cares_lookup(lookup);
-#endif
-    return weft__system_lookup(lookup);
+static long call_resolver(void *query) {
+    return weft__name_call(query);
 }
 
-static int ask_name(char *name, const weft_address *address, const weft_resolve_options *options) {
+static void free_query(void *query) {
+    free(((weft__name_query *)query)->found);
+    free(query);
+}
+
+/* One of `lookup` and `address` is NULL. The name of an address goes to `name`. */
+typedef struct question {
+    weft__lookup *lookup;
+    const weft_address *address;
+    char *name;
+} question;
+
+WEFT_FRAME(int, ask_system) {
+    question asked;
+    /* The job owns it, so a cancel need not wait for the resolver. */
+    weft__name_query *query;
+};
+
+WEFT_BEGIN(ask_system, f)
+    f->query = malloc(sizeof *f->query);
+    if (!f->query)
+        WEFT_RETURN(-ENOMEM);
+    *f->query = (weft__name_query){.is_reverse = !f->asked.lookup};
+    if (f->asked.lookup)
+        memcpy(f->query->name, f->asked.lookup->name, sizeof f->asked.lookup->name);
+    else
+        f->query->address = *f->asked.address;
+    long error;
+    WEFT_AWAIT_TO(
+        error, weft__offload_abandonable(WEFT__LOOKUP_JOBS, call_resolver, f->query, free_query));
+    if (error == -ECANCELED)
+        WEFT_RETURN(-ECANCELED);
+    if (!f->asked.lookup)
+        memcpy(f->asked.name, f->query->name, sizeof f->query->name);
+    for (size_t i = 0; f->asked.lookup && i < f->query->count; i++)
+        weft__lookup_report(f->asked.lookup, f->query->found[i]);
+    free_query(f->query);
+    WEFT_RETURN((int)error);
+WEFT_END
+
+#ifdef WEFT_HAVE_CARES
+/* The parser of c-ares would take an empty list, or a mistyped port, for the default. */
+static int parse_servers(weft__resolver *resolver, const char *list) {
+    while (resolver->server_count < WEFT__MOST_SERVERS) {
+        char text[WEFT_ADDRESS_TEXT_SIZE] = "";
+        size_t length = strcspn(list, ",");
+        if (length < sizeof text)
+            memcpy(text, list, length);
+        weft_address *server = &resolver->servers[resolver->server_count++];
+        if (weft_address_parse(server, text) < 0 || weft_address_port(server) <= 0 ||
+            strchr(text, '%'))
+            break;
+        if (list[length] == '\0')
+            return 0;
+        list += length + 1;
+    }
+    return -EINVAL;
+}
+
+WEFT_FRAME(int, ask_cares) {
+    question asked;
+    weft__resolver resolver;
+};
+
+WEFT_BEGIN(ask_cares, f)
+    const char *servers = f->resolver.options->servers;
+    int error = servers ? parse_servers(&f->resolver, servers) : 0;
+    if (error == 0 && f->asked.lookup)
+        WEFT_AWAIT_TO(error, weft__cares_lookup(f->asked.lookup, &f->resolver));
+    else if (error == 0)
+        WEFT_AWAIT_TO(error, weft__cares_reverse(f->asked.name, f->asked.address, &f->resolver));
+    WEFT_RETURN(error);
+WEFT_END
+#endif
+
+static int ask(question asked, const weft_resolve_options *options) {
 #ifdef WEFT_HAVE_CARES
     if (!uses_system(options))
-        return weft__cares_reverse(name, weft__address_of(address), options);
+        return WEFT_START(ask_cares, asked, {.options = options});
 #endif
     (void)options;
-    return weft__system_reverse(name, weft__address_of(address));
+    return WEFT_START(ask_system, asked);
 }
 
 int weft__parse_unless_name(weft_address *out, const char *text) {
     int error = weft_address_parse(out, text);
-    if (error == 0 && strncasecmp(text, LOCALHOST ":", LOCALHOST_LENGTH + 1) == 0)
+    if (error == 0 && weft__starts_with_word(text, LOCALHOST ":"))
         return -ENOSYS;
     return error;
 }
 
-void weft__lookup_report(weft__lookup *lookup, const struct sockaddr *address, size_t size) {
-    weft_address found;
-    if (weft_address_from_sockaddr(&found, address, size) < 0)
-        return;
-    weft_address_set_port(&found, lookup->port);
-    lookup->has_found = true;
-    lookup->found(lookup, &found);
-}
-
 /* IPv4 comes first because that is where a listener on `localhost` is. */
 static void report_loopback(weft__lookup *lookup) {
-    struct sockaddr_in ipv4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    struct sockaddr_in6 ipv6 = {.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback};
-    weft__lookup_report(lookup, (struct sockaddr *)&ipv4, sizeof ipv4);
-    weft__lookup_report(lookup, (struct sockaddr *)&ipv6, sizeof ipv6);
+    static const weft__address_parts loopbacks[] = {{.family = WEFT__IPV4, .host = {127, 0, 0, 1}},
+                                                    {.family = WEFT__IPV6, .host[15] = 1}};
+    for (size_t i = 0; i < sizeof loopbacks / sizeof *loopbacks; i++) {
+        weft_address address;
+        weft__address_make(&address, &loopbacks[i]);
+        weft__lookup_report(lookup, address);
+    }
 }
 
 WEFT_FRAME(int, weft__lookup_run) {
@@ -128,7 +192,7 @@ WEFT_BEGIN(weft__lookup_run, f)
         f->lookup->options = &defaults;
     int error = refusal(f->lookup->options);
     if (error == 0)
-        WEFT_AWAIT_TO(error, ask_addresses(f->lookup));
+        WEFT_AWAIT_TO(error, ask((question){.lookup = f->lookup}, f->lookup->options));
     if (f->lookup->has_found)
         WEFT_RETURN(0);
     WEFT_RETURN(error < 0 ? error : -ENXIO);
@@ -188,9 +252,8 @@ WEFT_BEGIN(weft_resolve_reverse, f)
     if (error >= 0)
         error = refusal(f->options);
     if (error == 0) {
-        const weft__address *given = weft__address_of(f->address);
-        weft__address_report(&f->plain, &given->any, given->size);
-        WEFT_AWAIT_TO(error, ask_name(f->name, &f->plain, f->options));
+        f->plain = weft__address_unmapped(f->address);
+        WEFT_AWAIT_TO(error, ask((question){.address = &f->plain, .name = f->name}, f->options));
     }
     /* A stranger wrote the answer, and it may end up in a log or a command. */
     if (error == 0 && !is_well_formed(f->name))

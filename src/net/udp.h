@@ -3,22 +3,19 @@
 #define WEFT_NET_UDP_H
 
 #include "backend/backend.h"
-#include "core/lifetime.h"
-#include "os/posix/address.h"
 #include "sync/call_lock.h"
-#include <weft/udp.h>
 
 struct weft_udp {
     weft__handle handle;
-    weft__call_lock turns[WEFT__DIRECTIONS];
+    weft__call_lock locks[WEFT__DIRECTIONS];
     weft__lifetime lifetime;
-    int family;
 };
 
-/* Keeps multicasts from `fd` unless it has joined their group itself. Returns 0 or an error. */
-int weft__udp_hear_own_groups_only(int fd, int family);
-
-/* Gives `to` the form that the socket takes. Returns 0 or -EAFNOSUPPORT. */
-int weft__udp_destination(const weft_udp *udp, weft__address *out, const weft_address *to);
+/* Returns 0 if the socket can send to `to`, or else -EAFNOSUPPORT. */
+static inline int weft__udp_check_peer(const weft_udp *udp, const weft_address *to) {
+    weft__family family = weft__address_family(to);
+    bool is_ipv6 = weft__handle_has(&udp->handle, WEFT__IS_IPV6);
+    return family == WEFT__IPV4 || (family == WEFT__IPV6 && is_ipv6) ? 0 : -EAFNOSUPPORT;
+}
 
 #endif

@@ -57,7 +57,10 @@ int64_t weft__os_rough_now(void);
 /* How often the system has taken the processor from the thread, or 0. */
 long weft__os_preemptions(void);
 
-/* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. Not for firmware. */
+/* These two are not for firmware. */
+int weft__os_process_id(void);
+
+/* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. */
 int weft__os_on_fork(void (*in_child)(void));
 
 /* Ends an idle wait from another thread or a signal handler. It starts zeroed, which is closed. */

@@ -27,7 +27,7 @@ void weft__signal_inbox_join(weft__signal_inbox *inbox);
 /* Whether this is a copy that came through a fork. Such a one can only leave. */
 bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox);
 
-/* Returns 0, or the error of `sigaction`. */
+/* Returns 0; -EINVAL for a signal that cannot be awaited; or the error of `sigaction`. */
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number);
 
 /* On return, no handler on any thread is using `inbox` or will. */

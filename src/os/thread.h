@@ -1,15 +1,41 @@
+/* Threads, their locks, and the cores that they run on. */
 #ifndef WEFT_OS_THREAD_H
 #define WEFT_OS_THREAD_H
 
-#include <pthread.h>
-#include <signal.h>
+#include "os/posix/thread_types.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    /* The most that Linux can be built for. */
+    WEFT__MOST_CORES = 8192
+};
 
 /* Starts a joinable thread that takes none of the process's signals. Returns 0, -EAGAIN or
  * -ENOMEM. */
-int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argument);
+int weft__thread_start(weft__thread_id *thread, void *(*function)(void *), void *argument);
 
-/* The mask of a caller that runs the program's code. Such a thread must take it over before it runs
+void weft__thread_yield(void);
+
+/* The mask of a caller that runs the program's code. A new thread must take it over before it runs
  * more of that code, since `system` and `popen` hand a thread's mask on to their child. */
-void weft__thread_program_mask(sigset_t *mask);
+void weft__thread_program_mask(weft__signal_mask *mask);
+
+/* `previous` may be NULL. */
+void weft__thread_set_mask(const weft__signal_mask *mask, weft__signal_mask *previous);
+
+/* Waits while `*flag`, which `lock` guards, is true, for at most `duration`: a year or less. */
+void weft__condition_wait_while(weft__condition *condition, weft__os_lock *lock, const bool *flag,
+                                int64_t duration);
+
+/* As `weft_core_count`. */
+size_t weft__os_core_count(void);
+
+/* Ties `thread` to the core at `index` among the process's, counting round. Returns 0, -ENOTSUP or
+ * the system's error. */
+int weft__pin_thread(weft__thread_id thread, size_t index);
+
+/* How many descriptors the process may have, or SIZE_MAX. */
+size_t weft__os_descriptor_limit(void);
 
 #endif

@@ -2,12 +2,9 @@
 #include <weft/process.h>
 
 #include "backend/child.h"
-#include "backend/posix/launch.h"
-#include "backend/watch.h"
 #include "core/lifetime.h"
-#include "os/posix/child_reaper.h"
+#include "core/pause.h"
 #include "stream/handle_stream.h"
-#include <signal.h>
 #include <stdlib.h>
 #include <weft/event.h>
 #include <weft/scope.h>
@@ -29,7 +26,14 @@ static void close_pipes(weft_process *process) {
         weft_close(process->pipes[i]);
 }
 
+static weft__handle *make_pipe(void *process, int target, weft__handle_kind kind) {
+    weft_stream *stream = ((weft_process *)process)->pipes[target] = weft__handle_stream_new(kind);
+    return stream ? stream->handle : NULL;
+}
+
 static int spawn(weft_process **out, const char *const *argv, const weft_process_options *options) {
+    if (weft__simulated)
+        return -ENOTSUP;
     if (!argv || !argv[0] || options->extra_count > WEFT__MOST_EXTRA_DESCRIPTORS ||
         (options->extra_count > 0 && !options->extra) || options->input_size > 0)
         return -EINVAL;
@@ -39,8 +43,7 @@ static int spawn(weft_process **out, const char *const *argv, const weft_process
         return -ENOMEM;
     process->pipe_count = count;
     process->grace = options->grace != 0 ? options->grace : DEFAULT_GRACE;
-    weft__reap_overdue();
-    pid_t pid = weft__launch(argv, options, process->pipes);
+    pid_t pid = weft__launch(argv, options, make_pipe, process);
     if (pid < 0) {
         close_pipes(process);
         free(process);
@@ -117,14 +120,6 @@ static weft_async int await_exit(weft_process *process) {
     return WEFT_START(await_exit, process);
 }
 
-/* A descriptor that is ready while the child cannot be reaped, as under a debugger or for a moment
- * on macOS, will tell nothing more. */
-static int wait_for_descriptor(weft__handle *exit) {
-    if (exit->fd < 0 || weft__is_ready(exit->fd, WEFT__INPUT))
-        return -EAGAIN;
-    return weft__handle_wait(exit, WEFT__INPUT);
-}
-
 /* The check is for each look, since the fork may come while a task waits. */
 static bool is_over(weft_process *process) {
     if (weft_event_is_set(&process->released))
@@ -138,7 +133,7 @@ WEFT_BEGIN(await_exit, f)
         int error = weft__loop_wait_error();
         if (error < 0)
             WEFT_RETURN(error);
-        WEFT_AWAIT_TO(error, wait_for_descriptor(&f->process->child.exit));
+        WEFT_AWAIT_TO(error, weft__child_wait(&f->process->child));
         if (error < 0) {
             f->pause = weft__next_pause(f->pause);
             WEFT_AWAIT(weft_timeout(f->pause, weft_event_wait(&f->process->released)));
@@ -186,26 +181,6 @@ void weft_process_detach(weft_process *process) {
         free(process);
 }
 
-/* Returns whether there is anything to wait for. A stopped process would not act on SIGTERM. */
-static bool ask_to_stop(weft__child *child) {
-    int (*send)(weft__child *, int) =
-        child->leads_group ? weft__child_signal_group : weft__child_signal;
-    if (weft__child_is_inherited(child) || weft__child_has_ended(child) || send(child, SIGTERM) < 0)
-        return false;
-    send(child, SIGCONT);
-    return true;
-}
-
-/* The same. The child is named apart from its group, which it may have left. */
-static bool force_to_stop(weft__child *child) {
-    if (weft__child_is_inherited(child))
-        return false;
-    if (child->leads_group)
-        weft__child_signal_group(child, SIGKILL);
-    int error = weft__child_signal(child, SIGKILL);
-    return error == 0 || error == -ESRCH;
-}
-
 WEFT_FRAME(void, weft_process_free) {
     weft_process *process;
     weft_scope shield;
@@ -221,10 +196,10 @@ WEFT_BEGIN(weft_process_free, f)
         WEFT_RETURN();
     f->process->lifetime.calls++;
     weft__lifetime_close(&f->process->lifetime);
-    if (f->process->grace > 0 && ask_to_stop(&f->process->child))
+    if (f->process->grace > 0 && weft__child_ask_to_stop(&f->process->child))
         WEFT_AWAIT(weft_timeout(f->process->grace, await_exit(f->process)));
     error = 0;
-    if (force_to_stop(&f->process->child)) {
+    if (weft__child_force_to_stop(&f->process->child)) {
         weft_shield_begin(&f->shield, WEFT_FOREVER);
         WEFT_AWAIT_TO(error, await_exit(f->process));
         weft_scope_end(&f->shield);

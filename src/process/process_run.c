@@ -3,13 +3,15 @@
 
 #include "core/wait.h"
 #include <stdlib.h>
-#include <unistd.h>
 #include <weft/buffered.h>
 #include <weft/group.h>
 #include <weft/race.h>
 #include <weft/time.h>
 
 enum {
+    CHILD_INPUT,
+    CHILD_OUTPUT,
+    CHILD_ERRORS,
     DEFAULT_OUTPUT_LIMIT = 16 * 1024 * 1024
 };
 
@@ -50,9 +52,9 @@ static weft_async int collect(weft_process *process, size_t limit, weft_process_
 WEFT_BEGIN(collect, f)
     int error;
     weft_group_begin_failfast(&f->group);
-    weft_spawn(&f->group, gather(weft_process_pipe(f->process, STDOUT_FILENO), f->limit,
+    weft_spawn(&f->group, gather(weft_process_pipe(f->process, CHILD_OUTPUT), f->limit,
                                  &f->result->out, &f->result->out_size));
-    weft_spawn(&f->group, gather(weft_process_pipe(f->process, STDERR_FILENO), f->limit,
+    weft_spawn(&f->group, gather(weft_process_pipe(f->process, CHILD_ERRORS), f->limit,
                                  &f->result->err, &f->result->err_size));
     WEFT_AWAIT_TO(error, weft_join(&f->group));
     if (error == 0)
@@ -138,7 +140,7 @@ WEFT_BEGIN(weft_process_run, f)
     if (error == 0)
         WEFT_AWAIT_TO(error,
                       weft_race(NULL, collect(f->process, f->options.output_limit, f->result),
-                                feed(weft_process_pipe(f->process, STDIN_FILENO), f->options.input,
+                                feed(weft_process_pipe(f->process, CHILD_INPUT), f->options.input,
                                      f->input_size)));
     if (error == 0) {
         *f->out = f->result;

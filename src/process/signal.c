@@ -7,6 +7,7 @@
  */
 #include <weft/signal.h>
 
+#include "backend/inherited.h"
 #include "backend/watch.h"
 #include "core/lifetime.h"
 #include "os/signal_handler.h"
@@ -32,37 +33,22 @@ static void check_process(const weft_signals *set, const char *caller) {
                     "");
 }
 
-static bool can_be_awaited(int number) {
-    switch (number) {
-    case SIGABRT:
-    case SIGBUS:
-    case SIGFPE:
-    case SIGILL:
-    case SIGKILL:
-    case SIGSEGV:
-    case SIGSTOP:
-    case SIGSYS:
-    case SIGTRAP:
-        return false;
-    default:
-        return number > 0 && number < WEFT__SIGNAL_LIMIT;
-    }
-}
-
 int weft_signals_add(weft_signals *set, int number) {
     check_process(set, "weft_signals_add");
-    return can_be_awaited(number) ? weft__signal_inbox_want(&set->inbox, number) : -EINVAL;
+    return weft__signal_inbox_want(&set->inbox, number);
 }
 
 int weft__signals_open(weft_signals **out, ...) {
     *out = NULL;
+    if (weft__simulated)
+        return -ENOTSUP;
     weft_signals *set = calloc(1, sizeof *set);
     int error = set ? weft__wakeup_open(&set->inbox.wakeup) : -ENOMEM;
     if (error < 0) {
         free(set);
         return error;
     }
-    set->handle.fd = set->inbox.wakeup.read_end;
+    set->handle = weft__handle_for_wakeup(&set->inbox.wakeup);
     weft__signal_inbox_join(&set->inbox);
 
     va_list numbers;
@@ -112,11 +98,11 @@ static int take(weft_signals *set) {
     return number;
 }
 
-static void bell_rang(weft__waiter *watcher, int result);
+static void take_report(weft__waiter *watcher, int result);
 
 /* If it gives 0, a waiter must be in `waiters` or join them. */
 static int watch(weft_signals *set, weft_loop *loop) {
-    static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = bell_rang};
+    static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = take_report};
     if (set->watching_loop)
         return set->watching_loop == loop ? 0 : -EBUSY;
     int error = weft__handle_watch(loop, &set->handle, WEFT__INPUT, &set->watcher);
@@ -129,12 +115,11 @@ static int watch(weft_signals *set, weft_loop *loop) {
 
 /* Must follow whenever a waiter has left `waiters` unwoken. */
 static void review_watch(weft_signals *set) {
-    weft_loop *loop = set->watching_loop;
-    if (!loop || !weft__list_empty(&set->waiters))
+    if (!set->watching_loop || !weft__list_empty(&set->waiters))
         return;
     set->watching_loop = NULL;
     weft__list_remove(&set->watcher.node);
-    weft__watcher_left(loop, set->handle.fd);
+    weft__watcher_left(&set->handle);
 }
 
 static void hint_waiters(weft_signals *set) {
@@ -147,7 +132,7 @@ static void hint_waiters(weft_signals *set) {
     while (--count > 0 && !weft__list_empty(&set->waiters));
 }
 
-static void bell_rang(weft__waiter *watcher, int result) {
+static void take_report(weft__waiter *watcher, int result) {
     weft_signals *set = WEFT__CONTAINER(watcher, weft_signals, watcher);
     weft_loop *loop = set->watching_loop;
     set->watching_loop = NULL;

@@ -12,6 +12,8 @@ enum {
     SHORT_TEXT = 512,
 };
 
+WEFT__PER_THREAD const weft_loop *weft__rest_writer;
+
 static int refuse(weft_stream *stream, int error) {
     if (stream->write_error == 0)
         stream->write_error = (int16_t)error;
@@ -117,7 +119,7 @@ int weft__output_try_flush(weft_stream *stream) {
     while (stream->write_error == 0 && stream->output) {
         weft__buffer *first = oldest(stream);
         ssize_t count =
-            stream->kind->try_write(stream, weft__buffer_first(first), weft__buffer_held(first));
+            weft__stream_try_write(stream, weft__buffer_first(first), weft__buffer_held(first));
         if (count < 0)
             return (int)count;
         weft__output_drop(stream, (size_t)count);

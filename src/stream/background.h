@@ -2,11 +2,11 @@
 #ifndef WEFT_STREAM_BACKGROUND_H
 #define WEFT_STREAM_BACKGROUND_H
 
+#include "core/attachment.h"
 #include "core/guard.h"
-#include "core/runtime.h"
 
 typedef struct weft__background {
-    weft__extension extension;
+    weft__attachment attachment;
     /* It is cancelled once the program's tasks have ended. */
     weft__group tasks;
     /* These are told in the child of a fork, if the loop's bell is open. */

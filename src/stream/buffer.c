@@ -1,6 +1,6 @@
 #include "stream/buffer.h"
 
-#include "core/runtime.h"
+#include "core/attachment.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,13 +9,13 @@ enum {
 };
 
 typedef struct spares {
-    weft__extension extension;
+    weft__attachment attachment;
     weft__buffer *first;
     size_t count;
 } spares;
 
-static void free_spares(weft__extension *extension) {
-    spares *self = (spares *)extension;
+static void free_spares(weft__attachment *attachment) {
+    spares *self = (spares *)attachment;
     for (weft__buffer *buffer; (buffer = self->first);) {
         self->first = buffer->next;
         free(buffer);
@@ -25,12 +25,13 @@ static void free_spares(weft__extension *extension) {
 
 /* Those of the running loop, or NULL where there are to be none. */
 static spares *current_spares(void) {
+    static const weft__attachment_kind kind = {.free = free_spares};
     weft_loop *loop = weft_loop_current();
     if (!loop || weft__os_checks_memory())
         return NULL;
-    spares *self = weft__extension_find(loop, free_spares);
+    spares *self = weft__attachment_find(loop, &kind);
     if (!self && (self = calloc(1, sizeof *self)))
-        weft__extension_add(loop, &self->extension, free_spares);
+        weft__attach(loop, &self->attachment, &kind);
     return self;
 }
 

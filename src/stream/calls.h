@@ -5,30 +5,30 @@
 #include "stream/buffer.h"
 #include "stream/stream.h"
 
-/* Each counts a call and takes a turn, as `weft__lock_take`. The stream may be closed by then. */
+/* Each counts a call and takes a lock, as `weft__lock_take`. The stream may be closed by then. */
 int weft__stream_begin_read(weft_stream *stream);
 int weft__stream_begin_write(weft_stream *stream);
 
 /* Ends a call, and may free the stream. Returns `result`, or -EBADF if the stream is closed. */
 ssize_t weft__stream_end_call(weft_stream *stream, ssize_t result);
 
-/* The same for a call that got its turn, which it passes on. */
-static inline ssize_t weft__stream_end_locked_call(weft_stream *stream, weft__call_lock *turn,
+/* The same for a call that got its lock, which it passes on. */
+static inline ssize_t weft__stream_end_locked_call(weft_stream *stream, weft__call_lock *lock,
                                                    ssize_t result) {
-    weft__lock_pass(turn);
+    weft__lock_pass(lock);
     return weft__stream_end_call(stream, result);
 }
 
-/* Whether a call that does not wait may do without being counted and without taking `turn`. */
-static inline bool weft__stream_is_free(weft_stream *stream, const weft__call_lock *turn) {
+/* Whether a call that does not wait may do without being counted and without taking `lock`. */
+static inline bool weft__stream_is_free(weft_stream *stream, const weft__call_lock *lock) {
     weft__lifetime_use(&stream->lifetime);
-    return weft__lock_is_free(turn);
+    return weft__lock_is_free(lock);
 }
 
 /* Whether the path without frames is open. */
-static inline bool weft__stream_can_try(weft_stream *stream, const weft__call_lock *turn,
+static inline bool weft__stream_can_try(weft_stream *stream, const weft__call_lock *lock,
                                         weft__direction direction) {
-    return weft__stream_is_free(stream, turn) && stream->handle &&
+    return weft__stream_is_free(stream, lock) && stream->handle &&
            weft__worth_attempting(stream->handle, direction);
 }
 
@@ -45,13 +45,16 @@ void weft__stream_guard(weft_stream *stream, weft__close_guard *guard, weft__sco
  * is written. */
 void weft__stream_dispose(weft_stream *stream);
 
+/* The loop on which a closed layer is writing the rest of its output, or NULL. */
+extern WEFT__PER_THREAD const weft_loop *weft__rest_writer;
+
 /* Whether the running task is writing the rest of a closed layer's output to the streams beneath.
  * Those then append what they are given, since nothing can be waited for. */
 static inline bool weft__is_writing_rest(void) {
-    return weft__current.loop->writes_rest;
+    return weft__current.loop == weft__rest_writer;
 }
 
-/* What follows, up to the output, is for whoever has the turn to read. */
+/* What follows, up to the output, is for whoever has the lock to read. */
 
 enum {
     WEFT__END = 1
@@ -93,14 +96,14 @@ int weft__input_unless_lost(weft_stream *stream, int outcome);
  * which is -EBADF if the stream is closed. It may suspend. */
 int weft__input_fill(weft_stream *stream);
 
-/* Lends the turn to a task of `loop` that fills the input of a stream with no handle, for as long
- * as an arm is first in the queue. Returns 0, or an error with the turn still the caller's. */
+/* Lends the lock to a task of `loop` that fills the input of a stream with no handle, for as long
+ * as an arm is first in the queue. Returns 0, or an error with the lock still the caller's. */
 int weft__read_ahead_start(weft_stream *stream, weft_loop *loop);
 
 /* Is to be told when an arm has left the queue. It does not touch the tree of scopes. */
 void weft__read_ahead_review(weft_stream *stream);
 
-/* The rest is for whoever has the turn to write. */
+/* The rest is for whoever has the lock to write. */
 
 /* The kind's `write`, unless the stream is closed. */
 ssize_t weft__output_write(weft_stream *stream, const void *bytes, size_t size);

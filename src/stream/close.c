@@ -2,7 +2,7 @@
 #include "stream/calls.h"
 #include "stream/linger.h"
 
-/* That of the layer which is being closed, for the streams that it closes in turn. */
+/* That of the layer which is being closed, for the streams that it closes in lock. */
 static WEFT__PER_THREAD weft__manner manner_above;
 
 static bool has_output(const weft_stream *stream) {
@@ -33,7 +33,7 @@ void weft__stream_dispose(weft_stream *stream) {
         stream->is_closing = false;
         if (stream->handle && weft__linger(stream))
             return;
-        /* Calls that were waiting for a turn have left it taken. */
+        /* Calls that were waiting for a lock have left it taken. */
         stream->writing.taken = false;
         if (!stream->handle && has_output(stream))
             stream->kind->write_rest(stream);
@@ -54,9 +54,10 @@ static bool is_left_open(weft_stream *stream) {
         return false;
     if (!stream->handle)
         return has_output(stream) && !stream->kind->write_rest(stream);
-    bool drains = stream->manner == WEFT__GRACEFULLY && stream->handle->is_connection;
-    stream->handle->is_closed = stream->output || drains;
-    return stream->handle->is_closed;
+    bool drains =
+        stream->manner == WEFT__GRACEFULLY && weft__handle_is(stream->handle, WEFT__CONNECTION);
+    weft__handle_set_closing(stream->handle, stream->output || drains);
+    return stream->output || drains;
 }
 
 static void close_in(weft__manner manner, weft_stream *stream) {
@@ -70,7 +71,7 @@ static void close_in(weft__manner manner, weft_stream *stream) {
         weft__lifetime_use(&stream->lifetime);
     /* It counts as a call, since a kind's close may be the user's code. */
     stream->lifetime.calls++;
-    /* These go first, or an arm that withdraws below would hand them its turn. */
+    /* These go first, or an arm that withdraws below would hand them its lock. */
     weft__list waiters = {0};
     weft__list_move(&waiters, &stream->reading.waiters);
     weft__list_move(&waiters, &stream->writing.waiters);

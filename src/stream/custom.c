@@ -103,7 +103,7 @@ WEFT_FRAME(void, write_all_output) {
 
 WEFT_BEGIN(write_all_output, f)
     ssize_t count = 1;
-    weft__current.loop->writes_rest = true;
+    weft__rest_writer = weft__current.loop;
     while (count > 0 && f->stream->output) {
         size_t size;
         const char *bytes = weft__output_oldest(f->stream, &size);
@@ -123,7 +123,9 @@ static bool write_rest(weft_stream *stream) {
     if (stream->write_error == -EPIPE || ((custom *)stream)->is_cut_off)
         return true;
     static const weft_loop_options options = {.virtual_clock = true};
+    const weft_loop *outer = weft__rest_writer;
     weft_run_with(&options, weft_timeout(WEFT_SEC(30), WEFT_START(write_all_output, stream)));
+    weft__rest_writer = outer;
     return true;
 }
 

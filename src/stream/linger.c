@@ -1,17 +1,13 @@
 #include "stream/linger.h"
 
-#include "backend/posix/peer.h"
-#include "backend/reactor.h"
+#include "backend/inherited.h"
 #include "core/task.h"
 #include "os/thread.h"
 #include "stream/background.h"
 #include "stream/calls.h"
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <weft/buffered.h>
 #include <weft/scope.h>
-#include <weft/socket.h>
 #include <weft/time.h>
 
 /* How long a TCP peer may take nothing. Once the loop is ending, its `cleanup_grace` counts too. */
@@ -23,24 +19,18 @@ typedef struct lingerer {
     weft_stream *stream;
 } lingerer;
 
-bool weft__reset_on_close(weft_stream *stream) {
-    return !weft__is_inherited(&stream->lifetime) && weft_tcp_set_reset_on_close(stream, true) == 0;
-}
-
 static bool is_tcp(const weft_stream *stream) {
-    weft_address address;
-    return weft_stream_local_address(stream, &address) == 0 && weft_address_port(&address) >= 0;
+    return weft__handle_check_tcp(stream->handle) == 0;
 }
 
-static bool is_set_to_reset(const weft_stream *stream) {
-    struct linger linger = {0};
-    socklen_t size = sizeof linger;
-    getsockopt(stream->handle->fd, SOL_SOCKET, SO_LINGER, &linger, &size);
-    return linger.l_onoff && linger.l_linger == 0;
+bool weft__reset_on_close(weft_stream *stream) {
+    weft__option reset = {.setting = WEFT__RESET_ON_CLOSE, .value = true};
+    return !weft__is_inherited(&stream->lifetime) && is_tcp(stream) &&
+           weft__handle_set(stream->handle, reset) == 0;
 }
 
 static bool drains(const weft_stream *stream) {
-    return stream->manner == WEFT__GRACEFULLY && stream->handle->is_connection;
+    return stream->manner == WEFT__GRACEFULLY && weft__handle_is(stream->handle, WEFT__CONNECTION);
 }
 
 static void finish_close(weft_stream *stream) {
@@ -56,7 +46,7 @@ WEFT_FRAME(int, discard_input) {
 };
 
 WEFT_BEGIN(discard_input, f)
-    ssize_t count = f->stream->handle->is_connection;
+    ssize_t count = weft__handle_is(f->stream->handle, WEFT__CONNECTION);
     for (; count > 0; weft_give_back(f->bytes))
         WEFT_AWAIT_TO(count, weft_read_borrowed(f->stream, &f->bytes));
     int error = 0;
@@ -79,11 +69,11 @@ static void *flush_and_close(void *stream) {
 
 /* For a reader in this process, which may get to it only once the loop has gone. */
 static bool leave_to_thread(weft_stream *stream) {
-    pthread_t thread;
+    weft__thread_id thread;
     weft_stream_detach(stream);
     if (weft__thread_start(&thread, flush_and_close, stream) < 0)
         return false;
-    pthread_detach(thread);
+    weft__thread_detach(thread);
     return true;
 }
 
@@ -98,7 +88,7 @@ WEFT_BEGIN(flush_while_taken, f)
     long error;
     do {
         f->left = weft_unflushed(f->stream);
-        weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
+        weft_shield_begin(&f->shield, weft__current.loop->options.cleanup_grace);
         WEFT_AWAIT_TO(error, weft_timeout(f->patience, flush(f->stream)));
         weft_scope_end(&f->shield);
     } while ((error == -ETIMEDOUT || error == -ECANCELED) && weft_unflushed(f->stream) < f->left);
@@ -117,9 +107,10 @@ WEFT_BEGIN(weft_close, f)
     WEFT_AWAIT_TO(error, WEFT_START(flush_while_taken, .stream = f->stream,
                                     .patience = is_tcp(f->stream) ? PATIENCE : WEFT_FOREVER));
     /* Only TCP can show its peer an error, so any other is waited for. */
-    if (error == -ECANCELED && f->stream->output && f->stream->handle->fd >= 0 &&
+    if (error == -ECANCELED && f->stream->output && weft__handle_is_open(f->stream->handle) &&
         !is_tcp(f->stream)) {
-        if (weft__may_read_itself(f->stream->handle->fd) && leave_to_thread(f->stream)) {
+        if (weft__handle_ask(f->stream->handle, WEFT__MAY_READ_ITSELF) &&
+            leave_to_thread(f->stream)) {
             f->stream = NULL;
             WEFT_RETURN();
         }
@@ -128,7 +119,7 @@ WEFT_BEGIN(weft_close, f)
         weft_scope_end(&f->shield);
     }
     if (error == 0 && drains(f->stream)) {
-        weft_shield_begin(&f->shield, weft__current.loop->cleanup_grace);
+        weft_shield_begin(&f->shield, weft__current.loop->options.cleanup_grace);
         WEFT_AWAIT(weft_shutdown(f->stream));
         WEFT_AWAIT(weft_timeout(PATIENCE, WEFT_START(discard_input, .stream = f->stream)));
         weft_scope_end(&f->shield);
@@ -162,8 +153,8 @@ static void leave_to_parent(weft__guard *guard) {
 static weft_loop *loop_for(const weft_stream *stream) {
     weft_loop *loop = weft__current.loop;
     while (loop && loop->by_hand)
-        loop = loop->driver;
-    return loop || !stream->handle->reactor ? loop : (weft_loop *)stream->handle->reactor->loop;
+        loop = ((weft__stepped_loop *)loop)->driver;
+    return loop ? loop : weft__handle_loop(stream->handle);
 }
 
 static bool start_task(weft_stream *stream) {
@@ -185,7 +176,7 @@ static bool start_task(weft_stream *stream) {
 static int flush_standard_stream(weft_stream *stream) {
     int error;
     do
-        poll(&(struct pollfd){.fd = stream->handle->fd, .events = POLLOUT}, 1, -1);
+        weft__block_for_room(stream->handle);
     while ((error = weft__output_try_flush(stream)) == -EAGAIN);
     return error;
 }
@@ -193,15 +184,18 @@ static int flush_standard_stream(weft_stream *stream) {
 bool weft__linger(weft_stream *stream) {
     stream->write_error = 0;
     int error = weft__output_try_flush(stream);
-    if (error == -EAGAIN && stream->is_standard && !stream->handle->is_connection &&
-        !weft__may_read_itself(stream->handle->fd))
+    if (error == -EAGAIN && weft__handle_has(stream->handle, WEFT__IS_STANDARD) &&
+        !weft__handle_is(stream->handle, WEFT__CONNECTION) &&
+        !weft__handle_ask(stream->handle, WEFT__MAY_READ_ITSELF))
         error = flush_standard_stream(stream);
-    if (!(error == -EAGAIN || (error == 0 && drains(stream))) || is_set_to_reset(stream)) {
+    if (!(error == -EAGAIN || (error == 0 && drains(stream))) ||
+        weft__handle_ask(stream->handle, WEFT__RESETS_ON_CLOSE)) {
         if (error < 0)
             weft__reset_on_close(stream);
         return false;
     }
-    stream->lifetime.closed = stream->handle->is_closed = false;
+    stream->lifetime.closed = false;
+    weft__handle_set_closing(stream->handle, false);
     stream->reading = stream->writing = (weft__call_lock){0};
     if (!start_task(stream))
         weft_run(WEFT_START(linger_briefly, stream));

@@ -62,10 +62,11 @@ static int try_fill(weft_stream *stream) {
     int error = weft__cancelled() ? -ECANCELED : weft__reactor_open(weft__current.loop);
     if (error < 0)
         return error;
-    if (stream->handle->blocked[WEFT__INPUT])
+    if (weft__handle_is_blocked(stream->handle, WEFT__INPUT))
         return -EAGAIN;
     const weft__stream_kind *kind = stream->kind;
-    return keep_bytes(stream, read_more(stream, kind->try_fill ? kind->try_fill : kind->try_read));
+    return keep_bytes(stream,
+                      read_more(stream, kind->try_fill ? kind->try_fill : weft__stream_try_read));
 }
 
 int weft__input_unless_lost(weft_stream *stream, int outcome) {
@@ -112,7 +113,7 @@ static ssize_t try_read(weft_stream *stream, void *buffer, size_t size) {
                    : -EAGAIN;
     if (!weft__stream_can_try(stream, &stream->reading, WEFT__INPUT))
         return -EAGAIN;
-    return stream->kind->try_read(stream, buffer, size);
+    return weft__stream_try_read(stream, buffer, size);
 }
 
 WEFT_FRAME(ssize_t, weft_read) {

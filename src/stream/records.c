@@ -56,7 +56,8 @@ static ssize_t take_line(weft_stream *stream, const record *wanted, bool ended) 
         line_length(stream->input, weft__smaller(newline, weft__buffer_held(stream->input)));
     if (length >= wanted->size)
         return -EMSGSIZE;
-    bool ends_lines = stream->kind->ends_lines || stream->is_standard;
+    bool ends_lines = stream->kind->ends_lines ||
+                      (stream->handle && weft__handle_has(stream->handle, WEFT__IS_STANDARD));
     if (newline == SIZE_MAX && ended && stream->input && ends_lines)
         return take_last_line(stream, wanted);
     if (newline == SIZE_MAX)

@@ -5,14 +5,14 @@
 
 #include "stream/handle_stream.h"
 
-/* As `try_read`, for bytes that go to the end of the stream's buffer. */
-ssize_t weft__rights_fill(weft__socket *socket, void *buffer, size_t size);
+/* As `weft__stream_try_read`, for bytes that go to the end of the stream's buffer. */
+ssize_t weft__rights_fill(weft__handle_stream *socket, void *buffer, size_t size);
 
-/* As `weft_read_fds`, for whoever has the turn. It gives -EAGAIN rather than wait. */
-ssize_t weft__rights_read(weft__socket *socket, void *buffer, size_t size, int *fds, size_t room,
-                          size_t *count);
+/* As `weft_read_fds`, for whoever has the lock. It gives -EAGAIN rather than wait. */
+ssize_t weft__rights_read(weft__handle_stream *socket, void *buffer, size_t size, int *fds,
+                          size_t room, size_t *count);
 
 /* Moves past `count` bytes of the buffer, and closes the descriptors that came with them alone. */
-void weft__rights_pass(weft__socket *socket, size_t count);
+void weft__rights_pass(weft__handle_stream *socket, size_t count);
 
 #endif

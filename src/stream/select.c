@@ -1,5 +1,5 @@
 /*
- * Streams as arms of a select. A waiting arm queues for the turn like a task, and holds it while it
+ * Streams as arms of a select. A waiting arm queues for the lock like a task, and holds it while it
  * watches the handle, so nobody can buffer bytes behind its back. It moves bytes only with a try,
  * which leaves nothing in the kernel's hands.
  */
@@ -15,7 +15,7 @@ static weft__direction direction_of(const weft__arm *arm) {
     return arm->kind == &read_kind ? WEFT__INPUT : WEFT__OUTPUT;
 }
 
-static weft__call_lock *turn_of(const weft__arm *arm) {
+static weft__call_lock *lock_of(const weft__arm *arm) {
     weft_stream *stream = arm->object;
     return direction_of(arm) == WEFT__INPUT ? &stream->reading : &stream->writing;
 }
@@ -26,13 +26,13 @@ static bool needs_read_ahead(const weft__arm *arm) {
 
 /* A handle stays blocked until the loop polls, which a select that never waits need not cause. */
 static bool may_be_ready(const weft__handle *handle, weft__direction direction) {
-    return !handle || !handle->blocked[direction] || handle->fd < 0 ||
-           weft__is_ready(handle->fd, direction);
+    return !handle || !weft__handle_is_blocked(handle, direction) ||
+           weft__handle_ask(handle, (weft__question)direction);
 }
 
 static bool is_ready(const weft__arm *arm) {
     const weft_stream *stream = arm->object;
-    if (turn_of(arm)->taken)
+    if (lock_of(arm)->taken)
         return false;
     bool is_decided =
         direction_of(arm) == WEFT__INPUT ? weft__input_is_ready(stream) : stream->write_error < 0;
@@ -53,7 +53,7 @@ static ssize_t try_read(const weft__arm *arm) {
     if (weft__input_is_ready(stream))
         return weft__input_take(stream, arm->waiter.data, arm->item_size);
     if (stream->handle)
-        return stream->kind->try_read(stream, arm->waiter.data, arm->item_size);
+        return weft__stream_try_read(stream, arm->waiter.data, arm->item_size);
     return arm->enlisted ? -EAGAIN : read_for_later(stream);
 }
 
@@ -62,7 +62,7 @@ static ssize_t try_write(const weft__arm *arm) {
     int error = stream->handle ? weft__output_try_flush(stream) : -ENOTSUP;
     if (error < 0 || arm->item_size == 0)
         return error;
-    return stream->kind->try_write(stream, arm->waiter.data, arm->item_size);
+    return weft__stream_try_write(stream, arm->waiter.data, arm->item_size);
 }
 
 static int perform(const weft__arm *arm) {
@@ -77,25 +77,26 @@ static int enlist(weft__arm *arm, weft_loop *loop) {
     /* For an arm that is chosen with an error, and never performed. */
     if (arm->extra)
         *(size_t *)arm->extra = 0;
-    if (!weft__lock_enlist(turn_of(arm), arm))
+    if (!weft__lock_enlist(lock_of(arm), arm))
         return 0;
     if (stream->handle)
         return weft__handle_watch(loop, stream->handle, direction_of(arm), &arm->waiter);
     int error = weft__read_ahead_start(stream, loop);
     if (error == 0) {
         arm->has_lock = false;
-        weft__lock_queue_first(turn_of(arm), &arm->waiter);
+        weft__lock_queue_first(lock_of(arm), &arm->waiter);
     }
     return error;
 }
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
+    (void)loop;
     weft_stream *stream = arm->object;
     if (needs_read_ahead(arm))
         weft__read_ahead_review(stream);
     if (stream->handle)
-        weft__watcher_left(loop, stream->handle->fd);
-    weft__lock_withdraw(turn_of(arm), arm);
+        weft__watcher_left(stream->handle);
+    weft__lock_withdraw(lock_of(arm), arm);
 }
 
 static weft__lifetime *lifetime_of(const weft__arm *arm) {

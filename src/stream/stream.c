@@ -42,7 +42,6 @@ int weft_stream_detach(weft_stream *stream) {
 }
 
 int weft_stream_fd(const weft_stream *stream) {
-    if (stream->kind->fd)
-        return stream->kind->fd((weft_stream *)stream);
-    return stream->handle ? stream->handle->fd : -ENOTSUP;
+    const weft__handle *handle = weft__stream_any_handle(stream);
+    return handle ? weft__handle_descriptor(handle) : -ENOTSUP;
 }

@@ -11,11 +11,6 @@
 /* A stream has at most one call in each direction under way, none with a size of zero, and none
  * that starts after `close`. */
 typedef struct weft__stream_kind {
-    /* Each does what `read` or `write` would if that takes no waiting, and otherwise gives -EAGAIN.
-     * They need no task. Only a stream with a handle has them. */
-    ssize_t (*try_read)(weft_stream *stream, void *buffer, size_t size);
-    ssize_t (*try_write)(weft_stream *stream, const void *buffer, size_t size);
-
     /* As `weft_read`, `weft_write_some` and `weft_shutdown`. */
     weft_async ssize_t (*read)(weft_stream *stream, void *buffer, size_t size);
     weft_async ssize_t (*write)(weft_stream *stream, const void *buffer, size_t size);
@@ -28,13 +23,13 @@ typedef struct weft__stream_kind {
 
     /* The rest may be NULL. */
 
-    /* As `weft_stream_fd`, which otherwise gives the handle's descriptor, or -ENOTSUP. */
-    int (*fd)(weft_stream *stream);
+    /* For a stream that has a handle which cannot be watched. */
+    weft__handle *(*unwatched_handle)(weft_stream *stream);
     /* As `write`, for at most IOV_MAX pieces of INT_MAX bytes in all. The first is not empty. */
     weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
     /* Sends on what `write` has taken and held back. Only for a stream with no handle. */
     weft_async int (*flush)(weft_stream *stream);
-    /* As `try_read`, for the stream's own buffer. */
+    /* As `weft__stream_try_read`, for the stream's own buffer. */
     ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
     /* Is told that readers have taken `count` bytes out of that buffer. */
     void (*taken)(weft_stream *stream, size_t count);
@@ -61,7 +56,7 @@ typedef enum weft__manner {
 struct weft_stream {
     /* Its address also tells the kinds apart. */
     const weft__stream_kind *kind;
-    /* Its readiness tells when `try_read` and `try_write` are worth another call. May be NULL. */
+    /* Its readiness tells when another try is worthwhile. May be NULL. */
     weft__handle *handle;
     weft__call_lock reading;
     weft__call_lock writing;
@@ -77,17 +72,32 @@ struct weft_stream {
     int16_t read_outcome;
     /* What all writes give once the output has a hole or has ended, or 0. */
     int16_t write_error;
-    /* It was made of this one of the descriptors 0, 1 and 2, which stays open beside its own. */
-    bool is_standard : 1;
-    unsigned standard_fd : 2;
     /* It has been closed, but its kind's `close` waits for the output to be written. */
     bool is_closing : 1;
     /* A `weft__manner`. */
     unsigned manner : 2;
     /* Its kind has taken bytes since its last flush. */
     bool holds_output : 1;
-    /* The turn to read is lent to a task that reads for a select. */
+    /* The lock to read is lent to a task that reads for a select. */
     bool is_reading_ahead : 1;
 };
+
+/* Each does what a read or a write would if that takes no waiting, and otherwise gives -EAGAIN.
+ * They need no task, and are only for a stream with a `handle`. */
+static inline ssize_t weft__stream_try_read(weft_stream *stream, void *buffer, size_t size) {
+    return weft__op_attempt(
+        &(weft__op){.kind = WEFT__READ, .handle = stream->handle, .into = buffer, .size = size});
+}
+
+static inline ssize_t weft__stream_try_write(weft_stream *stream, const void *buffer, size_t size) {
+    return weft__op_attempt(
+        &(weft__op){.kind = WEFT__WRITE, .handle = stream->handle, .from = buffer, .size = size});
+}
+
+/* Its handle, whether or not that can be watched; or NULL. */
+static inline weft__handle *weft__stream_any_handle(const weft_stream *stream) {
+    const weft__stream_kind *kind = stream->kind;
+    return kind->unwatched_handle ? kind->unwatched_handle((weft_stream *)stream) : stream->handle;
+}
 
 #endif

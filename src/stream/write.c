@@ -8,7 +8,7 @@ static ssize_t try_write(weft_stream *stream, const void *buffer, size_t size) {
     if (!weft__stream_can_try(stream, &stream->writing, WEFT__OUTPUT) || stream->output ||
         stream->write_error < 0 || size == 0)
         return -EAGAIN;
-    return stream->kind->try_write(stream, buffer, size);
+    return weft__stream_try_write(stream, buffer, size);
 }
 
 WEFT_FRAME(ssize_t, weft_write_some) {
@@ -97,7 +97,7 @@ int weft_write(weft_stream *stream, const void *buffer, size_t size) {
     ssize_t result = weft__must_stop() ? -EAGAIN : try_write(stream, buffer, size);
     if (result == -EAGAIN)
         return WEFT_START(weft_write, stream, {.bytes = buffer, .size = size});
-    /* Nothing has run since the turn was found free, so the rest follows with nothing between. */
+    /* Nothing has run since the lock was found free, so the rest follows with nothing between. */
     if (result >= 0 && (size_t)result < size)
         return WEFT_START(weft_write, stream,
                           {.bytes = (const char *)buffer + result, .size = size - (size_t)result},

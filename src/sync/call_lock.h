@@ -12,53 +12,53 @@ typedef struct weft__call_lock {
     unsigned char passes;
 } weft__call_lock;
 
-/* Gives 0 with the turn taken, or an error without. Await it: it spends the budget, so the call
- * that takes a turn gives way before it has done anything, and need not again. */
-static inline int weft__lock_take(weft__call_lock *turn, const weft__wait_kind *kind) {
+/* Gives 0 with the lock taken, or an error without. Await it: it spends the budget, so the call
+ * that takes a lock gives way before it has done anything, and need not again. */
+static inline int weft__lock_take(weft__call_lock *lock, const weft__wait_kind *kind) {
     if (weft__cancelled())
         return weft__finish(-ECANCELED);
-    if (turn->taken)
-        return weft__park(&turn->waiters, kind, NULL);
-    turn->taken = true;
+    if (lock->taken)
+        return weft__park(&lock->waiters, kind, NULL);
+    lock->taken = true;
     return weft__pace();
 }
 
-/* Hands the turn straight to the longest waiter, so that no newcomer gets in between. An arm of a
+/* Hands the lock straight to the longest waiter, so that no newcomer gets in between. An arm of a
  * select may pass it on from inside its wake, which must not nest once for each arm in the queue.
  */
-static inline void weft__lock_pass(weft__call_lock *turn) {
-    if (turn->passes++ > 0)
+static inline void weft__lock_pass(weft__call_lock *lock) {
+    if (lock->passes++ > 0)
         return;
     do {
-        weft__waiter *next = weft__first_waiter(&turn->waiters);
+        weft__waiter *next = weft__first_waiter(&lock->waiters);
         if (next)
             weft__wake(next, 0);
         else
-            turn->taken = false;
-    } while (--turn->passes > 0);
+            lock->taken = false;
+    } while (--lock->passes > 0);
 }
 
-/* For an arm that watches a handle only while it holds the turn, so that an event wakes one select
+/* For an arm that watches a handle only while it holds the lock, so that an event wakes one select
  * and not all. Returns whether it holds it, and otherwise queues it. */
-static inline bool weft__lock_enlist(weft__call_lock *turn, weft__arm *arm) {
-    if (turn->taken && !arm->has_lock) {
-        weft__list_append(&turn->waiters, &arm->waiter.node);
+static inline bool weft__lock_enlist(weft__call_lock *lock, weft__arm *arm) {
+    if (lock->taken && !arm->has_lock) {
+        weft__list_append(&lock->waiters, &arm->waiter.node);
         return false;
     }
-    turn->taken = arm->has_lock = true;
+    lock->taken = arm->has_lock = true;
     return true;
 }
 
-static inline void weft__lock_withdraw(weft__call_lock *turn, const weft__arm *arm) {
+static inline void weft__lock_withdraw(weft__call_lock *lock, const weft__arm *arm) {
     if (arm->has_lock)
-        weft__lock_pass(turn);
+        weft__lock_pass(lock);
 }
 
-/* Queues a waiter ahead of the others, since it has only lent the turn out. */
-static inline void weft__lock_queue_first(weft__call_lock *turn, weft__waiter *waiter) {
-    weft__node *first = weft__list_first(&turn->waiters);
+/* Queues a waiter ahead of the others, since it has only lent the lock out. */
+static inline void weft__lock_queue_first(weft__call_lock *lock, weft__waiter *waiter) {
+    weft__node *first = weft__list_first(&lock->waiters);
     if (!first) {
-        weft__list_append(&turn->waiters, &waiter->node);
+        weft__list_append(&lock->waiters, &waiter->node);
         return;
     }
     waiter->node = (weft__node){.next = first, .previous = first->previous};
@@ -68,8 +68,8 @@ static inline void weft__lock_queue_first(weft__call_lock *turn, weft__waiter *w
 
 /* Whether `weft__lock_take` would succeed without suspending. A call that then suspends nowhere
  * else may skip it, and spend the budget with `weft__lock_skip`. */
-static inline bool weft__lock_is_free(const weft__call_lock *turn) {
-    return !turn->taken && !weft__cancelled() && !weft__running()->is_racer && weft__has_budget();
+static inline bool weft__lock_is_free(const weft__call_lock *lock) {
+    return !lock->taken && !weft__cancelled() && !weft__running()->is_racer && weft__has_budget();
 }
 
 static inline void weft__lock_skip(void) {

@@ -6,7 +6,10 @@
 #include <weft/time.h>
 
 struct weft_coroutine {
-    weft_loop loop;
+    union {
+        weft__stepped_loop stepped;
+        weft_loop loop;
+    };
     weft_generator generator;
     /* During a step, the driver stands among the consumers as if it were a task. */
     weft__waiter driver;
@@ -17,6 +20,8 @@ weft_coroutine *weft__coroutine_new(size_t item_size, weft__frame *call) {
     weft_coroutine *self = WEFT__NEW(weft_coroutine);
     weft__loop_open(&self->loop, NULL);
     self->loop.by_hand = true;
+    self->loop.clock = NULL;
+    self->stepped.yielded = (weft__list){0};
     self->generator = (weft_generator){.call = call, .item_size = item_size};
     return self;
 }
@@ -34,6 +39,7 @@ static int step(weft_coroutine *self, void *item, const char *caller) {
     static const weft__wait_kind driving = {.name = "weft_coroutine_next", .wake = driver_woken};
     check_not_running(self, caller);
     weft__generator_start(&self->generator, &self->loop);
+    self->stepped.driver = weft__current.loop;
     /* While it runs, it hides the loop whose time it keeps. */
     self->loop.clock = weft__current.loop ? weft__current.loop->clock : NULL;
     /* A deadline that passed between the steps comes before the wakes of this one. */
@@ -44,7 +50,7 @@ static int step(weft_coroutine *self, void *item, const char *caller) {
     if (self->step_result == -EAGAIN) {
         self->driver = (weft__waiter){.kind = &driving, .data = item};
         weft__list_append(&self->generator.consumers, &self->driver.node);
-        weft__wake_all(&self->loop.yielded, 0);
+        weft__wake_all(&self->stepped.yielded, 0);
         weft__loop_run_ready(&self->loop, caller);
         if (self->driver.kind)
             weft__list_remove(&self->driver.node);
@@ -75,16 +81,17 @@ void weft_coroutine_free(weft_coroutine *self) {
         return;
     check_not_running(self, "weft_coroutine_free");
     weft_loop *loop = &self->loop;
+    self->stepped.driver = weft__current.loop;
     loop->virtual_now = weft__loop_now(weft__current.loop);
     loop->clock = &loop->virtual_now;
     weft__generator_start(&self->generator, loop);
     weft__loop_cancel_owned(loop);
     /* Cleanup that yields gets its steps, and each counts as a millisecond of its grace. */
-    while (loop->first_ready || !weft__list_empty(&loop->yielded) ||
+    while (loop->first_ready || !weft__list_empty(&self->stepped.yielded) ||
            (loop->timers.earliest && loop->timers.earliest->deadline != WEFT_FOREVER)) {
-        if (!loop->first_ready && weft__list_empty(&loop->yielded))
+        if (!loop->first_ready && weft__list_empty(&self->stepped.yielded))
             loop->virtual_now = loop->timers.earliest->deadline;
-        weft__wake_all(&loop->yielded, 0);
+        weft__wake_all(&self->stepped.yielded, 0);
         weft__loop_run_ready(loop, "weft_coroutine_free");
         loop->virtual_now = weft__time_after(loop->virtual_now, WEFT_MS(1));
     }

@@ -71,7 +71,8 @@ static int attempt_all(selection *self) {
     size_t late = self->count;
     for (size_t left = self->count; left > 0; left--) {
         uint32_t *drawn =
-            &arm_at(self->arms, weft__loop_random(weft__current.loop, (uint32_t)left))->order;
+            &arm_at(self->arms, weft__random(&weft__current.loop->random_state, (uint32_t)left))
+                 ->order;
         uint32_t *last = &arm_at(self->arms, left - 1)->order;
         uint32_t index = *drawn;
         *drawn = *last;

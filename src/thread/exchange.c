@@ -9,13 +9,14 @@
  */
 #include "thread/exchange.h"
 
+#include "core/simulation.h"
 #include "thread/lineage.h"
 #include "thread/workers.h"
 #include <stdlib.h>
 #include <string.h>
 
 struct weft_shared_chan {
-    pthread_mutex_t lock;
+    weft__os_lock lock;
     weft__list queues[WEFT__SIDES];
     size_t queued[WEFT__SIDES];
     size_t offers[WEFT__SIDES];
@@ -38,7 +39,7 @@ weft_shared_chan *weft_shared_chan_new(size_t item_size, size_t capacity) {
         return NULL;
     weft_shared_chan *chan = weft__lineage_track() ? malloc(sizeof *chan + size) : NULL;
     if (chan)
-        *chan = (weft_shared_chan){.lock = PTHREAD_MUTEX_INITIALIZER,
+        *chan = (weft_shared_chan){.lock = WEFT__LOCK_INITIALIZER,
                                    .item_size = item_size,
                                    .capacity = capacity,
                                    .lineage = weft__lineage()};
@@ -54,15 +55,15 @@ static void lock(weft_shared_chan *chan) {
     if (is_inherited(chan))
         weft__fatal("weft_shared_chan", "the channel was made before a fork",
                     ": make another in the child");
-    pthread_mutex_lock(&chan->lock);
+    weft__os_lock_take(&chan->lock);
 }
 
 static void unlock_or_destroy(weft_shared_chan *chan) {
     bool is_unused = chan->freed && chan->parties == 0;
-    pthread_mutex_unlock(&chan->lock);
+    weft__os_lock_drop(&chan->lock);
     if (!is_unused)
         return;
-    pthread_mutex_destroy(&chan->lock);
+    weft__os_lock_destroy(&chan->lock);
     free(chan);
 }
 
@@ -81,7 +82,7 @@ static void serve(weft__party *party, int result) {
     dequeue(party);
     party->result = result;
     if (party->served)
-        pthread_cond_signal(party->served);
+        weft__condition_signal(party->served);
     else if (party->is_waiting)
         weft__message_post(&party->message);
 }
@@ -146,7 +147,7 @@ void weft_shared_chan_close(weft_shared_chan *chan) {
     lock(chan);
     chan->closed = true;
     settle(chan);
-    pthread_mutex_unlock(&chan->lock);
+    weft__os_lock_drop(&chan->lock);
 }
 
 void weft_shared_chan_free(weft_shared_chan *chan) {
@@ -182,7 +183,7 @@ int weft__party_try(weft__party *party) {
     enqueue(party);
     if (party->result == -EAGAIN)
         dequeue(party);
-    pthread_mutex_unlock(&party->chan->lock);
+    weft__os_lock_drop(&party->chan->lock);
     return party->result;
 }
 
@@ -191,34 +192,37 @@ static void interrupt(void *argument) {
     lock(party->chan);
     if (party->result == -EAGAIN)
         serve(party, -ECANCELED);
-    pthread_mutex_unlock(&party->chan->lock);
+    weft__os_lock_drop(&party->chan->lock);
 }
 
 /* A cancel takes the pool's lock and then the channel's, so the channel's is let go meanwhile. */
 static void set_interrupt(weft__party *party, void (*function)(void *argument)) {
     if (!weft__in_job())
         return;
-    pthread_mutex_unlock(&party->chan->lock);
+    weft__os_lock_drop(&party->chan->lock);
     weft__job_on_cancel(function, party);
     lock(party->chan);
 }
 
 static void block_until_served(weft__party *party) {
-    pthread_cond_t served = PTHREAD_COND_INITIALIZER;
+    weft__condition served = WEFT__CONDITION_INITIALIZER;
     party->served = &served;
     party->chan->parties++;
     set_interrupt(party, interrupt);
     while (party->result == -EAGAIN)
-        pthread_cond_wait(&served, &party->chan->lock);
+        weft__condition_wait(&served, &party->chan->lock);
     set_interrupt(party, NULL);
     party->chan->parties--;
     party->served = NULL;
-    pthread_cond_destroy(&served);
+    weft__condition_destroy(&served);
 }
 
 int weft__party_block(weft__party *party) {
     if (weft_blocking_cancelled())
         return -ECANCELED;
+    /* A simulation has one thread, so nobody could serve the party meanwhile. */
+    if (weft__simulated)
+        return weft__party_try(party) == -EAGAIN ? -ENOTSUP : party->result;
     lock(party->chan);
     enqueue(party);
     if (party->result == -EAGAIN)
@@ -235,7 +239,7 @@ int weft__party_join(weft__party *party) {
     int result = party->is_arm ? -EAGAIN : party->result;
     party->is_waiting = result == -EAGAIN;
     chan->parties += party->is_waiting;
-    pthread_mutex_unlock(&chan->lock);
+    weft__os_lock_drop(&chan->lock);
     return result;
 }
 
@@ -248,14 +252,14 @@ int weft__party_accept(weft__party *party) {
     if (result == 0)
         transfer(chan, party);
     settle(chan);
-    pthread_mutex_unlock(&chan->lock);
+    weft__os_lock_drop(&chan->lock);
     return result;
 }
 
 void weft__party_rejoin(weft__party *party) {
     lock(party->chan);
     enqueue(party);
-    pthread_mutex_unlock(&party->chan->lock);
+    weft__os_lock_drop(&party->chan->lock);
 }
 
 int weft__party_leave(weft__party *party) {

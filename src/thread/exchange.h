@@ -2,8 +2,8 @@
 #ifndef WEFT_THREAD_EXCHANGE_H
 #define WEFT_THREAD_EXCHANGE_H
 
+#include "os/thread.h"
 #include "thread/inbox.h"
-#include <pthread.h>
 #include <weft/shared_channel.h>
 
 typedef enum weft__side {
@@ -22,7 +22,7 @@ typedef struct weft__party {
     bool is_arm;
 
     /* How a blocked thread learns that it has been served. */
-    pthread_cond_t *served;
+    weft__condition *served;
     /* How a loop does, if `is_waiting`. */
     weft__message message;
     bool is_waiting;

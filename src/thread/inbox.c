@@ -5,32 +5,33 @@
  */
 #include "thread/inbox.h"
 
+#include "core/attachment.h"
 #include "core/fork.h"
-#include <pthread.h>
+#include "core/waker.h"
+#include "os/thread.h"
 #include <stdlib.h>
 
 typedef struct weft__inbox {
-    weft__extension extension;
-    weft__mail mail;
+    weft__attachment attachment;
     weft_loop *loop;
-    pthread_mutex_t lock;
+    weft__os_lock lock;
     weft__list posted;
 } inbox;
 
 static void stop_expecting(inbox *self, weft__message *message) {
-    self->mail.expected--;
-    self->mail.holding_clock -= message->holds_clock;
-    self->mail.passive -= message->is_passive;
+    self->attachment.expected--;
+    self->attachment.holding_clock -= message->holds_clock;
+    self->attachment.passive -= message->is_passive;
     message->inbox = NULL;
     message->posted = false;
 }
 
-static bool deliver_all(weft__mail *mail) {
-    inbox *self = WEFT__CONTAINER(mail, inbox, mail);
+static bool deliver_all(weft__attachment *attachment) {
+    inbox *self = (inbox *)attachment;
     weft__list batch = {0};
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     weft__list_move(&batch, &self->posted);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
 
     bool had_mail = !weft__list_empty(&batch);
     /* One delivery may withdraw a later message of the batch. */
@@ -43,31 +44,28 @@ static bool deliver_all(weft__mail *mail) {
     return had_mail;
 }
 
-static void free_inbox(weft__extension *extension) {
-    inbox *self = (inbox *)extension;
-    self->loop->mail = NULL;
-    pthread_mutex_destroy(&self->lock);
-    free(self);
+static void free_inbox(weft__attachment *attachment) {
+    weft__os_lock_destroy(&((inbox *)attachment)->lock);
+    free(attachment);
 }
+
+static const weft__attachment_kind inbox_kind = {
+    .free = free_inbox, .collect = deliver_all, .source = "a thread of the parent"};
 
 int weft__inbox_open(weft_loop *loop) {
     weft__check_fork(loop);
-    if (loop->mail)
+    if (weft__attachment_find(loop, &inbox_kind))
         return 0;
     if (loop->by_hand)
         return -ENOTSUP;
     int error = weft__loop_open_wakeup(loop);
     if (error < 0)
         return error;
-    inbox *self = calloc(1, sizeof *self);
-    if (!self || pthread_mutex_init(&self->lock, NULL) != 0) {
-        free(self);
+    inbox *self = malloc(sizeof *self);
+    if (!self)
         return -ENOMEM;
-    }
-    self->mail.deliver = deliver_all;
-    self->loop = loop;
-    loop->mail = &self->mail;
-    weft__extension_add(loop, &self->extension, free_inbox);
+    *self = (inbox){.loop = loop, .lock = WEFT__LOCK_INITIALIZER};
+    weft__attach(loop, &self->attachment, &inbox_kind);
     return 0;
 }
 
@@ -75,22 +73,22 @@ int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery
     int error = weft__inbox_open(loop);
     if (error < 0)
         return error;
-    message->inbox = WEFT__CONTAINER(loop->mail, inbox, mail);
+    message->inbox = weft__attachment_find(loop, &inbox_kind);
     message->deliver = deliver;
-    loop->mail->expected++;
-    loop->mail->holding_clock += message->holds_clock;
-    loop->mail->passive += message->is_passive;
+    message->inbox->attachment.expected++;
+    message->inbox->attachment.holding_clock += message->holds_clock;
+    message->inbox->attachment.passive += message->is_passive;
     return 0;
 }
 
 void weft__message_post(weft__message *message) {
     inbox *self = message->inbox;
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     if (weft__list_empty(&self->posted))
-        weft__wakeup_signal(&self->loop->wakeup);
+        weft__loop_signal(self->loop);
     weft__list_append(&self->posted, &message->node);
     message->posted = true;
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
 }
 
 void weft__message_withdraw(weft__message *message) {
@@ -98,9 +96,9 @@ void weft__message_withdraw(weft__message *message) {
     if (!self)
         return;
     weft__check_fork(self->loop);
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     if (message->posted)
         weft__list_remove(&message->node);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
     stop_expecting(self, message);
 }

@@ -2,7 +2,7 @@
 #include "thread/lineage.h"
 
 #include "core/fork.h"
-#include <sched.h>
+#include "os/thread.h"
 #include <stdatomic.h>
 
 bool weft__lineage_track(void) {
@@ -18,7 +18,7 @@ void weft__lineage_adopt(_Atomic unsigned *lineage, void (*renew)(void *object),
     static atomic_uint holder;
     while (*lineage != weft__generation) {
         if (atomic_exchange(&holder, weft__generation) == weft__generation) {
-            sched_yield();
+            weft__thread_yield();
             continue;
         }
         if (*lineage != weft__generation)

@@ -1,11 +1,13 @@
 /* A task's side of a job, and the pools that a loop keeps. */
 #include "thread/pool.h"
 
+#include "core/attachment.h"
+#include "core/simulation.h"
 #include "core/wait.h"
 #include "os/thread.h"
 #include "thread/workers.h"
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <weft/time.h>
 
 enum {
     DEFAULT_FILE_THREADS = 8,
@@ -14,7 +16,7 @@ enum {
 };
 
 typedef struct loop_pools {
-    weft__extension extension;
+    weft__attachment attachment;
     weft_pool *pools[WEFT__JOB_CLASSES];
 } loop_pools;
 
@@ -26,11 +28,11 @@ typedef struct request {
     weft__waiter *waiter;
     void (*release)(void *argument);
     bool uncancellable;
-    sigset_t mask;
+    weft__signal_mask mask;
 } request;
 
-static void free_pools(weft__extension *extension) {
-    loop_pools *self = (loop_pools *)extension;
+static void free_pools(weft__attachment *attachment) {
+    loop_pools *self = (loop_pools *)attachment;
     for (size_t i = 0; i < WEFT__JOB_CLASSES; i++)
         weft_pool_free(self->pools[i]);
     free(self);
@@ -39,11 +41,8 @@ static void free_pools(weft__extension *extension) {
 /* A lookup mostly waits, so each gets a thread. Each holds a socket too, and the rest of the
  * program must not run out of those while a name server is silent. */
 static size_t most_lookup_threads(void) {
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) < 0 ||
-        descriptors.rlim_cur / 2 >= MOST_LOOKUP_THREADS)
-        return MOST_LOOKUP_THREADS;
-    return (size_t)(descriptors.rlim_cur + 1) / 2;
+    size_t limit = weft__os_descriptor_limit();
+    return limit / 2 >= MOST_LOOKUP_THREADS ? MOST_LOOKUP_THREADS : (limit + 1) / 2;
 }
 
 static weft_pool *new_lookup_pool(size_t limit) {
@@ -54,24 +53,26 @@ static weft_pool *new_lookup_pool(size_t limit) {
     return pool;
 }
 
-static weft_pool *new_pool(weft__job_class job_class, size_t limit) {
+static weft_pool *new_pool(weft__job_class job_class, const weft_loop_options *options) {
     if (job_class == WEFT__LOOKUP_JOBS)
-        return new_lookup_pool(limit);
-    if (job_class == WEFT__FILE_JOBS && limit == 0)
-        limit = DEFAULT_FILE_THREADS;
+        return new_lookup_pool(options->lookup_threads);
+    size_t limit = options->blocking_threads;
+    if (job_class == WEFT__FILE_JOBS)
+        limit = options->file_threads != 0 ? options->file_threads : DEFAULT_FILE_THREADS;
     return weft_pool_new(&(weft_pool_options){.threads = limit});
 }
 
 static weft_pool *pool_of(weft_loop *loop, weft__job_class job_class) {
-    loop_pools *self = weft__extension_find(loop, free_pools);
+    static const weft__attachment_kind kind = {.free = free_pools};
+    loop_pools *self = weft__attachment_find(loop, &kind);
     if (!self) {
         self = calloc(1, sizeof *self);
         if (!self)
             return NULL;
-        weft__extension_add(loop, &self->extension, free_pools);
+        weft__attach(loop, &self->attachment, &kind);
     }
     if (!self->pools[job_class])
-        self->pools[job_class] = new_pool(job_class, loop->thread_limits[job_class]);
+        self->pools[job_class] = new_pool(job_class, &loop->options);
     return self->pools[job_class];
 }
 
@@ -120,10 +121,27 @@ static void cancel_job(weft__waiter *waiter) {
     weft__wake(waiter, state == WEFT__JOB_QUEUED ? -ECANCELED : ABANDONED);
 }
 
+WEFT_FRAME(int, simulate_job) {
+    request *request;
+};
+
+/* The delay lets other tasks, and a crash, come before the job, as they could on a real pool. */
+WEFT_BEGIN(simulate_job, f)
+    int error = 0;
+    bool uses_disk = f->request->job_class == WEFT__FILE_JOBS;
+    if (!f->request->uncancellable)
+        WEFT_AWAIT_TO(error, weft_sleep(uses_disk ? weft__simulated->disk_latency() : 0));
+    if (error == 0)
+        f->request->job.result = f->request->job.function(f->request->job.argument);
+    WEFT_RETURN(error);
+WEFT_END
+
 /* Gives 0 once the job has a result, ABANDONED, or why it never ran. */
 static int wait_for_job(request *self) {
     static const weft__wait_kind cancellable = {.name = "weft_blocking", .cancel = cancel_job};
     static const weft__wait_kind uncancellable = {.name = "weft_blocking"};
+    if (weft__simulated)
+        return WEFT_START(simulate_job, self);
     int error = submit(self);
     if (error < 0)
         return weft__finish(error);

@@ -8,6 +8,14 @@
 #include "core/runtime.h"
 #include <weft/pool.h>
 
+/* The kinds of blocking work. Each has threads of its own, so that one cannot stall another. */
+typedef enum weft__job_class {
+    WEFT__USER_JOBS,
+    WEFT__FILE_JOBS,
+    WEFT__LOOKUP_JOBS,
+    WEFT__JOB_CLASSES
+} weft__job_class;
+
 /* `weft_blocking` for any class, with the same results. */
 long weft__offload(weft__job_class job_class, weft_blocking_function *function, void *argument);
 

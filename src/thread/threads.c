@@ -6,8 +6,8 @@
 
 #include "core/loop.h"
 #include "core/scope.h"
+#include "core/simulation.h"
 #include "core/wait.h"
-#include "os/cores.h"
 #include "os/thread.h"
 #include "thread/inbox.h"
 #include "thread/lineage.h"
@@ -16,7 +16,7 @@
 
 typedef struct member {
     struct team *team;
-    pthread_t thread;
+    weft__thread_id thread;
 } member;
 
 typedef struct team {
@@ -24,15 +24,15 @@ typedef struct team {
     weft_thread_function *function;
     void *argument;
     weft_threads_options options;
-    sigset_t mask;
+    weft__signal_mask mask;
     unsigned lineage;
     member *members;
     size_t started;
     weft_token *token;
     /* It guards the members below. It is also held while the threads start, so that either all run
      * the function or none does. */
-    pthread_mutex_t lock;
-    pthread_cond_t was_cancelled;
+    weft__os_lock lock;
+    weft__condition was_cancelled;
     bool cancelled;
     int start_error;
     size_t running;
@@ -47,16 +47,16 @@ typedef struct team {
 static void cancel_members(team *self) {
     weft_token_cancel(self->token);
     self->cancelled = true;
-    pthread_cond_broadcast(&self->was_cancelled);
+    weft__condition_broadcast(&self->was_cancelled);
 }
 
 /* The first failure stands, unless it is a mere -ECANCELED. */
 static void fail(team *self, int error) {
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     if (self->result == 0 || self->result == -ECANCELED)
         self->result = error;
     cancel_members(self);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
 }
 
 static void report_progress(team *self) {
@@ -95,12 +95,12 @@ WEFT_END
 static void wait_for_cancel(team *self) {
     if (self->lineage != weft__lineage())
         weft__fatal("weft_run_threads", "a thread is deadlocked in the child of a fork", "");
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     self->stuck++;
     report_progress(self);
     while (!self->cancelled)
-        pthread_cond_wait(&self->was_cancelled, &self->lock);
-    pthread_mutex_unlock(&self->lock);
+        weft__condition_wait(&self->was_cancelled, &self->lock);
+    weft__os_lock_drop(&self->lock);
 }
 
 /* As `weft_run`, but it is a deadlock only once the team's cancel has not helped either. */
@@ -110,11 +110,7 @@ static void run_loop(team *self, size_t index) {
     size_t unfinished = 1;
     weft__loop_open(&loop, self->options.loop);
     weft_loop_spawn(&loop, WEFT_START(run_member, self, index, &unfinished));
-    void (*on_deadlock)(weft_loop * loop) = loop.on_deadlock;
-    loop.on_deadlock = NULL;
-    bool is_stuck = weft__loop_finish(&loop, &unfinished, caller) < 0;
-    loop.on_deadlock = on_deadlock;
-    if (is_stuck) {
+    if (weft__loop_run_while(&loop, &unfinished, caller) < 0) {
         wait_for_cancel(self);
         weft__loop_run_ready(&loop, caller);
         if (weft__loop_finish(&loop, &unfinished, caller) < 0)
@@ -126,18 +122,18 @@ static void run_loop(team *self, size_t index) {
 static void *run_thread(void *argument) {
     member *own = argument;
     team *self = own->team;
-    pthread_mutex_lock(&self->lock);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_take(&self->lock);
+    weft__os_lock_drop(&self->lock);
     if (self->start_error == 0) {
-        sigset_t blocked;
-        pthread_sigmask(SIG_SETMASK, &self->mask, &blocked);
+        weft__signal_mask blocked;
+        weft__thread_set_mask(&self->mask, &blocked);
         run_loop(self, (size_t)(own - self->members));
-        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+        weft__thread_set_mask(&blocked, NULL);
     }
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     self->running--;
     report_progress(self);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
     return NULL;
 }
 
@@ -167,16 +163,20 @@ static void cancel_team(weft__waiter *waiter) {
     team *self = waiter->data;
     if (self->lineage != weft__lineage())
         weft__fatal("weft_run_threads", "the threads were started before a fork", "");
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     cancel_members(self);
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
     /* The members move again, and will not post this any more. */
     weft__message_withdraw(&self->all_stuck);
     weft__message_expect(&self->all_stuck, weft__task_of(waiter)->scope->loop, team_stuck);
 }
 
+size_t weft_core_count(void) {
+    return weft__simulated ? 1 : weft__os_core_count();
+}
+
 static int prepare(team *self) {
-    int error = weft__loop_wait_error();
+    int error = weft__simulated && !weft__cancelled() ? -ENOTSUP : weft__loop_wait_error();
     if (error < 0)
         return error;
     if (self->count == 0)
@@ -201,11 +201,11 @@ static int start_and_wait(team *self) {
     int error = prepare(self);
     if (error < 0)
         return weft__finish(error);
-    pthread_mutex_lock(&self->lock);
+    weft__os_lock_take(&self->lock);
     self->start_error = start_members(self);
     self->running = self->started;
     self->result = self->start_error;
-    pthread_mutex_unlock(&self->lock);
+    weft__os_lock_drop(&self->lock);
     if (self->started > 0)
         return weft__park(NULL, &waiting, self);
     weft__message_withdraw(&self->all_ended);
@@ -222,8 +222,8 @@ int weft_run_threads(size_t count, weft_thread_function *function, void *argumen
                                          .function = function,
                                          .argument = argument,
                                          .options = options ? *options : (weft_threads_options){0},
-                                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                                         .was_cancelled = PTHREAD_COND_INITIALIZER});
+                                         .lock = WEFT__LOCK_INITIALIZER,
+                                         .was_cancelled = WEFT__CONDITION_INITIALIZER});
 }
 
 WEFT_BEGIN(weft_run_threads, f)
@@ -231,10 +231,10 @@ WEFT_BEGIN(weft_run_threads, f)
     WEFT_AWAIT_TO(error, start_and_wait(&f->team));
     /* The threads have nothing left to do but return. */
     for (size_t i = 0; i < f->team.started; i++)
-        pthread_join(f->team.members[i].thread, NULL);
+        weft__thread_join(f->team.members[i].thread);
     weft__message_withdraw(&f->team.all_stuck);
-    pthread_cond_destroy(&f->team.was_cancelled);
-    pthread_mutex_destroy(&f->team.lock);
+    weft__condition_destroy(&f->team.was_cancelled);
+    weft__os_lock_destroy(&f->team.lock);
     weft_token_free(f->team.token);
     free(f->team.members);
     if (error == 0)

@@ -3,14 +3,14 @@
 
 #include "core/frame.h"
 #include "core/wait.h"
+#include "os/thread.h"
 #include "thread/inbox.h"
 #include "thread/lineage.h"
-#include <pthread.h>
 #include <stdlib.h>
 #include <weft/scope.h>
 
 struct weft_token {
-    pthread_mutex_t lock;
+    weft__os_lock lock;
     weft__list calls;
     unsigned lineage;
     bool is_passive;
@@ -28,7 +28,7 @@ typedef struct bound_call {
 weft_token *weft_token_new(void) {
     weft_token *token = weft__lineage_track() ? malloc(sizeof *token) : NULL;
     if (token)
-        *token = (weft_token){.lock = PTHREAD_MUTEX_INITIALIZER, .lineage = weft__lineage()};
+        *token = (weft_token){.lock = WEFT__LOCK_INITIALIZER, .lineage = weft__lineage()};
     return token;
 }
 
@@ -46,7 +46,7 @@ static bool is_inherited(const weft_token *token) {
 static void lock(weft_token *token, const char *caller) {
     if (is_inherited(token))
         weft__fatal(caller, "the token was made before a fork", ": make another in the child");
-    pthread_mutex_lock(&token->lock);
+    weft__os_lock_take(&token->lock);
 }
 
 void weft_token_cancel(weft_token *token) {
@@ -55,22 +55,22 @@ void weft_token_cancel(weft_token *token) {
          node = weft__list_next(&token->calls, node))
         weft__message_post(&WEFT__CONTAINER(node, bound_call, node)->cancel);
     token->cancelled = true;
-    pthread_mutex_unlock(&token->lock);
+    weft__os_lock_drop(&token->lock);
 }
 
 static void unlock_or_destroy(weft_token *token) {
     bool is_unused = token->freed && weft__list_empty(&token->calls);
-    pthread_mutex_unlock(&token->lock);
+    weft__os_lock_drop(&token->lock);
     if (!is_unused)
         return;
-    pthread_mutex_destroy(&token->lock);
+    weft__os_lock_destroy(&token->lock);
     free(token);
 }
 
 void weft_token_free(weft_token *token) {
     if (!token || is_inherited(token))
         return;
-    pthread_mutex_lock(&token->lock);
+    weft__os_lock_take(&token->lock);
     token->freed = true;
     unlock_or_destroy(token);
 }
@@ -90,7 +90,7 @@ static int bind_call(bound_call *self, weft_token *token) {
     lock(token, "weft_with_token");
     weft__list_append(&token->calls, &self->node);
     bool cancelled = token->cancelled;
-    pthread_mutex_unlock(&token->lock);
+    weft__os_lock_drop(&token->lock);
     if (cancelled) {
         weft__message_withdraw(&self->cancel);
         weft_scope_cancel(&self->scope);
@@ -100,7 +100,7 @@ static int bind_call(bound_call *self, weft_token *token) {
 
 static void unbind_call(bound_call *self, weft_token *token) {
     if (!is_inherited(token)) {
-        pthread_mutex_lock(&token->lock);
+        weft__os_lock_take(&token->lock);
         weft__list_remove(&self->node);
         unlock_or_destroy(token);
     }

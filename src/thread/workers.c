@@ -5,7 +5,6 @@
 #include "thread/lineage.h"
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <weft/time.h>
 
 enum {
@@ -16,8 +15,8 @@ enum {
 };
 
 struct weft_pool {
-    pthread_mutex_t lock;
-    pthread_cond_t thread_ended;
+    weft__os_lock lock;
+    weft__condition thread_ended;
     weft__list queue;
     /* The newest is called first, so that a trickle of jobs does not keep every thread alive. */
     weft__list idle;
@@ -30,7 +29,7 @@ struct weft_pool {
     _Atomic long calls;
     _Atomic unsigned lineage;
     /* Each thread that ends joins the one that ended before it, which leaves only this one. */
-    pthread_t last_ended;
+    weft__thread_id last_ended;
     bool any_ended;
     bool closing;
     /* It has been freed, and the last of its abandoned threads destroys it. */
@@ -39,7 +38,7 @@ struct weft_pool {
 
 typedef struct worker {
     weft__node node;
-    pthread_cond_t called;
+    weft__condition called;
     bool is_idle;
 } worker;
 
@@ -55,19 +54,19 @@ bool weft__in_job(void) {
 
 void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument) {
     weft__job *job = running_job;
-    pthread_mutex_lock(&job->pool->lock);
+    weft__os_lock_take(&job->pool->lock);
     job->interrupt = interrupt;
     job->interrupt_argument = argument;
     if (interrupt && atomic_load(&job->cancelled))
         interrupt(argument);
-    pthread_mutex_unlock(&job->pool->lock);
+    weft__os_lock_drop(&job->pool->lock);
 }
 
 /* Leaves `pool` with no thread and no job, as it is when new and in the child of a fork. */
 static void renew(void *argument) {
     weft_pool *pool = argument;
-    pool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pool->thread_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->lock = (weft__os_lock)WEFT__LOCK_INITIALIZER;
+    pool->thread_ended = (weft__condition)WEFT__CONDITION_INITIALIZER;
     pool->queue = pool->idle = (weft__list){0};
     pool->threads = pool->abandoned = 0;
     pool->any_ended = false;
@@ -75,8 +74,8 @@ static void renew(void *argument) {
 }
 
 static void destroy(weft_pool *pool) {
-    pthread_cond_destroy(&pool->thread_ended);
-    pthread_mutex_destroy(&pool->lock);
+    weft__condition_destroy(&pool->thread_ended);
+    weft__os_lock_destroy(&pool->lock);
     free(pool);
 }
 
@@ -93,21 +92,13 @@ static bool call_idle_worker(weft_pool *pool) {
         return false;
     worker *newest = WEFT__CONTAINER(pool->idle.ends.previous, worker, node);
     set_idle(pool, newest, false);
-    pthread_cond_signal(&newest->called);
+    weft__condition_signal(&newest->called);
     return true;
 }
 
-/* Returns false if nobody called in time. It goes by the wall clock, the only one that macOS offers
- * here: if that jumps, a thread merely ends early or late. */
+/* Returns false if nobody called in time. */
 static bool wait_for_call(weft_pool *pool, worker *self) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    int64_t nanoseconds = deadline.tv_nsec + pool->idle_time;
-    deadline.tv_sec += (time_t)(nanoseconds / WEFT_SEC(1));
-    deadline.tv_nsec = (long)(nanoseconds % WEFT_SEC(1));
-    int error = 0;
-    while (self->is_idle && error == 0)
-        error = pthread_cond_timedwait(&self->called, &pool->lock, &deadline);
+    weft__condition_wait_while(&self->called, &pool->lock, &self->is_idle, pool->idle_time);
     if (!self->is_idle)
         return true;
     set_idle(pool, self, false);
@@ -115,14 +106,14 @@ static bool wait_for_call(weft_pool *pool, worker *self) {
 }
 
 static void call(weft__job *job) {
-    sigset_t blocked;
+    weft__signal_mask blocked;
     if (job->mask)
-        pthread_sigmask(SIG_SETMASK, job->mask, &blocked);
+        weft__thread_set_mask(job->mask, &blocked);
     running_job = job;
     job->result = job->function(job->argument);
     running_job = NULL;
     if (job->mask)
-        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+        weft__thread_set_mask(&blocked, NULL);
     if (job->lineage != weft__lineage())
         weft__fatal("weft_blocking", "a job returned in the child of a fork", ": call _exit there");
 }
@@ -135,22 +126,22 @@ static bool is_over_limit(const weft_pool *pool) {
 static void run_job(weft_pool *pool, worker *self, weft__job *job) {
     weft__list_remove(&job->node);
     job->state = WEFT__JOB_RUNNING;
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
     call(job);
 
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
     job->state = WEFT__JOB_FINISHED;
     bool abandoned = job->discard && atomic_load(&job->cancelled);
     pool->abandoned -= abandoned;
     /* The woken task may submit its next job at once, and should find this thread free. */
     if (weft__list_empty(&pool->queue) && !pool->closing && !abandoned)
         set_idle(pool, self, true);
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
     if (abandoned)
         job->discard(job);
     else
         weft__message_post(&job->finished);
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
 }
 
 /* Unlocks `pool`, which may be gone afterwards. */
@@ -158,27 +149,27 @@ static void retire(weft_pool *pool) {
     pool->threads--;
     if (pool->orphaned) {
         bool is_last = pool->threads == 0;
-        pthread_mutex_unlock(&pool->lock);
-        pthread_detach(pthread_self());
+        weft__os_lock_drop(&pool->lock);
+        weft__thread_detach(weft__thread_self());
         if (is_last)
             destroy(pool);
         return;
     }
-    pthread_t previous = pool->last_ended;
+    weft__thread_id previous = pool->last_ended;
     bool has_previous = pool->any_ended;
-    pool->last_ended = pthread_self();
+    pool->last_ended = weft__thread_self();
     pool->any_ended = true;
     if (pool->threads == pool->abandoned)
-        pthread_cond_signal(&pool->thread_ended);
-    pthread_mutex_unlock(&pool->lock);
+        weft__condition_signal(&pool->thread_ended);
+    weft__os_lock_drop(&pool->lock);
     if (has_previous)
-        pthread_join(previous, NULL);
+        weft__thread_join(previous);
 }
 
 static void *work(void *argument) {
     weft_pool *pool = argument;
-    worker self = {.called = PTHREAD_COND_INITIALIZER};
-    pthread_mutex_lock(&pool->lock);
+    worker self = {.called = WEFT__CONDITION_INITIALIZER};
+    weft__os_lock_take(&pool->lock);
     while (!self.is_idle || wait_for_call(pool, &self)) {
         weft__node *next = weft__list_first(&pool->queue);
         if (is_over_limit(pool) || (!next && pool->closing))
@@ -192,7 +183,7 @@ static void *work(void *argument) {
     if (!weft__list_empty(&pool->queue))
         call_idle_worker(pool);
     retire(pool);
-    pthread_cond_destroy(&self.called);
+    weft__condition_destroy(&self.called);
     return NULL;
 }
 
@@ -201,7 +192,7 @@ static int find_worker(weft_pool *pool) {
     if (call_idle_worker(pool) || pool->threads - pool->abandoned >= pool->limit ||
         pool->threads >= pool->ceiling)
         return 0;
-    pthread_t thread;
+    weft__thread_id thread;
     int error = weft__thread_start(&thread, work, pool);
     pool->threads += error == 0;
     return pool->threads > 0 ? 0 : error;
@@ -211,20 +202,20 @@ int weft__job_submit(weft_pool *pool, weft__job *job) {
     weft__lineage_adopt(&pool->lineage, renew, pool);
     job->pool = pool;
     job->lineage = weft__lineage();
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
     int error = find_worker(pool);
     if (error == 0) {
         job->state = WEFT__JOB_QUEUED;
         weft__list_append(&pool->queue, &job->node);
     }
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
     return error;
 }
 
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
     if (job->lineage != weft__lineage())
         weft__fatal("weft_blocking", "a task waits for a job that began before a fork", "");
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
     weft__job_state state = job->state;
     atomic_store(&job->cancelled, true);
     if (state == WEFT__JOB_QUEUED) {
@@ -236,16 +227,16 @@ weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
     } else if (job->interrupt) {
         job->interrupt(job->interrupt_argument);
     }
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
     return state;
 }
 
 void weft__workers_replace(weft_pool *pool) {
     weft__lineage_adopt(&pool->lineage, renew, pool);
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
     if (!weft__list_empty(&pool->queue))
         find_worker(pool);
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
 }
 
 void weft__workers_set_ceiling(weft_pool *pool, size_t most) {
@@ -284,18 +275,18 @@ void weft_pool_free(weft_pool *pool) {
     weft__lineage_adopt(&pool->lineage, renew, pool);
     if (atomic_load(&pool->calls) > 0)
         weft__fatal("weft_pool_free", "a task is waiting on the pool: join its users first", "");
-    pthread_mutex_lock(&pool->lock);
+    weft__os_lock_take(&pool->lock);
     pool->closing = true;
     while (call_idle_worker(pool))
         continue;
     while (pool->threads > pool->abandoned)
-        pthread_cond_wait(&pool->thread_ended, &pool->lock);
-    pthread_t last_ended = pool->last_ended;
+        weft__condition_wait(&pool->thread_ended, &pool->lock);
+    weft__thread_id last_ended = pool->last_ended;
     bool any_ended = pool->any_ended;
     bool orphaned = pool->orphaned = pool->threads > 0;
-    pthread_mutex_unlock(&pool->lock);
+    weft__os_lock_drop(&pool->lock);
     if (any_ended)
-        pthread_join(last_ended, NULL);
+        weft__thread_join(last_ended);
     if (!orphaned)
         destroy(pool);
 }

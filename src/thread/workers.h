@@ -2,8 +2,8 @@
 #ifndef WEFT_THREAD_WORKERS_H
 #define WEFT_THREAD_WORKERS_H
 
+#include "os/thread.h"
 #include "thread/inbox.h"
-#include <signal.h>
 #include <weft/pool.h>
 
 typedef enum weft__job_state {
@@ -21,7 +21,7 @@ typedef struct weft__job {
     /* If set, a cancel abandons the running job, and its thread calls this instead of posting. */
     void (*discard)(struct weft__job *job);
     /* The signal mask that it runs with, or NULL to leave signals blocked. */
-    const sigset_t *mask;
+    const weft__signal_mask *mask;
     /* See `weft__job_on_cancel`. */
     void (*interrupt)(void *argument);
     void *interrupt_argument;

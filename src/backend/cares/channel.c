@@ -14,8 +14,6 @@
 
 enum {
     MOST_SOCKETS = ARES_GETSOCK_MAXNUM,
-    /* Each may have a socket for UDP and one for TCP. */
-    MOST_SERVERS = MOST_SOCKETS / 2,
     /* A select has an arm for each bit that `ares_getsock` can give, and this one. */
     TIMER_ARM = 2 * MOST_SOCKETS,
 };
@@ -86,38 +84,20 @@ static void prevent_sigpipe(ares_channel channel) {
 }
 #endif
 
-static int parse_server(struct ares_addr_port_node *server, const char *start, size_t length) {
-    char text[WEFT_ADDRESS_TEXT_SIZE] = "";
-    if (length < sizeof text)
-        memcpy(text, start, length);
-    weft_address parsed;
-    int port = weft_address_parse(&parsed, text) < 0 ? 0 : weft_address_port(&parsed);
-    if (port <= 0 || strchr(text, '%'))
-        return -EINVAL;
-    const weft__address *address = weft__address_of(&parsed);
-    *server = (struct ares_addr_port_node){
-        .family = address->any.sa_family, .udp_port = port, .tcp_port = port};
-    if (server->family == AF_INET)
-        server->addr.addr4 = address->ipv4.sin_addr;
-    else
-        memcpy(&server->addr.addr6, &address->ipv6.sin6_addr, sizeof server->addr.addr6);
-    return 0;
-}
+_Static_assert(2 * WEFT__MOST_SERVERS <= MOST_SOCKETS, "each server may have UDP and TCP sockets");
 
-/* The parser of c-ares would take an empty list, or a mistyped port, for the default. */
-static int set_servers(ares_channel channel, const char *list) {
-    struct ares_addr_port_node servers[MOST_SERVERS];
-    for (size_t i = 0; i < MOST_SERVERS; i++) {
-        size_t length = strcspn(list, ",");
-        if (parse_server(&servers[i], list, length) < 0)
-            break;
-        if (i > 0)
-            servers[i - 1].next = &servers[i];
-        if (list[length] == '\0')
-            return weft__cares_error(ares_set_servers_ports(channel, servers));
-        list += length + 1;
+static int set_servers(ares_channel channel, const weft__resolver *resolver) {
+    struct ares_addr_port_node servers[WEFT__MOST_SERVERS];
+    for (size_t i = 0; i < resolver->server_count; i++) {
+        weft__address_parts parts = weft__address_parts_of(&resolver->servers[i]);
+        servers[i] = (struct ares_addr_port_node){
+            .next = i + 1 < resolver->server_count ? &servers[i + 1] : NULL,
+            .family = parts.family == WEFT__IPV4 ? AF_INET : AF_INET6,
+            .udp_port = parts.port,
+            .tcp_port = parts.port};
+        memcpy(&servers[i].addr, parts.host, sizeof parts.host);
     }
-    return -EINVAL;
+    return weft__cares_error(ares_set_servers_ports(channel, servers));
 }
 
 /* It can fail only on Windows. */
@@ -223,9 +203,9 @@ static int make_channel(ares_channel *out, const weft__lookup_settings *settings
     return weft__cares_error(ares_init_options(out, &given, members));
 }
 
-int weft__cares_open(weft__cares *self, const weft_resolve_options *options, char *sources) {
+int weft__cares_open(weft__cares *self, const weft__resolver *resolver, char *sources) {
     *self = (weft__cares){0};
-    int error = weft__lookup_settings_read(&self->settings, options);
+    int error = weft__lookup_settings_read(&self->settings, resolver->options);
     ares_channel channel = NULL;
     if (error == 0)
         error = make_channel(&channel, &self->settings, sources);
@@ -233,7 +213,7 @@ int weft__cares_open(weft__cares *self, const weft_resolve_options *options, cha
         return error;
     self->channel = channel;
     prevent_sigpipe(channel);
-    error = options->servers ? set_servers(channel, options->servers) : 0;
+    error = resolver->server_count > 0 ? set_servers(channel, resolver) : 0;
     if (error == 0)
         error = watch_servers(self);
     if (error < 0) {

@@ -8,6 +8,7 @@
 /* The calls that replace the deprecated ones are missing from the versions that systems ship. */
 #define CARES_NO_DEPRECATED
 #include "backend/cares/settings.h"
+#include "backend/names.h"
 #include <ares.h>
 
 typedef struct weft__cares {
@@ -24,7 +25,7 @@ typedef struct weft__cares {
 
 /* Opens a channel that applies no search list, for `ares_destroy` to close. `sources` is NULL, or
  * the `lookups` of `ares_init_options`. Returns 0 or the error of a lookup, with `channel` NULL. */
-int weft__cares_open(weft__cares *self, const weft_resolve_options *options, char *sources);
+int weft__cares_open(weft__cares *self, const weft__resolver *resolver, char *sources);
 
 /* Serves the channel until its callbacks have brought `pending` down to 0. */
 weft_async int weft__cares_serve(weft__cares *self);

@@ -1,10 +1,11 @@
 /* Lookups through c-ares. Its callbacks may run inside any call on the channel, the one that
  * destroys it too, so they only store. */
-#include "net/lookup.h"
+#include "backend/names.h"
 
 #ifdef WEFT_HAVE_CARES
 #include "backend/cares/channel.h"
 
+#include "os/posix/address.h"
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@ enum {
 
 typedef struct forward {
     weft__lookup *lookup;
+    const weft__resolver *resolver;
     weft__cares cares;
     weft__search search;
     int error;
@@ -41,9 +43,11 @@ static void take_addresses(void *argument, int status, int timeouts, struct ares
         self->error = error;
     if (!answer)
         return;
-    if (!self->has_ended)
-        for (const struct ares_addrinfo_node *node = answer->nodes; node; node = node->ai_next)
-            weft__lookup_report(self->lookup, node->ai_addr, node->ai_addrlen);
+    weft_address found;
+    for (const struct ares_addrinfo_node *node = answer->nodes; node; node = node->ai_next)
+        if (!self->has_ended &&
+            weft_address_from_sockaddr(&found, node->ai_addr, node->ai_addrlen) == 0)
+            weft__lookup_report(self->lookup, found);
     ares_freeaddrinfo(answer);
 }
 
@@ -81,7 +85,7 @@ static bool is_in_hosts_file(ares_channel channel, const char *name) {
 static int start_forward(forward *self) {
     const weft_resolve_options *options = self->lookup->options;
     const char *name = self->lookup->name;
-    int error = weft__cares_open(&self->cares, options, options->servers ? DNS_ONLY : NULL);
+    int error = weft__cares_open(&self->cares, self->resolver, options->servers ? DNS_ONLY : NULL);
     if (error < 0)
         return error;
     self->search = (weft__search){.given = name, .settings = &self->cares.settings};
@@ -95,8 +99,8 @@ WEFT_FRAME(int, weft__cares_lookup) {
     forward query;
 };
 
-int weft__cares_lookup(weft__lookup *lookup) {
-    return WEFT_START(weft__cares_lookup, {.lookup = lookup});
+int weft__cares_lookup(weft__lookup *lookup, const weft__resolver *resolver) {
+    return WEFT_START(weft__cares_lookup, {.lookup = lookup, .resolver = resolver});
 }
 
 WEFT_BEGIN(weft__cares_lookup, f)
@@ -172,20 +176,20 @@ static reverse reverse_of(const weft__address *address, char *name) {
 
 WEFT_FRAME(int, weft__cares_reverse) {
     reverse query;
-    const weft_resolve_options *options;
+    const weft__resolver *resolver;
 };
 
-int weft__cares_reverse(char name[WEFT_HOST_NAME_SIZE], const weft__address *address,
-                        const weft_resolve_options *options) {
-    return WEFT_START(weft__cares_reverse, reverse_of(address, name), options);
+int weft__cares_reverse(char name[WEFT_HOST_NAME_SIZE], const weft_address *address,
+                        const weft__resolver *resolver) {
+    return WEFT_START(weft__cares_reverse, reverse_of(weft__address_of(address), name), resolver);
 }
 
 /* `ares_gethostbyaddr` reports a server's failure as a missing name, so it only reads the file. */
 WEFT_BEGIN(weft__cares_reverse, f)
-    int error = weft__cares_open(&f->query.cares, f->options, HOSTS_FILE_ONLY);
+    int error = weft__cares_open(&f->query.cares, f->resolver, HOSTS_FILE_ONLY);
     if (error < 0)
         WEFT_RETURN(error);
-    if (!f->options->servers)
+    if (f->resolver->server_count == 0)
         ares_gethostbyaddr(f->query.cares.channel, f->query.host, f->query.host_size,
                            f->query.family, take_host, &f->query);
     if (f->query.error == -ENXIO)

@@ -1,6 +1,6 @@
 /* The epoll back end. Weft's own descriptors stay registered, edge-triggered: for input from
  * their first wait, and for output from their first wait for that. */
-#include "backend/reactor.h"
+#include "backend/posix/registry.h"
 
 #ifdef __linux__
 #include "backend/epoll/epoll.h"
@@ -53,20 +53,20 @@ static void report(epoll_reactor *self, int fd, uint32_t events) {
         weft__wakeup_clear(self->wakeup);
         return;
     }
-    weft__handle *handle = weft__handle_at(&self->base, fd);
+    weft__handle *handle = weft__registered(&self->registry.reactor, fd);
     if (handle && events & (EPOLLPRI | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
         handle->short_read_drains = false;
     if (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
-        weft__handle_report(&self->base, fd, WEFT__INPUT);
+        weft__registry_report(&self->registry.reactor, fd, WEFT__INPUT);
     if (events & (EPOLLOUT | EPOLLHUP | EPOLLERR))
-        weft__handle_report(&self->base, fd, WEFT__OUTPUT);
+        weft__registry_report(&self->registry.reactor, fd, WEFT__OUTPUT);
 }
 
 /* The kernel queues events in order, so a flood of new ones cannot keep out those that were ready
  * at the start, of which each descriptor has at most one. */
-void weft__epoll_poll(weft__poller *poller, int64_t timeout) {
-    epoll_reactor *self = (epoll_reactor *)poller;
-    for (size_t taken = 0; taken <= self->base.capacity; timeout = 0) {
+void weft__epoll_poll(weft__reactor *reactor, int64_t timeout) {
+    epoll_reactor *self = (epoll_reactor *)reactor;
+    for (size_t taken = 0; taken <= self->registry.capacity; timeout = 0) {
         int count = wait_for_events(self, timeout);
         if (count < 0 && count != -EINTR)
             weft__fatal("epoll_wait", "the loop's descriptor is unusable: ", weft_strerror(count));
@@ -98,46 +98,48 @@ int weft__epoll_watch(weft__handle *handle, weft__direction direction) {
         [WEFT__OUTPUT] = EPOLLOUT,
     };
     weft__direction other = direction == WEFT__INPUT ? WEFT__OUTPUT : WEFT__INPUT;
-    uint32_t also = handle->foreign || other == WEFT__OUTPUT ? handle->armed[other] : wanted[other];
+    uint32_t also =
+        handle->is_borrowed || other == WEFT__OUTPUT ? handle->armed[other] : wanted[other];
     int error = control(handle->reactor, is_registered(handle) ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
                         handle->fd, wanted[direction] | also | EPOLLET);
     if (error < 0)
         return error;
-    handle->armed[direction] = wanted[direction];
-    handle->armed[other] = also;
+    handle->armed[direction] = (uint16_t)wanted[direction];
+    handle->armed[other] = (uint16_t)also;
     return 0;
 }
 
 void weft__epoll_detach(weft__handle *handle) {
     if (is_registered(handle))
         control(handle->reactor, EPOLL_CTL_DEL, handle->fd, 0);
+    weft__registry_remove(handle);
 }
 
 int weft__epoll_share(weft__reactor *reactor) {
     return ((epoll_reactor *)reactor)->fd;
 }
 
-void weft__epoll_end(weft__poller *poller) {
-    epoll_reactor *self = (epoll_reactor *)poller;
+void weft__epoll_end(weft__reactor *reactor) {
+    epoll_reactor *self = (epoll_reactor *)reactor;
     if (self->fd >= 0)
         close(self->fd);
     self->fd = -1;
 }
 
 int weft__epoll_begin(epoll_reactor *self, const weft_loop *loop) {
-    self->base.poller.poll = weft__epoll_poll;
-    self->base.poller.disown = weft__epoll_end;
     self->wakeup = &loop->wakeup;
     self->fd = epoll_create1(EPOLL_CLOEXEC);
-    int error =
-        self->fd < 0 ? -errno : control(&self->base, EPOLL_CTL_ADD, loop->wakeup.read_end, EPOLLIN);
+    int error = self->fd < 0 ? -errno
+                             : control(&self->registry.reactor, EPOLL_CTL_ADD,
+                                       loop->wakeup.read_end, EPOLLIN);
     if (error < 0)
-        weft__epoll_end(&self->base.poller);
+        weft__epoll_end(&self->registry.reactor);
     return error;
 }
 
 static void free_epoll(weft__reactor *reactor) {
-    weft__epoll_end(&reactor->poller);
+    weft__registry_end(reactor);
+    weft__epoll_end(reactor);
     free(reactor);
 }
 
@@ -147,17 +149,24 @@ static int open_epoll(weft__reactor **out, const weft_loop *loop) {
     if (error < 0)
         free(self);
     else
-        *out = &self->base;
+        *out = &self->registry.reactor;
     return error;
 }
 
 const weft__backend weft__epoll = {
     .id = WEFT_BACKEND_EPOLL,
     .name = "epoll",
+    .system = &weft__native,
     .reports_read_stops = true,
     .open = open_epoll,
     .free = free_epoll,
+    .poll = weft__epoll_poll,
+    .in_child = weft__epoll_end,
     .share = weft__epoll_share,
+    .attach = weft__registry_add,
+    .start = weft__op_await_report,
+    .retry = weft__op_attempt_again,
+    .cancel = weft__op_give_up,
     .watch = weft__epoll_watch,
     .detach = weft__epoll_detach,
 };

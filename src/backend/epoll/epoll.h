@@ -2,7 +2,7 @@
 #ifndef WEFT_BACKEND_EPOLL_EPOLL_H
 #define WEFT_BACKEND_EPOLL_EPOLL_H
 
-#include "backend/reactor.h"
+#include "backend/posix/registry.h"
 #include <sys/epoll.h>
 
 enum {
@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct weft__epoll_reactor {
-    weft__reactor base;
+    weft__registry registry;
     const weft__wakeup *wakeup;
     int fd;
     bool milliseconds_only;
@@ -21,9 +21,9 @@ typedef struct weft__epoll_reactor {
 int weft__epoll_begin(weft__epoll_reactor *self, const weft_loop *loop);
 
 /* Closes the descriptor, if it is open. */
-void weft__epoll_end(weft__poller *poller);
+void weft__epoll_end(weft__reactor *reactor);
 
-void weft__epoll_poll(weft__poller *poller, int64_t timeout);
+void weft__epoll_poll(weft__reactor *reactor, int64_t timeout);
 int weft__epoll_share(weft__reactor *reactor);
 int weft__epoll_watch(weft__handle *handle, weft__direction direction);
 void weft__epoll_detach(weft__handle *handle);

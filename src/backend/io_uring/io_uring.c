@@ -5,7 +5,7 @@
  * A request that waited would hold its socket open past a close, and even past the end of the
  * process, and could take bytes for a call that no longer wants them.
  */
-#include "backend/reactor.h"
+#include "backend/posix/registry.h"
 
 #if defined(__linux__) && !defined(WEFT_HAVE_IO_URING)
 const weft__backend weft__io_uring = {
@@ -24,8 +24,11 @@ enum {
 typedef struct uring_reactor {
     weft__epoll_reactor readiness;
     struct io_uring ring;
+    /* How many of `requests` are in the batch, and how many of those have not ended. */
+    unsigned used;
     unsigned batched;
     bool is_disowned;
+    weft__request requests[RING_ENTRIES];
 } uring_reactor;
 
 /* liburing maps its rings with bare system calls, which ThreadSanitizer does not see. Counting each
@@ -50,47 +53,73 @@ static void flush(weft__reactor *reactor) {
             check_entered(io_uring_submit_and_wait(&self->ring, 1));
             continue;
         }
-        weft__op *op = io_uring_cqe_get_data(completion);
+        weft__request *request = io_uring_cqe_get_data(completion);
         int result = completion->res;
         io_uring_cqe_seen(&self->ring, completion);
         self->batched--;
-        weft__op_end(op, result);
+        weft__request_end(request, result);
     }
+    self->used = 0;
 }
 
-static void submit(weft__op *op) {
+static void add_to_batch(weft__op *op) {
     uring_reactor *self = (uring_reactor *)op->handle->reactor;
-    if (io_uring_sq_space_left(&self->ring) == 0)
+    if (self->used == RING_ENTRIES)
         flush(op->handle->reactor);
-    struct io_uring_sqe *request = io_uring_get_sqe(&self->ring);
-    weft__io_uring_prepare(request, op);
-    io_uring_sqe_set_data(request, op);
+    weft__request *request = &self->requests[self->used++];
+    struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
+    op->awaits_report = false;
+    request->op = op;
+    weft__request_prepare(request, entry);
+    io_uring_sqe_set_data(entry, request);
     self->batched++;
 }
 
-static void poll_ring(weft__poller *poller, int64_t timeout) {
-    weft__reactor *reactor = (weft__reactor *)poller;
+static int start(weft__op *op) {
+    if (op->kind == WEFT__CONNECT || op->handle->blocked[weft__op_direction(op)])
+        return weft__op_await_report(op);
+    add_to_batch(op);
+    return 0;
+}
+
+static void retry(weft__op *op) {
+    if (op->kind == WEFT__CONNECT)
+        weft__op_attempt_again(op);
+    else
+        add_to_batch(op);
+}
+
+/* A request cannot be taken out of the batch, so it is attempted now. */
+static void cancel(weft__op *op) {
+    if (!op->awaits_report)
+        flush(op->handle->reactor);
+    if (op->handle->submitted[weft__op_direction(op)] == op)
+        weft__op_give_up(op);
+}
+
+static void poll_ring(weft__reactor *reactor, int64_t timeout) {
     flush(reactor);
-    weft__epoll_poll(poller, reactor->loop->first_ready ? 0 : timeout);
+    weft__epoll_poll(reactor, reactor->loop->first_ready ? 0 : timeout);
     flush(reactor);
 }
 
-static bool has_unsent(const weft__poller *poller) {
-    return ((const uring_reactor *)poller)->batched > 0;
+static bool has_unsent(const weft__reactor *reactor) {
+    return ((const uring_reactor *)reactor)->batched > 0;
 }
 
-static void disown(weft__poller *poller) {
-    uring_reactor *self = (uring_reactor *)poller;
+static void disown(weft__reactor *reactor) {
+    uring_reactor *self = (uring_reactor *)reactor;
     if (self->is_disowned)
         return;
     self->is_disowned = true;
     ring_count--;
     io_uring_queue_exit(&self->ring);
-    weft__epoll_end(poller);
+    weft__epoll_end(reactor);
 }
 
 static void free_uring(weft__reactor *reactor) {
-    disown(&reactor->poller);
+    weft__registry_end(reactor);
+    disown(reactor);
     free(reactor);
 }
 
@@ -112,29 +141,34 @@ static int open_uring(weft__reactor **out, const weft_loop *loop) {
     uring_reactor *self = calloc(1, sizeof *self);
     int error = self ? weft__epoll_begin(&self->readiness, loop) : -ENOMEM;
     if (error == 0 && (error = open_ring(&self->ring)) < 0)
-        weft__epoll_end(&self->readiness.base.poller);
+        weft__epoll_end(&self->readiness.registry.reactor);
     if (error < 0) {
         free(self);
         return error;
     }
     ring_count++;
-    *out = &self->readiness.base;
-    (*out)->poller = (weft__poller){
-        .poll = poll_ring, .disown = disown, .has_unsent = has_unsent, .batches = true};
+    *out = &self->readiness.registry.reactor;
     return 0;
 }
 
 const weft__backend weft__io_uring = {
     .id = WEFT_BACKEND_IO_URING,
     .name = "io_uring",
+    .system = &weft__native,
     .fallback = &weft__epoll,
+    .batches = true,
     .reports_read_stops = true,
     .open = open_uring,
     .free = free_uring,
+    .poll = poll_ring,
+    .has_unsent = has_unsent,
+    .in_child = disown,
     .share = weft__epoll_share,
     .watch = weft__epoll_watch,
     .detach = weft__epoll_detach,
-    .submit = submit,
-    .flush = flush,
+    .attach = weft__registry_add,
+    .start = start,
+    .retry = retry,
+    .cancel = cancel,
 };
 #endif

@@ -4,17 +4,28 @@
 #include "backend/io_uring/requests.h"
 #include <limits.h>
 
-void weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op) {
+void weft__request_prepare(weft__request *request, struct io_uring_sqe *entry) {
+    const weft__op *op = request->op;
     int fd = op->handle->fd;
     /* A completion has room for an int. */
     size_t size = op->size < INT_MAX ? op->size : INT_MAX;
-    if (op->kind == WEFT__RECEIVE)
-        io_uring_prep_recv(request, fd, op->into, size, MSG_DONTWAIT);
-    else if (op->kind == WEFT__SEND)
-        io_uring_prep_send(request, fd, op->from, size, WEFT__SEND_FLAGS);
-    else if (op->kind == WEFT__RECEIVE_MESSAGE)
-        io_uring_prep_recvmsg(request, fd, op->message, WEFT__RECEIVE_FLAGS);
+    if (op->kind == WEFT__READ)
+        io_uring_prep_recv(entry, fd, op->into, size, MSG_DONTWAIT);
+    else if (op->kind == WEFT__WRITE)
+        io_uring_prep_send(entry, fd, op->from, size, WEFT__SEND_FLAGS);
+    else if (op->kind == WEFT__RECEIVE_DATAGRAM)
+        io_uring_prep_recvmsg(entry, fd, weft__header_for(op, &request->header),
+                              WEFT__RECEIVE_FLAGS);
     else
-        io_uring_prep_sendmsg(request, fd, op->message, WEFT__SEND_FLAGS);
+        io_uring_prep_sendmsg(entry, fd, weft__header_for(op, &request->header), WEFT__SEND_FLAGS);
+}
+
+void weft__request_end(weft__request *request, int result) {
+    weft__op *op = request->op;
+    if (op->kind == WEFT__RECEIVE_DATAGRAM)
+        weft__header_report(op, &request->header, result);
+    result = result == -EINTR ? weft__op_attempt(op) : weft__op_note(op, result);
+    if (result != -EAGAIN || (result = weft__op_await_report(op)) < 0)
+        weft__op_complete(op, result);
 }
 #endif

@@ -2,10 +2,18 @@
 #ifndef WEFT_BACKEND_IO_URING_REQUESTS_H
 #define WEFT_BACKEND_IO_URING_REQUESTS_H
 
-#include "backend/op.h"
+#include "backend/posix/attempt.h"
 #include <liburing.h>
 
-/* For any kind but a connect. The request does not wait: it gives -EAGAIN instead. */
-void weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op);
+typedef struct weft__request {
+    weft__op *op;
+    weft__message_header header;
+} weft__request;
+
+/* For any transfer on a socket. The request does not wait: it gives -EAGAIN instead. */
+void weft__request_prepare(weft__request *request, struct io_uring_sqe *entry);
+
+/* Takes the kernel's result: completes the operation, or has it await a report. */
+void weft__request_end(weft__request *request, int result);
 
 #endif

@@ -1,6 +1,6 @@
 /* The kqueue back end. Each direction of a descriptor is a filter of its own, which is registered,
  * edge-triggered, when that direction is first watched. */
-#include "backend/reactor.h"
+#include "backend/posix/registry.h"
 
 #if !defined(__linux__) || defined(WEFT_HAVE_LIBKQUEUE)
 #include <fcntl.h>
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct kqueue_reactor {
-    weft__reactor base;
+    weft__registry registry;
     const weft__wakeup *wakeup;
     int fd;
     struct kevent events[BATCH];
@@ -28,9 +28,9 @@ static const short filters[] = {[WEFT__INPUT] = EVFILT_READ, [WEFT__OUTPUT] = EV
 static void report(kqueue_reactor *self, const struct kevent *event) {
     int fd = (int)event->ident;
     if (event->filter != EVFILT_READ)
-        weft__handle_report(&self->base, fd, WEFT__OUTPUT);
+        weft__registry_report(&self->registry.reactor, fd, WEFT__OUTPUT);
     else if (fd != self->wakeup->read_end)
-        weft__handle_report(&self->base, fd, WEFT__INPUT);
+        weft__registry_report(&self->registry.reactor, fd, WEFT__INPUT);
     else
         weft__wakeup_clear(self->wakeup);
 }
@@ -51,9 +51,9 @@ static int take_batch(kqueue_reactor *self, int64_t timeout) {
 
 /* The kernel queues events in order, so a flood of new ones cannot keep out those that were ready
  * at the start. */
-static void poll_events(weft__poller *poller, int64_t timeout) {
-    kqueue_reactor *self = (kqueue_reactor *)poller;
-    size_t most = WEFT__DIRECTIONS * self->base.capacity;
+static void poll_events(weft__reactor *reactor, int64_t timeout) {
+    kqueue_reactor *self = (kqueue_reactor *)reactor;
+    size_t most = WEFT__DIRECTIONS * self->registry.capacity;
     for (size_t taken = 0; taken <= most && take_batch(self, timeout) == BATCH; taken += BATCH)
         timeout = 0;
 }
@@ -87,6 +87,7 @@ static int watch(weft__handle *handle, weft__direction direction) {
 static void detach(weft__handle *handle) {
     disarm(handle, WEFT__INPUT);
     disarm(handle, WEFT__OUTPUT);
+    weft__registry_remove(handle);
 }
 
 static int share(weft__reactor *reactor) {
@@ -94,12 +95,13 @@ static int share(weft__reactor *reactor) {
 }
 
 /* A forked child does not inherit the queue. */
-static void disown(weft__poller *poller) {
-    ((kqueue_reactor *)poller)->fd = -1;
+static void disown(weft__reactor *reactor) {
+    ((kqueue_reactor *)reactor)->fd = -1;
 }
 
 static void free_kqueue(weft__reactor *reactor) {
     kqueue_reactor *self = (kqueue_reactor *)reactor;
+    weft__registry_end(reactor);
     if (self->fd >= 0)
         close(self->fd);
     free(self);
@@ -109,31 +111,36 @@ static int open_queue(kqueue_reactor *self) {
     self->fd = kqueue();
     if (self->fd < 0 || fcntl(self->fd, F_SETFD, FD_CLOEXEC) < 0)
         return -errno;
-    return change(&self->base, self->wakeup->read_end, EVFILT_READ, EV_ADD);
+    return change(&self->registry.reactor, self->wakeup->read_end, EVFILT_READ, EV_ADD);
 }
 
 static int open_kqueue(weft__reactor **out, const weft_loop *loop) {
     kqueue_reactor *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;
-    self->base.poller.poll = poll_events;
-    self->base.poller.disown = disown;
     self->wakeup = &loop->wakeup;
     int error = open_queue(self);
     if (error < 0) {
-        free_kqueue(&self->base);
+        free_kqueue(&self->registry.reactor);
         return error;
     }
-    *out = &self->base;
+    *out = &self->registry.reactor;
     return 0;
 }
 
 const weft__backend weft__kqueue = {
     .id = WEFT_BACKEND_KQUEUE,
     .name = "kqueue",
+    .system = &weft__native,
     .open = open_kqueue,
     .free = free_kqueue,
+    .poll = poll_events,
+    .in_child = disown,
     .share = share,
+    .attach = weft__registry_add,
+    .start = weft__op_await_report,
+    .retry = weft__op_attempt_again,
+    .cancel = weft__op_give_up,
     .watch = watch,
     .detach = detach,
 };

@@ -1,13 +1,13 @@
-/* Choosing the kind of stream for a descriptor. */
-#include <weft/pipe.h>
+/* Choosing the kind of handle for a descriptor. */
+#include "backend/posix/adopt.h"
 
-#include "fs/adopt.h"
-#include "fs/file.h"
-#include "process/pipe.h"
-#include "stream/handle_stream.h"
+#include "backend/inherited.h"
+#include "backend/posix/socket.h"
+#include "backend/posix/socket_option.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef O_DIRECT
@@ -46,42 +46,41 @@ static int describe(description *file, int fd, origin origin) {
     return 0;
 }
 
-static int wrap_pollable(weft_stream **out, const description *file) {
+static weft__handle pipe_handle(const description *file) {
     int access = file->flags & O_ACCMODE;
-    *out = weft__pipe_new(file->fd, access == O_WRONLY ? WEFT__OUTPUT : WEFT__INPUT);
-    if (!*out)
-        return -ENOMEM;
-    weft__pipe *self = weft__pipe_of(*out);
-    self->goes[WEFT__OUTPUT] = access != O_RDONLY;
-    self->shared = file->origin == SHARED;
-    self->is_terminal = isatty(file->fd);
+    unsigned traits = (access != O_WRONLY ? WEFT__READS : 0) |
+                      (access != O_RDONLY ? WEFT__WRITES : 0) |
+                      (file->origin == SHARED ? WEFT__IS_SHARED | WEFT__MAY_BLOCK : 0);
     /* A read gives 0 on a FIFO that has had no writer yet, and on a terminal that is set not to
      * wait. Neither is the end, and `poll` knows that. */
-    self->polls_first =
-        self->shared || self->is_terminal || (S_ISFIFO(file->type) && file->origin == OPENED);
-    return 0;
+    if (isatty(file->fd))
+        traits |= WEFT__IS_TERMINAL | WEFT__MAY_BLOCK;
+    if (S_ISFIFO(file->type) && file->origin == OPENED)
+        traits |= WEFT__MAY_BLOCK;
+    return weft__posix_handle(file->fd, WEFT__PIPE, traits);
 }
 
-static int wrap(weft_stream **out, const description *file) {
+static weft__handle handle_for(const description *file) {
     if (!S_ISREG(file->type) && !S_ISDIR(file->type) && !S_ISBLK(file->type) &&
         !(file->flags & ONLY_NAMES))
-        return S_ISSOCK(file->type) ? weft__socket_adopt(out, file->fd) : wrap_pollable(out, file);
-    /* It was set only for the open. */
-    if (file->origin == OPENED && (file->flags & O_NONBLOCK) &&
-        fcntl(file->fd, F_SETFL, file->flags & ~O_NONBLOCK) < 0)
-        return -errno;
+        return S_ISSOCK(file->type) ? weft__posix_connection(file->fd, false) : pipe_handle(file);
     /* A read could block: on others' use of the position, or past the cache. */
-    *out = weft__file_new(file->fd, file->origin != SHARED && !(file->flags & DIRECT));
-    return *out ? 0 : -ENOMEM;
+    bool may_block = file->origin == SHARED || (file->flags & DIRECT);
+    return weft__posix_handle(file->fd, WEFT__DISK_FILE, may_block ? WEFT__MAY_BLOCK : 0);
 }
 
-int weft__stream_from_opened(weft_stream **out, int fd) {
+int weft__adopt_opened(weft__handle *out, int fd) {
     description file;
     int error = describe(&file, fd, OPENED);
-    if (error == 0)
-        error = wrap(out, &file);
+    weft__handle handle = error == 0 ? handle_for(&file) : (weft__handle){0};
+    /* On a file, the flag was set only for the open. */
+    if (handle.kind == WEFT__DISK_FILE && (file.flags & O_NONBLOCK) &&
+        fcntl(fd, F_SETFL, file.flags & ~O_NONBLOCK) < 0)
+        error = -errno;
     if (error < 0)
         close(fd);
+    else
+        *out = handle;
     return error;
 }
 
@@ -118,10 +117,9 @@ static int reopen(const description *file) {
 }
 #endif
 
-int weft_stream_from_fd(weft_stream **out, int fd) {
-    *out = NULL;
+int weft__adoption_begin(weft__handle *out, int fd) {
     description file;
-    int error = describe(&file, fd, SHARED);
+    int error = weft__simulated ? -ENOTSUP : describe(&file, fd, SHARED);
     if (error < 0)
         return error;
     bool is_standard = fd <= STDERR_FILENO;
@@ -134,38 +132,69 @@ int weft_stream_from_fd(weft_stream **out, int fd) {
         if (file.fd < 0)
             return -errno;
     }
-
-    error = wrap(out, &file);
-    if (error == 0 && is_standard) {
-        (*out)->is_standard = true;
-        (*out)->standard_fd = (unsigned)fd;
+    *out = handle_for(&file);
+    if (is_standard) {
+        out->traits |= WEFT__IS_STANDARD;
+        out->standard_fd = (unsigned)fd;
     }
-    if (error < 0 && file.fd != fd)
-        close(file.fd);
-    else if (error == 0 && file.fd == fd)
+    return 0;
+}
+
+void weft__adoption_end(const weft__handle *handle, int fd, int error) {
+    if (error < 0 && handle->fd != fd)
+        close(handle->fd);
+    else if (error == 0 && handle->fd == fd)
         fcntl(fd, F_SETFD, FD_CLOEXEC);
-    else if (error == 0 && !is_standard)
+    else if (error == 0 && fd > STDERR_FILENO)
         close(fd);
-    return error;
 }
 
 /* A missing descriptor's number may have gone to anything, even to the loop's own. */
-static int open_standard(weft_stream **out, int fd) {
-    if (fcntl(fd, F_GETFD) == 0)
-        return weft_stream_from_fd(out, fd);
-    *out = NULL;
+int weft__adopt_standard(weft__handle *out, int fd) {
+    if (weft__simulated || fcntl(fd, F_GETFD) == 0)
+        return weft__adoption_begin(out, fd);
     int null = open("/dev/null", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    return null < 0 ? -errno : weft__stream_from_opened(out, null);
+    return null < 0 ? -errno : weft__adopt_opened(out, null);
 }
 
-int weft_stdin(weft_stream **out) {
-    return open_standard(out, STDIN_FILENO);
+static int check_socket(int fd, int type) {
+    int actual = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
+    if (actual < 0)
+        return actual;
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0)
+        return -errno;
+    return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
 }
 
-int weft_stdout(weft_stream **out) {
-    return open_standard(out, STDOUT_FILENO);
+/* Each of these two gives the traits, or an error. */
+static int check_listener(int fd) {
+    int error = check_socket(fd, SOCK_STREAM);
+#ifndef __APPLE__
+    /* macOS cannot be asked. */
+    if (error == 0 && (error = weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN)) >= 0)
+        error = error > 0 ? 0 : -EINVAL;
+#endif
+    return error;
 }
 
-int weft_stderr(weft_stream **out) {
-    return open_standard(out, STDERR_FILENO);
+static int check_datagrams(int fd) {
+    weft__address local = {.size = sizeof local.room};
+    int error = check_socket(fd, SOCK_DGRAM);
+    /* The family is the socket's own, so a mapped host must stay as it is. */
+    if (error < 0 || getsockname(fd, &local.any, &local.size) < 0)
+        return error < 0 ? error : -errno;
+    if (local.any.sa_family == AF_INET6)
+        return WEFT__IS_IPV6;
+    return local.any.sa_family == AF_INET ? 0 : -EAFNOSUPPORT;
+}
+
+int weft__adopt_socket(weft__handle *out, int fd, weft__handle_kind kind) {
+    if (weft__simulated)
+        return -ENOTSUP;
+    int traits = kind == WEFT__LISTENER ? check_listener(fd) : check_datagrams(fd);
+    if (traits < 0)
+        return traits;
+    *out = weft__posix_handle(fd, kind, (unsigned)traits);
+    return 0;
 }

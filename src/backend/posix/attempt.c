@@ -1,20 +1,27 @@
-/* The system call behind each kind of operation. */
-#include "backend/op.h"
+#include "backend/posix/attempt.h"
 
-#include "backend/posix/calls.h"
-#include "backend/reactor.h"
+#include "backend/posix/pipe.h"
+#include "backend/posix/socket.h"
+#include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 
 static int result_of(ssize_t returned) {
     return returned < 0 ? -errno : (int)returned;
 }
 
 static int result_of_send(ssize_t returned) {
-    return returned < 0 ? weft__system_send_error(errno) : (int)returned;
+#ifdef __APPLE__
+    /* A write that meets a socket as it is being torn down gives this, at times for good. */
+    if (returned < 0 && errno == EPROTOTYPE)
+        return -ECONNRESET;
+#endif
+    return result_of(returned);
 }
 
 static int start_connect(weft__op *op) {
-    int result = result_of(connect(op->handle->fd, op->from, (socklen_t)op->size));
+    const weft__address *peer = weft__address_of(op->address);
+    int result = result_of(connect(op->handle->fd, &peer->any, peer->size));
     /* An interrupted connect goes on in the background too. */
     op->in_progress = result == -EINPROGRESS || result == -EINTR;
     return op->in_progress ? -EINPROGRESS : result;
@@ -36,47 +43,19 @@ static int check_connect(int fd) {
     return errno == ENOTCONN ? -EINPROGRESS : -errno;
 }
 
-static int perform(weft__op *op) {
-    int fd = op->handle->fd;
-    size_t size = op->size < INT_MAX ? op->size : INT_MAX;
-    switch (op->kind) {
-    case WEFT__RECEIVE:
-        return result_of(recv(fd, op->into, size, MSG_DONTWAIT));
-    case WEFT__SEND:
-        return result_of_send(send(fd, op->from, size, WEFT__SEND_FLAGS));
-    case WEFT__RECEIVE_MESSAGE:
-        return result_of(recvmsg(fd, op->message, WEFT__RECEIVE_FLAGS));
-    case WEFT__SEND_MESSAGE:
-        return result_of_send(sendmsg(fd, op->message, WEFT__SEND_FLAGS));
-    case WEFT__CONNECT:
-        return op->in_progress ? check_connect(fd) : start_connect(op);
-    }
-    return -EINVAL;
-}
-
-/* A read also stops short at an urgent byte, at a passed descriptor and before the end of the
- * stream, and no further edge would come. So the count is trusted only if the back end tells of
- * those, or has yet to be asked and so will report whatever is left. */
-static bool has_drained(const weft__op *op, int result) {
-    const weft__handle *handle = op->handle;
-    bool is_short = op->kind == WEFT__RECEIVE && result > 0 && (size_t)result < op->size;
-    return is_short && handle->short_read_drains &&
-           (!handle->armed[WEFT__INPUT] || handle->reactor->backend->reports_read_stops);
-}
-
-static bool breaks_connection(int error) {
+/* The error belongs to one queued connection, which it has used up. */
+static bool is_lost_connection(int error) {
     switch (-error) {
     case ECONNABORTED:
-    case ECONNREFUSED:
-    case ECONNRESET:
     case EHOSTDOWN:
     case EHOSTUNREACH:
     case ENETDOWN:
-    case ENETRESET:
     case ENETUNREACH:
 #ifdef ENONET
     case ENONET:
 #endif
+    case ENOPROTOOPT:
+    case EOPNOTSUPP:
     case EPROTO:
     case ETIMEDOUT:
         return true;
@@ -85,23 +64,135 @@ static bool breaks_connection(int error) {
     }
 }
 
-/* The kernel reports a broken connection once, perhaps to a writer, and shows readers a clean end
- * from then on. They would take a cut-off message for a whole one. */
-int weft__op_note(const weft__op *op, int result) {
-    weft__handle *handle = op->handle;
-    handle->blocked[weft__op_direction(op)] =
-        result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN) || has_drained(op, result);
-    if (result > 0 || !handle->is_connection || op->kind == WEFT__CONNECT)
-        return result;
-    if (breaks_connection(result))
-        handle->failure = (int16_t)result;
-    return handle->failure < 0 && (result == 0 || result == -EPIPE) ? handle->failure : result;
+/* After a success, the next accept asks first: that is far cheaper than one that fails, for which
+ * Linux makes and frees a socket. */
+static int accept_next(weft__handle *listener, weft__handle *out) {
+    bool may_be_empty = listener->has_accepted;
+    listener->has_accepted = false;
+    if (may_be_empty && !weft__poll_now(listener->fd, WEFT__INPUT))
+        return -EAGAIN;
+    int fd = weft__system_accept(listener->fd);
+    if (fd < 0)
+        return is_lost_connection(fd) ? -ECONNABORTED : fd;
+    listener->has_accepted = true;
+    *out = weft__posix_connection(fd, listener->traits & WEFT__BYTES_ONLY);
+    return 0;
 }
 
-int weft__op_attempt(weft__op *op) {
+struct msghdr *weft__header_for(const weft__op *op, weft__message_header *header) {
+    header->bytes = (struct iovec){op->into, op->size};
+    header->message = (struct msghdr){.msg_iov = &header->bytes, .msg_iovlen = 1};
+    if (op->kind == WEFT__WRITE_PIECES) {
+        header->message.msg_iov = (struct iovec *)op->pieces;
+        header->message.msg_iovlen = (int)op->size;
+    } else if (op->kind == WEFT__RECEIVE_DATAGRAM) {
+        header->message.msg_name = &header->peer;
+        header->message.msg_namelen = sizeof header->peer;
+    } else if (op->kind == WEFT__SEND_DATAGRAM && op->address) {
+        weft__address peer = weft__address_for_socket(op->handle, op->address);
+        header->peer = peer.ipv6;
+        header->message.msg_name = &header->peer;
+        header->message.msg_namelen = peer.size;
+    }
+    return &header->message;
+}
+
+int weft__header_report(const weft__op *op, const weft__message_header *header, int result) {
+    if (result < 0 || !op->datagram)
+        return result;
+    *op->datagram = (weft_datagram){.size = (size_t)result,
+                                    .truncated = (header->message.msg_flags & MSG_TRUNC) != 0};
+    weft__address_report(&op->datagram->from, (const struct sockaddr *)&header->peer,
+                         header->message.msg_namelen);
+    return result;
+}
+
+/* Not every system closes the descriptors that do not fit, so there is room for all. */
+typedef union control {
+    struct cmsghdr header;
+    char bytes[WEFT__MOST_RECEIVED * sizeof(int)];
+} control;
+
+static int read_descriptors(const weft__op *op) {
+    control attached;
+    weft__message_header header;
+    struct msghdr *message = weft__header_for(op, &header);
+    message->msg_control = &attached;
+    message->msg_controllen = sizeof attached;
+    int result = result_of(recvmsg(op->handle->fd, message, WEFT__RECEIVE_FLAGS));
+    weft__descriptors *got = op->descriptors;
+    got->is_cut = result > 0 && (message->msg_flags & MSG_CTRUNC);
+    for (struct cmsghdr *part = result > 0 ? CMSG_FIRSTHDR(message) : NULL; part;
+         part = CMSG_NXTHDR(message, part)) {
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
+            continue;
+        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(got->fds + got->count, CMSG_DATA(part), count * sizeof(int));
+        got->count += count;
+    }
+#ifndef MSG_CMSG_CLOEXEC
+    for (size_t i = 0; i < got->count; i++)
+        fcntl(got->fds[i], F_SETFD, FD_CLOEXEC);
+#endif
+    return result;
+}
+
+static int write_descriptors(const weft__op *op) {
+    control attached;
+    weft__message_header header;
+    struct msghdr *message = weft__header_for(op, &header);
+    size_t size = op->descriptors->count * sizeof(int);
+    if (size > 0) {
+        memset(&attached, 0, CMSG_SPACE(size));
+        attached.header.cmsg_len = CMSG_LEN(size);
+        attached.header.cmsg_level = SOL_SOCKET;
+        attached.header.cmsg_type = SCM_RIGHTS;
+        memcpy(attached.bytes + CMSG_LEN(0), op->descriptors->fds, size);
+        message->msg_control = &attached;
+        message->msg_controllen = CMSG_SPACE(size);
+    }
+    int result = result_of_send(sendmsg(op->handle->fd, message, WEFT__SEND_FLAGS));
+    /* That is about a descriptor to be passed. The caller would think that the stream is gone. */
+    return result == -EBADF ? -EINVAL : result;
+}
+
+/* Out of line, so that a plain transfer does not pay for its stack. */
+static __attribute__((noinline)) int perform_other(weft__op *op) {
+    int fd = op->handle->fd;
+    weft__message_header header;
+    switch (op->kind) {
+    case WEFT__RECEIVE_DATAGRAM:
+        return weft__header_report(
+            op, &header,
+            result_of(recvmsg(fd, weft__header_for(op, &header), WEFT__RECEIVE_FLAGS)));
+    case WEFT__READ_DESCRIPTORS:
+        return read_descriptors(op);
+    case WEFT__WRITE_DESCRIPTORS:
+        return write_descriptors(op);
+    case WEFT__ACCEPT:
+        return accept_next(op->handle, op->accepted);
+    case WEFT__CONNECT:
+        return op->in_progress ? check_connect(fd) : start_connect(op);
+    default:
+        return result_of_send(sendmsg(fd, weft__header_for(op, &header), WEFT__SEND_FLAGS));
+    }
+}
+
+static int perform(weft__op *op) {
+    size_t size = op->size < INT_MAX ? op->size : INT_MAX;
+    if (op->handle->kind == WEFT__PIPE)
+        return weft__pipe_attempt(op);
+    if (op->kind == WEFT__READ)
+        return result_of(recv(op->handle->fd, op->into, size, MSG_DONTWAIT));
+    if (op->kind == WEFT__WRITE)
+        return result_of_send(send(op->handle->fd, op->from, size, WEFT__SEND_FLAGS));
+    return perform_other(op);
+}
+
+int weft__posix_attempt(weft__op *op) {
     int result;
     do
         result = perform(op);
     while (result == -EINTR);
-    return weft__op_note(op, result);
+    return result;
 }

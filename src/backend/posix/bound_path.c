@@ -1,5 +1,6 @@
 #include "backend/posix/bound_path.h"
 
+#include "backend/posix/socket_option.h"
 #include "backend/posix/socket_path.h"
 #include <errno.h>
 #include <limits.h>
@@ -34,7 +35,7 @@ static void begin_counting_forks(void) {
     pthread_atfork(count_fork, NULL, NULL);
 }
 
-static weft__bound_path *new_file(const char *path) {
+static weft__bound_path *new_bound_path(const char *path) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, begin_counting_forks);
     char folder[PATH_MAX];
@@ -52,10 +53,10 @@ static weft__bound_path *new_file(const char *path) {
     return self;
 }
 
-static int make_file(weft__bound_path *self, int fd, const weft__address *address) {
-    int error = weft__address_bind(fd, address);
+static int bind_and_identify(weft__bound_path *self, int fd, const weft__address *address) {
+    int error = weft__socket_bind_plainly(fd, address);
     if (error == -EADDRINUSE && (error = weft__socket_path_clear(self->given)) == 0)
-        error = weft__address_bind(fd, address);
+        error = weft__socket_bind_plainly(fd, address);
     if (error < 0)
         return error;
     struct stat status;
@@ -73,13 +74,13 @@ int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *addre
     const char *path = address->local.sun_path;
     *out = NULL;
     if (address->any.sa_family != AF_UNIX || *path == '\0')
-        return weft__address_bind(fd, address);
-    weft__bound_path *self = new_file(path);
+        return weft__socket_bind_plainly(fd, address);
+    weft__bound_path *self = new_bound_path(path);
     if (!self)
         return -ENOMEM;
     /* Even a first bind needs the lock: its file exists a moment before it leads to the socket. */
     int lock = weft__socket_path_lock(path);
-    int error = make_file(self, fd, address);
+    int error = bind_and_identify(self, fd, address);
     weft__socket_path_unlock(lock);
     if (error == 0)
         *out = self;
@@ -88,47 +89,47 @@ int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *addre
     return error;
 }
 
-weft__bound_path *weft__bound_path_retain(weft__bound_path *file) {
-    if (file)
-        atomic_fetch_add(&file->users, 1);
-    return file;
+weft__bound_path *weft__bound_path_retain(weft__bound_path *bound) {
+    if (bound)
+        atomic_fetch_add(&bound->users, 1);
+    return bound;
 }
 
-void weft__bound_path_expose(weft__bound_path *file) {
-    if (file)
-        file->exposed = true;
+void weft__bound_path_expose(weft__bound_path *bound) {
+    if (bound)
+        bound->exposed = true;
 }
 
-static bool leads_to(const char *path, const weft__bound_path *file) {
+static bool leads_to(const char *path, const weft__bound_path *bound) {
     struct stat status;
-    return lstat(path, &status) == 0 && status.st_dev == file->device &&
-           status.st_ino == file->inode;
+    return lstat(path, &status) == 0 && status.st_dev == bound->device &&
+           status.st_ino == bound->inode;
 }
 
 /* The working folder may have changed or moved, and a successor's socket may have the name. Only
  * while the socket is open can no other file have got its inode number. */
-static const char *find(const weft__bound_path *file) {
-    if (leads_to(file->given, file))
-        return file->given;
-    return leads_to(file->path, file) ? file->path : NULL;
+static const char *find(const weft__bound_path *bound) {
+    if (leads_to(bound->given, bound))
+        return bound->given;
+    return leads_to(bound->path, bound) ? bound->path : NULL;
 }
 
-void weft__bound_path_close(weft__bound_path *file, weft__handle *socket) {
-    if (!file || atomic_fetch_sub(&file->users, 1) > 1) {
-        weft__handle_close(socket);
+void weft__bound_path_close(weft__bound_path *bound, int fd) {
+    if (!bound || atomic_fetch_sub(&bound->users, 1) > 1) {
+        close(fd);
         return;
     }
-    const char *path = find(file);
+    const char *path = find(bound);
     /* Asking the system would not do for all: a child that is just being spawned has the socket
      * until its exec is complete. */
-    bool may_be_shared = file->exposed || file->forks_before != forks;
+    bool may_be_shared = bound->exposed || bound->forks_before != forks;
     if (path && !may_be_shared)
         unlink(path);
-    weft__handle_close(socket);
+    close(fd);
     if (path && may_be_shared) {
         int lock = weft__socket_path_lock(path);
         weft__socket_path_clear(path);
         weft__socket_path_unlock(lock);
     }
-    free(file);
+    free(bound);
 }

@@ -2,7 +2,6 @@
 #ifndef WEFT_BACKEND_POSIX_BOUND_PATH_H
 #define WEFT_BACKEND_POSIX_BOUND_PATH_H
 
-#include "backend/backend.h"
 #include "os/posix/address.h"
 
 typedef struct weft__bound_path weft__bound_path;
@@ -11,15 +10,15 @@ typedef struct weft__bound_path weft__bound_path;
  * this made, or NULL if none. */
 int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *address);
 
-/* The rest take a NULL file too. */
+/* The rest take a NULL path too. */
 
-weft__bound_path *weft__bound_path_retain(weft__bound_path *file);
+weft__bound_path *weft__bound_path_retain(weft__bound_path *bound);
 
 /* Notes that the program has the socket's descriptor, and so may hand it on. */
-void weft__bound_path_expose(weft__bound_path *file);
+void weft__bound_path_expose(weft__bound_path *bound);
 
-/* Closes `socket` and releases `file`. The last release removes the file, unless the socket is
+/* Closes `fd` and releases `bound`. The last release removes the file, unless the socket is
  * still open elsewhere. */
-void weft__bound_path_close(weft__bound_path *file, weft__handle *socket);
+void weft__bound_path_close(weft__bound_path *bound, int fd);
 
 #endif

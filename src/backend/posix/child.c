@@ -1,5 +1,7 @@
 #include "backend/child.h"
 
+#include "backend/posix/calls.h"
+#include "backend/watch.h"
 #include "os/posix/child_reaper.h"
 #include <errno.h>
 #include <signal.h>
@@ -95,11 +97,21 @@ bool weft__child_has_ended(weft__child *child) {
 }
 
 void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group) {
+    int fd = open_exit_descriptor(pid);
     *child = (weft__child){.pid = pid,
                            .parent = getpid(),
-                           .exit.fd = open_exit_descriptor(pid),
+                           .exit = weft__posix_handle(fd, WEFT__NOTIFIER, 0),
                            .status.code = -1,
                            .leads_group = leads_group};
+    child->exit.is_open = fd >= 0;
+}
+
+/* A descriptor that is ready while the child cannot be reaped, as under a debugger or for a moment
+ * on macOS, will tell nothing more. */
+int weft__child_wait(weft__child *child) {
+    if (weft__handle_ask(&child->exit, WEFT__IS_READABLE))
+        return -EAGAIN;
+    return weft__handle_wait(&child->exit, WEFT__INPUT);
 }
 
 int weft__child_signal(weft__child *child, int number) {
@@ -121,6 +133,26 @@ int weft__child_signal_group(weft__child *child, int number) {
     if (child->reaped)
         return -ESRCH;
     return kill(-child->pid, number) < 0 ? -errno : 0;
+}
+
+/* A stopped process would not act on SIGTERM. */
+bool weft__child_ask_to_stop(weft__child *child) {
+    int (*send)(weft__child *, int) =
+        child->leads_group ? weft__child_signal_group : weft__child_signal;
+    if (weft__child_is_inherited(child) || weft__child_has_ended(child) || send(child, SIGTERM) < 0)
+        return false;
+    send(child, SIGCONT);
+    return true;
+}
+
+/* The child is named apart from its group, which it may have left. */
+bool weft__child_force_to_stop(weft__child *child) {
+    if (weft__child_is_inherited(child))
+        return false;
+    if (child->leads_group)
+        weft__child_signal_group(child, SIGKILL);
+    int error = weft__child_signal(child, SIGKILL);
+    return error == 0 || error == -ESRCH;
 }
 
 void weft__child_release(weft__child *child, bool block) {

@@ -1,9 +1,9 @@
-#include "backend/posix/launch.h"
+/* Turns the options of a child into a call of `posix_spawnp`. */
+#include "backend/child.h"
 
 #include "backend/posix/calls.h"
+#include "os/posix/child_reaper.h"
 #include "os/thread.h"
-#include "process/pipe.h"
-#include "stream/handle_stream.h"
 #include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
@@ -18,6 +18,8 @@ extern char **environ;
 
 typedef struct launch {
     const weft_process_options *options;
+    weft__pipe_maker *make_pipe;
+    void *context;
     /* The child's descriptors below this are ours to set. */
     int count;
     posix_spawn_file_actions_t actions;
@@ -65,40 +67,26 @@ static int pass(launch *self, int source, bool is_ours, int target) {
     return -posix_spawn_file_actions_adddup2(&self->actions, source, target);
 }
 
-static weft_stream *wrap(int fd, int target) {
-    if (target < WEFT__STANDARD_STREAMS)
-        return weft__pipe_new(fd, target == STDIN_FILENO ? WEFT__OUTPUT : WEFT__INPUT);
-    weft__socket *socket = weft__socket_new();
-    if (!socket)
-        return NULL;
-    socket->handle.fd = fd;
-    return &socket->stream;
-}
-
-static int pass_pipe(launch *self, int target, weft_stream **stream) {
+static int pass_pipe(launch *self, int target) {
     bool child_reads = target == STDIN_FILENO;
-    bool is_socket = target >= WEFT__STANDARD_STREAMS;
+    weft__handle_kind kind = target < WEFT__STANDARD_STREAMS ? WEFT__PIPE : WEFT__CONNECTION;
+    weft__handle *ours = self->make_pipe(self->context, target, kind);
+    if (!ours)
+        return -ENOMEM;
     int ends[2];
-    int error = is_socket ? weft__system_socket_pair(SOCK_STREAM, ends)
-                          : weft__system_pipe(ends, !child_reads, child_reads);
+    int error = kind == WEFT__PIPE ? weft__system_pipe(ends, !child_reads, child_reads)
+                                   : weft__system_socket_pair(SOCK_STREAM, ends);
     if (error < 0)
         return error;
-    int ours = ends[child_reads];
+    *ours = weft__posix_handle(ends[child_reads], kind, child_reads ? WEFT__WRITES : WEFT__READS);
     int theirs = ends[!child_reads];
-    *stream = wrap(ours, target);
-    if (!*stream) {
-        close(ours);
-        error = -ENOMEM;
-    } else if (is_socket) {
-        error = weft__system_set_nonblocking(theirs, false);
-    }
-    if (error == 0)
+    if (kind == WEFT__PIPE || (error = weft__system_set_nonblocking(theirs, false)) == 0)
         return pass(self, theirs, true, target);
     close(theirs);
     return error;
 }
 
-static int set_descriptor(launch *self, int target, weft_stream **stream) {
+static int set_descriptor(launch *self, int target) {
     int setting = setting_of(self->options, target);
     switch (setting) {
     case WEFT_STDIO_INHERIT:
@@ -106,7 +94,7 @@ static int set_descriptor(launch *self, int target, weft_stream **stream) {
     case WEFT_STDIO_NULL:
         return -posix_spawn_file_actions_addopen(&self->actions, target, "/dev/null", O_RDWR, 0);
     case WEFT_STDIO_PIPE:
-        return pass_pipe(self, target, stream);
+        return pass_pipe(self, target);
     case WEFT_STDIO_STDOUT:
         return -posix_spawn_file_actions_adddup2(&self->actions, STDOUT_FILENO, target);
     default:
@@ -114,12 +102,12 @@ static int set_descriptor(launch *self, int target, weft_stream **stream) {
     }
 }
 
-static int set_actions(launch *self, weft_stream **pipes) {
+static int set_actions(launch *self) {
     int error = 0;
     for (int target = 0; error == 0 && target < self->count; target++)
         error = check_setting(setting_of(self->options, target), target);
     for (int target = 0; error == 0 && target < self->count; target++)
-        error = set_descriptor(self, target, &pipes[target]);
+        error = set_descriptor(self, target);
     if (error == 0 && self->options->folder)
         error = -posix_spawn_file_actions_addchdir_np(&self->actions, self->options->folder);
     return error;
@@ -159,12 +147,16 @@ static pid_t spawn(const launch *self, const char *const *argv) {
 }
 
 pid_t weft__launch(const char *const *argv, const weft_process_options *options,
-                   weft_stream **pipes) {
-    launch self = {.options = options, .count = WEFT__STANDARD_STREAMS + (int)options->extra_count};
+                   weft__pipe_maker *make_pipe, void *context) {
+    weft__reap_overdue();
+    launch self = {.options = options,
+                   .make_pipe = make_pipe,
+                   .context = context,
+                   .count = WEFT__STANDARD_STREAMS + (int)options->extra_count};
     int error = -posix_spawn_file_actions_init(&self.actions);
     if (error < 0)
         return error;
-    error = set_actions(&self, pipes);
+    error = set_actions(&self);
     pid_t result = error < 0 ? error : spawn(&self, argv);
     posix_spawn_file_actions_destroy(&self.actions);
     for (int i = 0; i < self.borrowed_count; i++)

@@ -1,15 +1,24 @@
-/* Opening stream sockets with their options. */
-#include "stream/handle_stream.h"
+/* Opening sockets with their options. */
+#include "backend/posix/socket.h"
 
-#include "backend/posix/calls.h"
+#include "backend/posix/bound_path.h"
 #include "backend/posix/socket_option.h"
+#include <limits.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-static int keep_unless(int error, int fd) {
+/* Elsewhere SO_REUSEADDR would not let two sockets have the same wildcard address. */
+#ifdef __linux__
+#define SHARE_ADDRESS SO_REUSEADDR
+#else
+#define SHARE_ADDRESS SO_REUSEPORT
+#endif
+
+static int keep_unless(int error, weft__handle *out, weft__handle opened) {
     if (error == 0)
-        return fd;
-    close(fd);
+        *out = opened;
+    else
+        weft__native.close(&opened);
     return error;
 }
 
@@ -20,14 +29,9 @@ static int set_up_tcp(int fd, bool nagle, const weft_keep_alive *keep_alive) {
     return error;
 }
 
-static int bind_source(int fd, int family, const char *text) {
-    weft_address parsed;
-    int error = weft_address_parse(&parsed, text);
-    const weft__address *source = weft__address_of(&parsed);
-    if (error == 0 && source->any.sa_family != family)
-        error = -EAFNOSUPPORT;
-    if (error == 0 && weft_address_port(&parsed) > 0)
-        error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+static int bind_source(int fd, const weft_address *source) {
+    int error =
+        weft_address_port(source) > 0 ? weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) : 0;
 #ifdef IP_BIND_ADDRESS_NO_PORT
     /* A port that the connect chooses can serve one connection to each peer, not one in all. */
     if (error == 0) {
@@ -36,35 +40,26 @@ static int bind_source(int fd, int family, const char *text) {
         error = error == -ENOPROTOOPT ? 0 : error;
     }
 #endif
-    return error < 0 ? error : weft__address_bind(fd, source);
+    return error < 0 ? error : weft__socket_bind_plainly(fd, weft__address_of(source));
 }
 
-int weft__socket_open_for(const weft__address *peer, const weft_connect_options *options) {
-    static const weft_connect_options defaults;
-    options = options ? options : &defaults;
-    int family = peer->any.sa_family;
+int weft__posix_open_client(weft__handle *out, const weft_address *peer, const weft_address *source,
+                            const weft_connect_options *options) {
+    int family = weft__address_of(peer)->any.sa_family;
     int fd = weft__system_socket(family, SOCK_STREAM);
     if (fd < 0)
         return fd;
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
-    if (error < 0 || family == AF_UNIX)
-        return keep_unless(error, fd);
-    error = set_up_tcp(fd, options->nagle, &options->keep_alive);
-    if (error == 0 && options->local_address)
-        error = bind_source(fd, family, options->local_address);
-    return keep_unless(error, fd);
+    if (error == 0 && family != AF_UNIX)
+        error = set_up_tcp(fd, options->nagle, &options->keep_alive);
+    if (error == 0 && source)
+        error = bind_source(fd, source);
+    return keep_unless(error, out, weft__posix_connection(fd, family != AF_UNIX));
 }
 
 /* Accepted TCP sockets inherit the options, which saves system calls for each. */
-int weft__socket_open_at(const weft__address *address, const weft_listen_options *options) {
-    int family = address->any.sa_family;
-    int fd = weft__system_socket(family, SOCK_STREAM);
-    if (fd < 0)
-        return fd;
-    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
-    if (error < 0 || family == AF_UNIX)
-        return keep_unless(error, fd);
-    error = set_up_tcp(fd, options->nagle, &options->keep_alive);
+static int set_up_tcp_listener(int fd, int family, const weft_listen_options *options) {
+    int error = set_up_tcp(fd, options->nagle, &options->keep_alive);
     if (error == 0)
         error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
     if (error == 0 && options->reuse_port)
@@ -72,20 +67,63 @@ int weft__socket_open_at(const weft__address *address, const weft_listen_options
     /* It is set either way, since the default is the system's to choose. */
     if (error == 0 && family == AF_INET6)
         error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
-    return keep_unless(error, fd);
+    return error;
 }
 
-int weft_socket_pair(weft_stream **one, weft_stream **other) {
-    *one = *other = NULL;
-    int ends[2];
-    int error = weft__system_socket_pair(SOCK_STREAM, ends);
-    if (error < 0)
-        return error;
-    error = keep_unless(weft__socket_adopt(one, ends[0]), ends[0]);
-    error = keep_unless(error < 0 ? error : weft__socket_adopt(other, ends[1]), ends[1]);
-    if (error >= 0)
-        return 0;
-    weft_close(*one);
-    *one = NULL;
-    return error;
+int weft__posix_listen(weft__handle *out, const weft_address *at,
+                       const weft_listen_options *options) {
+    int family = weft__address_of(at)->any.sa_family;
+    int fd = weft__system_socket(family, SOCK_STREAM);
+    if (fd < 0)
+        return fd;
+    weft__bound_path *path = NULL;
+    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
+    if (error == 0 && family != AF_UNIX)
+        error = set_up_tcp_listener(fd, family, options);
+    if (error == 0)
+        error = weft__socket_bind(&path, fd, weft__address_of(at));
+    /* The kernel lowers a backlog to its own limit. */
+    if (error == 0 && listen(fd, options->backlog > 0 ? options->backlog : INT_MAX) < 0)
+        error = -errno;
+    weft__handle listener =
+        weft__posix_handle(fd, WEFT__LISTENER, family != AF_UNIX ? WEFT__BYTES_ONLY : 0);
+    listener.object = path;
+    return keep_unless(error, out, listener);
+}
+
+/* Linux would also deliver the groups that only other sockets have joined. */
+static int hear_own_groups_only(int fd, int family) {
+#if defined(IP_MULTICAST_ALL) && defined(IPV6_MULTICAST_ALL)
+    int error = weft__socket_set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0);
+    if (error == 0 && family == AF_INET6)
+        error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0);
+    /* A kernel that lacks the option should still do the rest of UDP. */
+    return error == -ENOPROTOOPT ? 0 : error;
+#else
+    (void)fd;
+    (void)family;
+    return 0;
+#endif
+}
+
+int weft__posix_open_udp(weft__handle *out, const weft_address *at,
+                         const weft_udp_options *options) {
+    int family = weft__address_of(at)->any.sa_family;
+    int fd = weft__system_socket(family, SOCK_DGRAM);
+    if (fd < 0)
+        return fd;
+    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
+    if (error == 0 && options->reuse_address)
+        error = weft__socket_set(fd, SOL_SOCKET, SHARE_ADDRESS, 1);
+    if (error == 0 && options->reuse_port)
+        error = weft__socket_reuse_port(fd);
+    if (error == 0 && family == AF_INET6)
+        error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
+    if (error == 0)
+        error = hear_own_groups_only(fd, family);
+    if (error == 0)
+        error = weft__socket_bind_plainly(fd, weft__address_of(at));
+    return keep_unless(
+        error, out,
+        weft__posix_handle(fd, WEFT__DATAGRAMS, family == AF_INET6 ? WEFT__IS_IPV6 : 0));
 }

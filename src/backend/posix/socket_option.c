@@ -1,7 +1,6 @@
 #include "backend/posix/socket_option.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -33,14 +32,17 @@ int weft__socket_get(int fd, int level, int option) {
     return getsockopt(fd, level, option, &value, &size) < 0 ? -errno : value;
 }
 
-int weft__socket_check(int fd, int type) {
-    int actual = weft__socket_get(fd, SOL_SOCKET, SO_TYPE);
-    if (actual < 0)
-        return actual;
-    int flags = fcntl(fd, F_GETFL);
-    if (flags < 0)
+int weft__socket_bind_plainly(int fd, const weft__address *address) {
+    return bind(fd, &address->any, address->size) < 0 ? -errno : 0;
+}
+
+int weft__socket_address(int fd, bool of_peer, weft_address *out) {
+    struct sockaddr_storage storage = {0};
+    struct sockaddr *answer = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    if ((of_peer ? getpeername(fd, answer, &size) : getsockname(fd, answer, &size)) < 0)
         return -errno;
-    return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
+    return weft__address_report(out, answer, size);
 }
 
 static int set_unless_zero(int fd, int level, int option, int value) {

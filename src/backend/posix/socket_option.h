@@ -2,7 +2,8 @@
 #ifndef WEFT_BACKEND_POSIX_SOCKET_OPTION_H
 #define WEFT_BACKEND_POSIX_SOCKET_OPTION_H
 
-#include <weft/socket.h>
+#include "backend/backend.h"
+#include "os/posix/address.h"
 
 int weft__socket_set(int fd, int level, int option, int value);
 int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size);
@@ -10,8 +11,8 @@ int weft__socket_set_bytes(int fd, int level, int option, const void *value, siz
 /* Gives the value in place of 0. */
 int weft__socket_get(int fd, int level, int option);
 
-/* Checks that `fd`, which other code has opened, is a non-blocking socket of `type`. */
-int weft__socket_check(int fd, int type);
+int weft__socket_bind_plainly(int fd, const weft__address *address);
+int weft__socket_address(int fd, bool of_peer, weft_address *out);
 
 /* Zero leaves a buffer as it is. */
 int weft__socket_set_buffers(int fd, int receive, int send);

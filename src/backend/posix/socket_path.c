@@ -1,7 +1,7 @@
 #include "backend/posix/socket_path.h"
 
-#include "backend/posix/calls.h"
 #include "os/posix/address.h"
+#include "os/posix/descriptors.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -1,31 +1,34 @@
-#include <weft/pipe.h>
+#include "backend/inherited.h"
 
-#include "process/pipe.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum {
     BUCKETS = 256
 };
 
+/* What a handle has asked of its terminal. It is the handle's `object` unless the mode is normal.
+ */
+typedef struct terminal_claim {
+    weft_terminal_mode mode;
+    weft__node node;
+    uint64_t terminal;
+    /* The settings from before the first claim on the terminal. */
+    struct termios normal;
+} terminal_claim;
+
 /* The claims of all the process's streams by terminal, each bucket's oldest first. A terminal has
  * the mode of its latest claim. The lock also covers the settings themselves. */
 static weft__list claims[BUCKETS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-bool weft_is_terminal(const weft_stream *stream) {
-    const weft__pipe *self = weft__pipe_of((weft_stream *)stream);
-    return self && self->is_terminal;
-}
-
-int weft_terminal_size(const weft_stream *stream, int *columns, int *rows) {
-    if (!weft_is_terminal(stream))
-        return -ENOTTY;
+int weft__terminal_size(const weft__handle *handle, int *columns, int *rows) {
     struct winsize size;
-    if (ioctl(stream->handle->fd, TIOCGWINSZ, &size) < 0)
+    if (ioctl(handle->fd, TIOCGWINSZ, &size) < 0)
         return -errno;
     *columns = size.ws_col;
     *rows = size.ws_row;
@@ -66,11 +69,11 @@ static int identify(int fd, uint64_t *terminal) {
 }
 
 /* NULL if there is none. */
-static const weft__terminal_claim *latest_claim(uint64_t terminal) {
+static const terminal_claim *latest_claim(uint64_t terminal) {
     const weft__list *bucket = &claims[terminal % BUCKETS];
     for (weft__node *node = bucket->ends.previous; node && node != &bucket->ends;
          node = node->previous) {
-        const weft__terminal_claim *claim = WEFT__CONTAINER(node, weft__terminal_claim, node);
+        const terminal_claim *claim = WEFT__CONTAINER(node, terminal_claim, node);
         if (claim->terminal == terminal)
             return claim;
     }
@@ -87,18 +90,18 @@ static int apply(int fd, weft_terminal_mode mode, const struct termios *normal) 
     return tcsetattr(fd, TCSANOW, &settings) < 0 ? -errno : 0;
 }
 
-static int learn_normal(weft__terminal_claim *claim, int fd) {
+static int learn_normal(terminal_claim *claim, int fd) {
     int error = identify(fd, &claim->terminal);
     if (error < 0)
         return error;
-    const weft__terminal_claim *other = latest_claim(claim->terminal);
+    const terminal_claim *other = latest_claim(claim->terminal);
     if (!other)
         return tcgetattr(fd, &claim->normal) < 0 ? -errno : 0;
     claim->normal = other->normal;
     return 0;
 }
 
-static int make_claim(weft__terminal_claim *claim, int fd, weft_terminal_mode mode) {
+static int make_claim(terminal_claim *claim, int fd, weft_terminal_mode mode) {
     bool is_new = claim->mode == WEFT_TERMINAL_NORMAL;
     int error = is_new ? learn_normal(claim, fd) : 0;
     if (error == 0)
@@ -113,26 +116,27 @@ static int make_claim(weft__terminal_claim *claim, int fd, weft_terminal_mode mo
 }
 
 /* The claim goes even after an error, since its stream may be about to be freed. */
-static int drop_claim(weft__terminal_claim *claim, int fd) {
+static int drop_claim(terminal_claim *claim, int fd) {
     weft__list_remove(&claim->node);
     claim->mode = WEFT_TERMINAL_NORMAL;
-    const weft__terminal_claim *other = latest_claim(claim->terminal);
+    const terminal_claim *other = latest_claim(claim->terminal);
     return apply(fd, other ? other->mode : WEFT_TERMINAL_NORMAL, &claim->normal);
 }
 
-int weft_terminal_set_mode(weft_stream *stream, weft_terminal_mode mode) {
+int weft__terminal_set_mode(weft__handle *handle, weft_terminal_mode mode) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!weft_is_terminal(stream))
-        return -ENOTTY;
-    if ((unsigned)mode > WEFT_TERMINAL_BINARY)
-        return -EINVAL;
-    weft__pipe *self = weft__pipe_of(stream);
-    if (mode == WEFT_TERMINAL_NORMAL && self->claim.mode == WEFT_TERMINAL_NORMAL)
+    if (mode == WEFT_TERMINAL_NORMAL && !handle->object)
         return 0;
+    terminal_claim *claim = handle->object ? handle->object : calloc(1, sizeof *claim);
+    if (!claim)
+        return -ENOMEM;
     pthread_once(&once, keep_lock_usable_after_fork);
     take_lock();
-    int error = mode == WEFT_TERMINAL_NORMAL ? drop_claim(&self->claim, self->handle.fd)
-                                             : make_claim(&self->claim, self->handle.fd, mode);
+    int error = mode == WEFT_TERMINAL_NORMAL ? drop_claim(claim, handle->fd)
+                                             : make_claim(claim, handle->fd, mode);
     drop_lock();
+    handle->object = claim->mode == WEFT_TERMINAL_NORMAL ? NULL : claim;
+    if (!handle->object)
+        free(claim);
     return error;
 }

@@ -1,11 +1,18 @@
 /* Addresses as values. */
 #include "os/posix/address.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <net/if.h>
 #include <string.h>
 
 _Static_assert(sizeof(weft__address) <= sizeof(weft_address),
                "the public type must hold the private one");
+
+_Static_assert(WEFT__NUMERIC_HOST_SIZE >= INET6_ADDRSTRLEN && WEFT__INTERFACE_SIZE >= IF_NAMESIZE,
+               "the longest texts must fit");
+_Static_assert(sizeof "unix-abstract:" + sizeof(struct sockaddr_un) <= WEFT_ADDRESS_TEXT_SIZE,
+               "the longest text must fit");
 
 enum {
     /* Where the IPv4 host lies in its mapped form, after two bytes of ones. */
@@ -111,28 +118,6 @@ int weft__address_report(weft_address *out, const struct sockaddr *from, size_t 
     return weft_address_from_sockaddr(out, (const struct sockaddr *)&plain, sizeof plain);
 }
 
-int weft__address_bind(int fd, const weft__address *address) {
-    return bind(fd, &address->any, address->size) < 0 ? -errno : 0;
-}
-
-static int ask(weft_address *out, int fd, bool of_peer) {
-    struct sockaddr_storage storage = {0};
-    struct sockaddr *answer = (struct sockaddr *)&storage;
-    socklen_t size = sizeof storage;
-    *out = (weft_address){{0}};
-    if ((of_peer ? getpeername(fd, answer, &size) : getsockname(fd, answer, &size)) < 0)
-        return -errno;
-    return weft__address_report(out, answer, size);
-}
-
-int weft__address_local(weft_address *out, int fd) {
-    return ask(out, fd, false);
-}
-
-int weft__address_peer(weft_address *out, int fd) {
-    return ask(out, fd, true);
-}
-
 weft__address weft__address_for(int family, const weft__address *address) {
     if (family != AF_INET6 || address->any.sa_family != AF_INET)
         return *address;
@@ -142,4 +127,101 @@ weft__address weft__address_for(int family, const weft__address *address) {
     memset(host - 2, UINT8_MAX, 2);
     memcpy(host, &address->ipv4.sin_addr, sizeof address->ipv4.sin_addr);
     return mapped;
+}
+
+weft_address weft__address_unmapped(const weft_address *address) {
+    weft_address plain;
+    weft__address_report(&plain, &weft__address_of(address)->any, weft__address_of(address)->size);
+    return plain;
+}
+
+weft__family weft__address_family(const weft_address *address) {
+    int family = weft__address_of(address)->any.sa_family;
+    if (family == AF_INET || family == AF_INET6)
+        return family == AF_INET ? WEFT__IPV4 : WEFT__IPV6;
+    return family == AF_UNIX ? WEFT__UNIX : WEFT__NO_FAMILY;
+}
+
+weft__address_parts weft__address_parts_of(const weft_address *address) {
+    const weft__address *self = weft__address_of(address);
+    weft__address_parts parts = {.family = weft__address_family(address),
+                                 .port = (uint16_t)weft_address_port(address)};
+    if (parts.family == WEFT__IPV4) {
+        memcpy(parts.host, &self->ipv4.sin_addr, sizeof self->ipv4.sin_addr);
+    } else if (parts.family == WEFT__IPV6) {
+        memcpy(parts.host, &self->ipv6.sin6_addr, sizeof parts.host);
+        parts.zone = self->ipv6.sin6_scope_id;
+    } else if (parts.family == WEFT__UNIX) {
+        const char *path = self->room + WEFT__PATH_OFFSET;
+        parts.is_abstract = self->size > WEFT__PATH_OFFSET && *path == '\0';
+        parts.name = path + parts.is_abstract;
+        parts.name_length = parts.is_abstract ? self->size - WEFT__PATH_OFFSET - 1 : strlen(path);
+    }
+    return parts;
+}
+
+/* A path has a zero byte after it, and an abstract name has one before it. */
+static int make_local(weft__address *address, const weft__address_parts *parts) {
+    if (parts->name_length >= sizeof address->local.sun_path)
+        return -ENAMETOOLONG;
+#ifndef __linux__
+    if (parts->is_abstract)
+        return -EAFNOSUPPORT;
+#endif
+    address->local.sun_family = AF_UNIX;
+    address->size = WEFT__PATH_OFFSET;
+    if (parts->name_length > 0) {
+        memcpy(address->room + WEFT__PATH_OFFSET + parts->is_abstract, parts->name,
+               parts->name_length);
+        address->size += (socklen_t)parts->name_length + 1;
+    }
+    return 0;
+}
+
+int weft__address_make(weft_address *out, const weft__address_parts *parts) {
+    weft__address address;
+    memset(&address, 0, sizeof address);
+    int error = 0;
+    if (parts->family == WEFT__IPV4) {
+        address.ipv4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(parts->port)};
+        memcpy(&address.ipv4.sin_addr, parts->host, sizeof address.ipv4.sin_addr);
+        address.size = sizeof address.ipv4;
+    } else if (parts->family == WEFT__IPV6) {
+        address.ipv6 = (struct sockaddr_in6){
+            .sin6_family = AF_INET6, .sin6_port = htons(parts->port), .sin6_scope_id = parts->zone};
+        memcpy(&address.ipv6.sin6_addr, parts->host, sizeof parts->host);
+        address.size = sizeof address.ipv6;
+    } else {
+        error = make_local(&address, parts);
+    }
+    *out = error == 0 ? weft__address_wrap(&address) : (weft_address){{0}};
+    return error;
+}
+
+bool weft__host_parse(weft__address_parts *parts, const char *text) {
+    return inet_pton(parts->family == WEFT__IPV4 ? AF_INET : AF_INET6, text, parts->host) == 1;
+}
+
+void weft__host_format(const weft__address_parts *parts, char text[WEFT__NUMERIC_HOST_SIZE]) {
+    inet_ntop(parts->family == WEFT__IPV4 ? AF_INET : AF_INET6, parts->host, text,
+              WEFT__NUMERIC_HOST_SIZE);
+}
+
+bool weft__name_is_number(const char *name) {
+    struct in_addr number;
+    return inet_aton(name, &number);
+}
+
+int weft__interface_index(const char *name) {
+    /* Some C libraries would cut the name short, and find another interface. */
+    if (strlen(name) >= IF_NAMESIZE)
+        return -ENODEV;
+    unsigned index = if_nametoindex(name);
+    if (index == 0)
+        return errno == EMFILE || errno == ENFILE ? -errno : -ENODEV;
+    return (int)index;
+}
+
+bool weft__interface_name(uint32_t index, char name[WEFT__INTERFACE_SIZE]) {
+    return if_indextoname(index, name) != NULL;
 }

@@ -2,11 +2,11 @@
 #ifndef WEFT_OS_POSIX_ADDRESS_H
 #define WEFT_OS_POSIX_ADDRESS_H
 
+#include "os/address.h"
 #include <netinet/in.h>
 #include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <weft/address.h>
 
 /* What a `weft_address` holds. The bytes past `size` are zero, so a path is always terminated. */
 typedef struct weft__address {
@@ -21,8 +21,6 @@ typedef struct weft__address {
 } weft__address;
 
 enum {
-    /* The longest host name, with a final dot and a terminator. */
-    WEFT__HOST_SIZE = 255,
     WEFT__PATH_OFFSET = offsetof(struct sockaddr_un, sun_path),
 };
 
@@ -32,25 +30,8 @@ static inline const weft__address *weft__address_of(const weft_address *address)
 
 weft_address weft__address_wrap(const weft__address *address);
 
-/* As `weft_address_parse`, but a failure leaves `address` undefined. */
-int weft__address_parse(weft__address *address, const char *text);
-
-/* Copies what precedes the last colon into `host`, and returns the port or -EINVAL. For a text
- * that parses with -ENOSYS it succeeds, and the host is a name of letters, digits and `-_.`. */
-int weft__address_split(char host[WEFT__HOST_SIZE], const char *text);
-
-/* Gives the index of an interface by name or number; -EINVAL, -ENODEV, -EMFILE or -ENFILE. */
-int weft__interface_parse(const char *text);
-
 /* As `weft_address_from_sockaddr`, with a mapped IPv4 host made plain. */
 int weft__address_report(weft_address *out, const struct sockaddr *from, size_t size);
-
-/* Returns 0 or the system's error. */
-int weft__address_bind(int fd, const weft__address *address);
-
-/* Each gives 0, or the system's error with `*out` empty. */
-int weft__address_local(weft_address *out, int fd);
-int weft__address_peer(weft_address *out, int fd);
 
 /* The form of `address` that a socket of `family` takes: only Linux lets IPv6 use a plain IPv4. */
 weft__address weft__address_for(int family, const weft__address *address);

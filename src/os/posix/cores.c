@@ -1,10 +1,9 @@
-#include "os/cores.h"
+#include "os/thread.h"
 
 #include "os/posix/quota.h"
 #include <errno.h>
 #include <sched.h>
 #include <unistd.h>
-#include <weft/thread.h>
 
 static size_t count_online(void) {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
@@ -21,7 +20,7 @@ static int get_allowed(core_set cores) {
     return CPU_COUNT_S(sizeof(core_set), cores);
 }
 
-size_t weft_core_count(void) {
+size_t weft__os_core_count(void) {
     core_set cores;
     int count = get_allowed(cores);
     size_t allowed = count > 0 ? (size_t)count : count_online();
@@ -42,7 +41,7 @@ int weft__pin_thread(pthread_t thread, size_t index) {
     return -pthread_setaffinity_np(thread, sizeof cores, cores);
 }
 #else
-size_t weft_core_count(void) {
+size_t weft__os_core_count(void) {
     return count_online();
 }
 

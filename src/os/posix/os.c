@@ -14,7 +14,7 @@
 #ifdef __linux__
 #include <sys/eventfd.h>
 #else
-#include "backend/posix/calls.h"
+#include "os/posix/descriptors.h"
 #endif
 #ifdef __APPLE__
 #include <dlfcn.h>
@@ -98,6 +98,10 @@ long weft__os_preemptions(void) {
     getrusage(RUSAGE_THREAD, &usage);
 #endif
     return usage.ru_nivcsw;
+}
+
+int weft__os_process_id(void) {
+    return getpid();
 }
 
 int weft__os_on_fork(void (*in_child)(void)) {

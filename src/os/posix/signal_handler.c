@@ -116,7 +116,26 @@ static int install(int number) {
     return 0;
 }
 
+static bool can_be_awaited(int number) {
+    switch (number) {
+    case SIGABRT:
+    case SIGBUS:
+    case SIGFPE:
+    case SIGILL:
+    case SIGKILL:
+    case SIGSEGV:
+    case SIGSTOP:
+    case SIGSYS:
+    case SIGTRAP:
+        return false;
+    default:
+        return number > 0 && number < WEFT__SIGNAL_LIMIT;
+    }
+}
+
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number) {
+    if (!can_be_awaited(number))
+        return -EINVAL;
     take_lock();
     inbox->wanted[number] = true;
     int error = installed[number] ? 0 : install(number);

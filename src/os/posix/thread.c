@@ -1,5 +1,10 @@
 #include "os/thread.h"
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <weft/time.h>
+
 enum {
     /* musl's default is 128 KiB and that of macOS 512 KiB, too little for other people's code. */
     SMALLEST_STACK = 2 * 1024 * 1024
@@ -33,4 +38,30 @@ int weft__thread_start(pthread_t *thread, void *(*function)(void *), void *argum
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return -error;
+}
+
+void weft__thread_set_mask(const sigset_t *mask, sigset_t *previous) {
+    pthread_sigmask(SIG_SETMASK, mask, previous);
+}
+
+void weft__thread_yield(void) {
+    sched_yield();
+}
+
+/* It goes by the wall clock, the only one that macOS offers here. */
+void weft__condition_wait_while(pthread_cond_t *condition, pthread_mutex_t *lock, const bool *flag,
+                                int64_t duration) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    int64_t nanoseconds = deadline.tv_nsec + duration;
+    deadline.tv_sec += (time_t)(nanoseconds / WEFT_SEC(1));
+    deadline.tv_nsec = (long)(nanoseconds % WEFT_SEC(1));
+    for (int error = 0; *flag && error == 0;)
+        error = pthread_cond_timedwait(condition, lock, &deadline);
+}
+
+size_t weft__os_descriptor_limit(void) {
+    struct rlimit limit;
+    bool is_known = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < SIZE_MAX;
+    return is_known ? (size_t)limit.rlim_cur : SIZE_MAX;
 }

@@ -1,9 +1,9 @@
-#include "backend/posix/calls.h"
+#include "os/posix/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/uio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static int result_of(int returned) {
@@ -61,10 +61,6 @@ static int open_pipe(int ends[2]) {
     return pipe(ends) < 0 ? -errno : mark_pair(ends, false);
 }
 
-/* A write that meets a socket as it is being torn down gives EPROTOTYPE, at times for good. */
-int weft__system_send_error(int number) {
-    return number == EPROTOTYPE ? -ECONNRESET : -number;
-}
 #else
 int weft__system_socket(int family, int type) {
     return result_of(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -81,10 +77,6 @@ int weft__system_socket_pair(int type, int ends[2]) {
 static int open_pipe(int ends[2]) {
     return result_of(pipe2(ends, O_CLOEXEC));
 }
-
-int weft__system_send_error(int number) {
-    return -number;
-}
 #endif
 
 int weft__system_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write) {
@@ -96,16 +88,4 @@ int weft__system_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write
     if (error == 0 && nonblocking_write)
         error = weft__system_set_nonblocking(ends[1], true);
     return keep_unless(error, ends);
-}
-
-int weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset) {
-#ifdef RWF_NOWAIT
-    return result_of((int)preadv2(fd, &(struct iovec){buffer, size}, 1, offset, RWF_NOWAIT));
-#else
-    (void)fd;
-    (void)buffer;
-    (void)size;
-    (void)offset;
-    return -ENOTSUP;
-#endif
 }

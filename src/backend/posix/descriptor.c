@@ -1,23 +1,44 @@
 /* Waiting for descriptors that other code owns. */
 #include <weft/descriptor.h>
 
+#include "backend/posix/calls.h"
+#include "backend/posix/registry.h"
 #include "backend/watch.h"
 #include "sync/select.h"
-#include <poll.h>
+#include <stdlib.h>
 
 /* Returns 0 if `fd` is ready, -EAGAIN if not, or -EBADF. Asking first also settles regular files,
  * which each back end treats in its own way. */
 static int check(int fd, weft__direction direction) {
-    struct pollfd question = {.fd = fd, .events = direction == WEFT__INPUT ? POLLIN : POLLOUT};
-    if (poll(&question, 1, 0) <= 0)
-        return fd < 0 ? -EBADF : -EAGAIN;
-    return question.revents & POLLNVAL ? -EBADF : 0;
+    if (weft__simulated)
+        return -ENOTSUP;
+    int events = weft__poll_now(fd, direction);
+    if (fd < 0 || (events & POLLNVAL))
+        return -EBADF;
+    return events ? 0 : -EAGAIN;
+}
+
+/* Finds the handle that has `fd`, or borrows the descriptor. A watch must follow a success. */
+static int find_handle(weft__handle **out, weft_loop *loop, int fd) {
+    int error = weft__simulated ? -ENOTSUP : weft__reactor_open(loop);
+    if (error < 0 || (*out = weft__registered(weft__reactor_of(loop), fd)))
+        return error;
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return -ENOMEM;
+    **out = weft__posix_handle(fd, WEFT__NOTIFIER, 0);
+    (*out)->is_borrowed = true;
+    error = weft__handle_attach(*out, weft__reactor_of(loop));
+    if (error < 0)
+        free(*out);
+    return error;
 }
 
 static int wait_for(int fd, weft__direction direction) {
+    weft__handle *handle;
     int result = weft__cancelled() ? -ECANCELED : check(fd, direction);
-    if (result == -EAGAIN)
-        result = weft__descriptor_wait(fd, direction);
+    if (result == -EAGAIN && (result = find_handle(&handle, weft__current.loop, fd)) == 0)
+        result = weft__handle_wait(handle, direction);
     return weft__suspended() ? 0 : weft__finish(result);
 }
 
@@ -54,11 +75,17 @@ static bool is_ready(const weft__arm *arm) {
 }
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
-    return weft__descriptor_watch(loop, arm->fd, direction_of(arm), &arm->waiter);
+    weft__handle *handle;
+    int error = find_handle(&handle, loop, arm->fd);
+    return error < 0 ? error : weft__handle_watch(loop, handle, direction_of(arm), &arm->waiter);
 }
 
 static void withdraw(weft__arm *arm, weft_loop *loop) {
-    weft__watcher_left(loop, arm->fd);
+    const weft__reactor *reactor = weft__reactor_of(loop);
+    bool is_native = reactor && reactor->backend->system == &weft__native;
+    weft__handle *handle = is_native ? weft__registered(reactor, arm->fd) : NULL;
+    if (handle)
+        weft__watcher_left(handle);
 }
 
 static weft_arm new_arm(int fd, weft__direction direction) {

@@ -1,0 +1,90 @@
+/* The one way in which an upper layer keeps state in a loop, and takes part in its turns. */
+#ifndef WEFT_CORE_ATTACHMENT_H
+#define WEFT_CORE_ATTACHMENT_H
+
+#include "core/runtime.h"
+
+/* Every hook but `free` may be NULL. */
+typedef struct weft__attachment_kind {
+    /* Runs once the loop's tasks have ended: for the one with `poll` first, then newest first. */
+    void (*free)(weft__attachment *self);
+
+    /* Wakes all the tasks whose I/O has finished, waiting up to `timeout` nanoseconds for one or
+     * for the loop's wake-up descriptor. It may return early. A loop has one such attachment at
+     * most, and idles in it whenever it expects an event. */
+    void (*poll)(weft__attachment *self, int64_t timeout);
+    /* Whether it holds requests that only the next poll hands to the kernel. */
+    bool (*has_unsent)(const weft__attachment *self);
+    /* Acts on expected events that have signalled the wake-up descriptor. False if none has. */
+    bool (*collect)(weft__attachment *self);
+    /* Code outside the loop is about to use it while it is dormant. */
+    void (*rouse)(weft__attachment *self);
+
+    /* Is called at once in the child of a fork. One with `poll` is freed before it is next used. */
+    void (*in_child)(weft__attachment *self);
+    /* What its events come from, for the message of a child that waits for one. */
+    const char *source;
+
+    /* These four are called only while `observes` is set. */
+    void (*turn_begins)(weft__attachment *self);
+    void (*turn_ends)(weft__attachment *self);
+    /* The task has left the ready queue, and is about to run. */
+    void (*before)(weft__attachment *self, const weft__task *task);
+    /* The task waits or is in the ready queue again. NULL if it has ended. */
+    void (*after)(weft__attachment *self, const weft__task *task);
+} weft__attachment_kind;
+
+/* The first member of what a layer keeps. */
+struct weft__attachment {
+    weft__attachment *next;
+    const weft__attachment_kind *kind;
+    /* Events that may yet come. With none, the loop neither polls nor collects. */
+    size_t expected;
+    /* Those among them that a virtual clock waits for. */
+    size_t holding_clock;
+    /* Those among them that do not keep the loop from reporting a deadlock. */
+    size_t passive;
+    bool observes;
+};
+
+/* A freestanding loop has none, so the compiler drops the body. */
+#define WEFT__EACH_ATTACHMENT(each, loop)                                                          \
+    for (weft__attachment *each = WEFT__HOSTED ? (loop)->attachments : NULL; each;                 \
+         each = each->next)
+
+/* The attachment of `loop` that is of `kind`, or NULL. */
+static inline void *weft__attachment_find(const weft_loop *loop,
+                                          const weft__attachment_kind *kind) {
+    WEFT__EACH_ATTACHMENT(each, loop)
+        if (each->kind == kind)
+            return each;
+    return NULL;
+}
+
+/* The attachment of `loop` that has `poll`, or NULL. It is kept first, since all I/O asks. */
+static inline weft__attachment *weft__attachment_that_polls(const weft_loop *loop) {
+    weft__attachment *first = WEFT__HOSTED ? loop->attachments : NULL;
+    return first && first->kind->poll ? first : NULL;
+}
+
+static inline void weft__attach(weft_loop *loop, weft__attachment *self,
+                                const weft__attachment_kind *kind) {
+    weft__attachment *first = weft__attachment_that_polls(loop);
+    weft__attachment **link = first ? &first->next : &loop->attachments;
+    *self = (weft__attachment){.next = *link, .kind = kind};
+    *link = self;
+}
+
+static inline void weft__attachment_free_first(weft_loop *loop) {
+    weft__attachment *first = loop->attachments;
+    loop->attachments = first->next;
+    first->kind->free(first);
+}
+
+/* A loop that nothing observes runs a copy of the scheduler that calls no hooks. */
+static inline void weft__attachment_observe(weft_loop *loop, weft__attachment *self, bool on) {
+    loop->observers += (unsigned)on - self->observes;
+    self->observes = on;
+}
+
+#endif

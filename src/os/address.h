@@ -1,0 +1,56 @@
+/* Addresses taken apart and put together. A `weft_address` holds the system's own form. */
+#ifndef WEFT_OS_ADDRESS_H
+#define WEFT_OS_ADDRESS_H
+
+#include <weft/address.h>
+
+typedef enum weft__family {
+    WEFT__NO_FAMILY,
+    WEFT__IPV4,
+    WEFT__IPV6,
+    WEFT__UNIX,
+} weft__family;
+
+enum {
+    /* Each counts a terminator. The first is for the longest host name, with a final dot. */
+    WEFT__HOST_SIZE = 255,
+    WEFT__NUMERIC_HOST_SIZE = 46,
+    WEFT__INTERFACE_SIZE = 16,
+};
+
+typedef struct weft__address_parts {
+    weft__family family;
+    /* In network order. IPv4 has the first four bytes. */
+    uint8_t host[16];
+    uint16_t port;
+    /* The index of an interface, or 0. */
+    uint32_t zone;
+    /* A Unix socket's, which need not be terminated. It is empty for one that is not bound. */
+    const char *name;
+    size_t name_length;
+    bool is_abstract;
+} weft__address_parts;
+
+weft__family weft__address_family(const weft_address *address);
+
+/* The `name` points into `address`. */
+weft__address_parts weft__address_parts_of(const weft_address *address);
+
+/* Returns 0; or -ENAMETOOLONG or -EAFNOSUPPORT, with `*out` empty. */
+int weft__address_make(weft_address *out, const weft__address_parts *parts);
+
+/* `address`, with a mapped IPv4 host made plain. */
+weft_address weft__address_unmapped(const weft_address *address);
+
+/* Sets the host of `parts` from a text in the notation of their family. False if it is not. */
+bool weft__host_parse(weft__address_parts *parts, const char *text);
+void weft__host_format(const weft__address_parts *parts, char text[WEFT__NUMERIC_HOST_SIZE]);
+
+/* Whether the system's resolver would take `name`, such as 0x7f000001, for an address. */
+bool weft__name_is_number(const char *name);
+
+/* Gives the index of the interface; -ENODEV, -EMFILE or -ENFILE. */
+int weft__interface_index(const char *name);
+bool weft__interface_name(uint32_t index, char name[WEFT__INTERFACE_SIZE]);
+
+#endif
