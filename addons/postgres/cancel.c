@@ -1,8 +1,14 @@
-/* From libpq 17 on, a cancel request does not block, and is encrypted like its session. */
+/*
+ * From libpq 17 on, a cancel request does not block, and is encrypted like its session. Earlier
+ * versions have only `PQcancel`, which blocks and is never encrypted.
+ */
 #include "cancel.h"
 
-#include "plain_cancel.h"
+#include "thread.h"
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <weft/descriptor.h>
+#include <weft/waker.h>
 
 #ifndef LIBPQ_HAS_ASYNC_CANCEL
 /* Weak, since a program may run with a newer libpq than it was built with. */
@@ -12,12 +18,70 @@ extern int PQcancelStart(PGcancelConn *request) __attribute__((__weak__));
 extern PostgresPollingStatusType PQcancelPoll(PGcancelConn *request) __attribute__((__weak__));
 extern int PQcancelSocket(const PGcancelConn *request) __attribute__((__weak__));
 extern void PQcancelFinish(PGcancelConn *request) __attribute__((__weak__));
+
+enum {
+    /* With this many threads stuck on silent servers, no more are started. */
+    MOST_STRAYS = 64
+};
+
+typedef struct delivery {
+    PGcancel *key;
+    weft_waker done;
+    /* The task and the thread. The last to leave frees it. */
+    atomic_int owners;
+    bool is_stray;
+} delivery;
+
+static atomic_int strays;
+
+static void free_delivery(delivery *self) {
+    if (self->is_stray)
+        atomic_fetch_sub(&strays, 1);
+    PQfreeCancel(self->key);
+    free(self);
+}
+
+static void leave(delivery *self) {
+    if (atomic_fetch_sub(&self->owners, 1) == 1)
+        free_delivery(self);
+}
+
+static void *deliver(void *argument) {
+    delivery *self = argument;
+    char reason[256];
+    PQcancel(self->key, reason, sizeof reason);
+    weft_waker_set(&self->done);
+    leave(self);
+    return NULL;
+}
+
+/* `PQcancel` blocks until the server has signalled the session, so it gets a detached thread. */
+static async int request_on_thread(PGconn *native) {
+    delivery *self = atomic_load(&strays) < MOST_STRAYS ? calloc(1, sizeof *self) : NULL;
+    if (!self)
+        return 0;
+    self->key = PQgetCancel(native);
+    atomic_init(&self->owners, 2);
+    pthread_t thread;
+    if (!self->key || !weft_postgres__start_thread(&thread, deliver, self)) {
+        free_delivery(self);
+        return 0;
+    }
+    pthread_detach(thread);
+    int error = await weft_waker_wait(&self->done);
+    if (error < 0) {
+        self->is_stray = true;
+        atomic_fetch_add(&strays, 1);
+    }
+    leave(self);
+    return error;
+}
 #endif
 
 async int weft_postgres__request_cancel(PGconn *native) {
 #ifndef LIBPQ_HAS_ASYNC_CANCEL
     if (!PQcancelCreate)
-        return await weft_postgres__request_plain_cancel(native);
+        return await request_on_thread(native);
 #endif
     PGcancelConn *request = PQcancelCreate(native);
     if (!request)

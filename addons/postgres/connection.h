@@ -38,7 +38,7 @@ struct weft_postgres {
     char error[WEFT_POSTGRES_ERROR_SIZE];
     char sqlstate[6];
     /* Whether the call in progress leaves those two alone. */
-    bool keeps_report;
+    bool keeps_error;
 
     /* Only the pool uses the rest. `lender` is NULL unless the connection is acquired. */
     weft_postgres_pool *lender;
@@ -53,9 +53,6 @@ struct weft_postgres {
     bool is_baseline_unknown;
 };
 
-/* Puts as much of `text` as fits in an error's buffer, which may be NULL. */
-void weft_postgres__describe(char *error, const char *text);
-
 /* Returns 0, or -EINVAL with the reason in `error`. */
 int weft_postgres__check_options(const weft_postgres_options *options);
 
@@ -63,26 +60,10 @@ int weft_postgres__check_options(const weft_postgres_options *options);
 async int weft_postgres__open(weft_postgres **out, const char *conninfo,
                               const weft_postgres_options *options, weft_group *tasks);
 
-/* Ends any call, and waits until no task uses the connection. It cannot be cancelled. */
-async void weft_postgres__quiesce(weft_postgres *self);
-
 /* Frees a connection that no task uses. */
 void weft_postgres__free(weft_postgres *self);
 
-typedef async int weft_postgres__operation(weft_postgres *self, void *argument);
-
-/* Runs `operation` as the connection's one call, once any recovery is over. */
-async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
-                              void *argument);
-
-/* The same, but if the last call failed, its report stays whatever this one gives. */
-async int weft_postgres__call_after_failure(weft_postgres *self,
-                                            weft_postgres__operation *operation, void *argument);
-
 /* Records why the call fails, and returns `error`. */
 int weft_postgres__fail(weft_postgres *self, int error, const char *text);
-
-/* Tells `pool` that a connection which it had lent is closed. */
-void weft_postgres__pool_forget(weft_postgres_pool *pool);
 
 #endif

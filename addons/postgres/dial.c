@@ -5,7 +5,7 @@
  */
 #include "dial.h"
 
-#include "connection.h"
+#include "message.h"
 #include "refusal.h"
 #include "settings.h"
 #include <netdb.h>
@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
+#include <weft.h>
 
 enum {
     MOST_ADDRESSES = 64
@@ -208,8 +209,6 @@ async int weft_postgres__dial(PGconn **out, const char *conninfo,
     defer PQconninfoFree(self.settings.all);
 
     error = await search(&self);
-    if (error < 0)
-        weft_postgres__describe(options->error, self.failures);
     *out = self.native;
-    return error;
+    return error < 0 ? weft_postgres__explain(options->error, error, self.failures) : 0;
 }

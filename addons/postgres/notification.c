@@ -1,4 +1,5 @@
 /* Channels and their notifications. */
+#include "call.h"
 #include "wire.h"
 #include <stdio.h>
 #include <string.h>
@@ -31,7 +32,7 @@ static async int refuse_name(weft_postgres *self, void *unused) {
 
 static async int subscribe(weft_postgres *self, const char *verb, const char *channel) {
     if (!channel || !channel[0] || strlen(channel) > LONGEST_CHANNEL)
-        return await weft_postgres__call(self, refuse_name, NULL);
+        return await weft_postgres__call(self, refuse_name, NULL, false);
     subscription argument = {.verb = verb, .channel = channel};
     return await weft_postgres_run(self, NULL, send_subscription, &argument);
 }
@@ -63,7 +64,7 @@ async int weft_postgres_notification(weft_postgres *connection, PGnotify **out) 
     if (weft_race_may_clear(out))
         *out = NULL;
     PGnotify *taken = NULL;
-    int error = await weft_postgres__call(connection, take_notification, &taken);
+    int error = await weft_postgres__call(connection, take_notification, &taken, false);
     if (taken)
         *out = taken;
     return error;

@@ -3,8 +3,12 @@
  * whichever is ready first goes to the longest waiter. So a cancel wastes no work, and deadlines
  * shorter than a handshake cannot keep the pool empty.
  */
+#include "pool.h"
+
 #include "baseline.h"
+#include "call.h"
 #include "cleaning.h"
+#include "message.h"
 #include "settings.h"
 #include "wire.h"
 #include <stdio.h>
@@ -185,8 +189,8 @@ static async int connect_and_set_up(weft_postgres_pool *self, weft_postgres **ou
     error = await prepare(self, connection);
     if (error == 0)
         return 0;
-    weft_postgres__describe(options->connection.error,
-                            connection->error[0] ? connection->error : weft_strerror(error));
+    weft_postgres__explain(options->connection.error, error,
+                           connection->error[0] ? connection->error : NULL);
     await weft_postgres__quiesce(connection);
     weft_postgres__free(connection);
     return error;
@@ -207,7 +211,7 @@ static async void grow(weft_postgres_pool *self) {
         return;
     }
     if (error == -ETIMEDOUT)
-        weft_postgres__describe(self->options.connection.error, "connecting took too long");
+        weft_postgres__explain(self->options.connection.error, error, "connecting took too long");
     self->failed_at = weft_now();
     if (--self->counters.connections == 0)
         refuse_before(self, next_ticket, error);
@@ -327,10 +331,8 @@ void weft_postgres_pool_counters(const weft_postgres_pool *pool, weft_postgres_c
 
 static int check_arguments(const char *conninfo, const weft_postgres_pool_options *options) {
     char *reason = options->connection.error;
-    if (options->connect_timeout < 0 || options->idle_time < 0) {
-        weft_postgres__describe(reason, "connect_timeout or idle_time is negative");
-        return -EINVAL;
-    }
+    if (options->connect_timeout < 0 || options->idle_time < 0)
+        return weft_postgres__explain(reason, -EINVAL, "connect_timeout or idle_time is negative");
     int error = weft_postgres__check_options(&options->connection);
     if (error < 0)
         return error;
@@ -359,7 +361,7 @@ int weft_postgres_pool_open(weft_postgres_pool **out, const char *conninfo,
     *out = NULL;
     if (!options)
         options = &defaults;
-    weft_postgres__describe(options->connection.error, "");
+    weft_postgres__explain(options->connection.error, 0, "");
     int error = check_arguments(conninfo, options);
     if (error < 0)
         return error;
@@ -370,8 +372,7 @@ int weft_postgres_pool_open(weft_postgres_pool **out, const char *conninfo,
     if (!tasks) {
         free(copy);
         free(self);
-        weft_postgres__describe(options->connection.error, weft_strerror(-ENOMEM));
-        return -ENOMEM;
+        return weft_postgres__explain(options->connection.error, -ENOMEM, NULL);
     }
     self->options = with_defaults(*options);
     self->conninfo = copy;

@@ -1,25 +1,21 @@
 #include "settings.h"
 
-#include "connection.h"
+#include "message.h"
 #include <ctype.h>
 #include <limits.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
+#include <weft.h>
 
 #define INVALID_MODE "weft-reads-the-settings"
 
-static int refuse(char *error, int code, const char *reason) {
-    weft_postgres__describe(error, reason ? reason : weft_strerror(code));
-    return code;
-}
-
 static int check_syntax(const char *conninfo, char *error) {
     if (!conninfo)
-        return refuse(error, -EINVAL, "the connection string is NULL");
+        return weft_postgres__explain(error, -EINVAL, "the connection string is NULL");
     char *reason = NULL;
     PQconninfoOption *parsed = PQconninfoParse(conninfo, &reason);
-    int result = parsed ? 0 : refuse(error, reason ? -EINVAL : -ENOMEM, reason);
+    int result = parsed ? 0 : weft_postgres__explain(error, reason ? -EINVAL : -ENOMEM, reason);
     PQconninfoFree(parsed);
     PQfreemem(reason);
     return result;
@@ -33,12 +29,12 @@ static int merge(PQconninfoOption **out, const char *conninfo, const char *key, 
     const char *const values[] = {conninfo, INVALID_MODE, NULL};
     PGconn *probe = PQconnectStartParams(keys, values, true);
     if (!probe)
-        return refuse(error, -ENOMEM, NULL);
+        return weft_postgres__explain(error, -ENOMEM, NULL);
     defer PQfinish(probe);
     if (!strstr(PQerrorMessage(probe), INVALID_MODE))
-        return refuse(error, -EINVAL, PQerrorMessage(probe));
+        return weft_postgres__explain(error, -EINVAL, PQerrorMessage(probe));
     if (out && !(*out = PQconninfo(probe)))
-        return refuse(error, -ENOMEM, NULL);
+        return weft_postgres__explain(error, -ENOMEM, NULL);
     return 0;
 }
 
@@ -116,27 +112,30 @@ static int interpret(weft_postgres__settings *self, char *error) {
     self->server_count = count_items(self->addresses[0] ? self->addresses : self->hosts);
     const char *role = value_of(self->all, "target_session_attrs");
     if (!is_role(role))
-        return refuse(error, -EINVAL, "target_session_attrs names no kind of server");
+        return weft_postgres__explain(error, -EINVAL,
+                                      "target_session_attrs names no kind of server");
     self->prefers_standby = strcmp(role, "prefer-standby") == 0;
     /* Before libpq 16 there is no such setting. */
     const char *balance = find(self->all, "load_balance_hosts")->val;
     self->is_balanced = balance && strcmp(balance, "random") == 0;
     if (balance && !self->is_balanced && strcmp(balance, "disable") != 0)
-        return refuse(error, -EINVAL, "load_balance_hosts is neither disable nor random");
+        return weft_postgres__explain(error, -EINVAL,
+                                      "load_balance_hosts is neither disable nor random");
 
     long number;
     if (!parse_integer(&number, value_of(self->all, "connect_timeout")))
-        return refuse(error, -EINVAL, "connect_timeout is not a whole number of seconds");
+        return weft_postgres__explain(error, -EINVAL,
+                                      "connect_timeout is not a whole number of seconds");
     self->timeout = number > 0 ? WEFT_SEC(number) : WEFT_FOREVER;
 
     for (size_t i = 0; i < self->server_count; i++) {
         weft_postgres__server server;
         if (!weft_postgres__get_server(&server, self, i))
-            return refuse(error, -EINVAL, "a host, hostaddr or port is too long");
+            return weft_postgres__explain(error, -EINVAL, "a host, hostaddr or port is too long");
         if (!parse_integer(&number, server.port) || number < 1 || number > UINT16_MAX)
-            return refuse(error, -EINVAL, "a port is not a number from 1 to 65535");
+            return weft_postgres__explain(error, -EINVAL, "a port is not a number from 1 to 65535");
         if (server.address[0] && !is_numeric(server.address))
-            return refuse(error, -EINVAL, "a hostaddr is not an IP address");
+            return weft_postgres__explain(error, -EINVAL, "a hostaddr is not an IP address");
     }
     return 0;
 }

@@ -1,4 +1,5 @@
 /* Statements and transactions. */
+#include "call.h"
 #include "recovery.h"
 #include "wire.h"
 #include <stdio.h>
@@ -37,7 +38,7 @@ static async int collect(weft_postgres *self, statement *running) {
 
 static int report(weft_postgres *self, int error, const PGresult *failure) {
     const char *sqlstate = PQresultErrorField(failure, PG_DIAG_SQLSTATE);
-    if (sqlstate && !self->keeps_report)
+    if (sqlstate && !self->keeps_error)
         snprintf(self->sqlstate, sizeof self->sqlstate, "%s", sqlstate);
     return weft_postgres__fail(self, error, PQresultErrorMessage(failure));
 }
@@ -80,7 +81,7 @@ static async int exchange(weft_postgres *self, void *argument) {
 async int weft_postgres_run(weft_postgres *connection, PGresult **result,
                             weft_postgres_sender *send, void *argument) {
     statement running = {.send = send, .argument = argument};
-    int error = await weft_postgres__call(connection, exchange, &running);
+    int error = await weft_postgres__call(connection, exchange, &running, false);
     bool is_wanted = result && (error == 0 || error == -EIO);
     if (result)
         *result = is_wanted ? running.result : NULL;
@@ -151,14 +152,14 @@ static async int roll_back(weft_postgres *self, void *unused) {
 }
 
 async int weft_postgres_begin(weft_postgres *connection) {
-    return await weft_postgres__call(connection, begin, NULL);
+    return await weft_postgres__call(connection, begin, NULL, false);
 }
 
 async int weft_postgres_commit(weft_postgres *connection) {
-    return await weft_postgres__call(connection, commit, NULL);
+    return await weft_postgres__call(connection, commit, NULL, false);
 }
 
 async int weft_postgres_rollback(weft_postgres *connection) {
     /* It runs in a defer, between a failure and the caller who will ask about that. */
-    return await weft_postgres__call_after_failure(connection, roll_back, NULL);
+    return await weft_postgres__call(connection, roll_back, NULL, connection->error[0] != '\0');
 }

@@ -1,5 +1,6 @@
 #include "wire.h"
 
+#include "message.h"
 #include <string.h>
 #include <sys/socket.h>
 
@@ -130,7 +131,7 @@ static async bool succeeds(weft_postgres *self, const char *sql, char *error) {
             return true;
         defer PQclear(result);
         if (weft_postgres__is_failure(result)) {
-            weft_postgres__describe(error, PQresultErrorMessage(result));
+            weft_postgres__explain(error, -EIO, PQresultErrorMessage(result));
             return false;
         }
         if (weft_postgres__is_copy(result))
