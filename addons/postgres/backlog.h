@@ -7,10 +7,10 @@
 
 typedef struct weft_postgres__backlog {
     STAILQ_HEAD(, weft_postgres__unread) entries;
-    /* Both in bytes. */
+    /* The memory that the entries take, and the most that they may, in bytes. */
     size_t size;
     size_t limit;
-    /* Whether some were dropped after the last entry. None is added until that is reported. */
+    /* Whether notifications were dropped after the last entry. If so, new ones are dropped too. */
     bool has_gap;
 } weft_postgres__backlog;
 
@@ -19,7 +19,7 @@ void weft_postgres__backlog_init(weft_postgres__backlog *self, size_t limit);
 /* Takes over all the notifications that libpq holds. */
 void weft_postgres__backlog_fill(weft_postgres__backlog *self, PGconn *native);
 
-/* Takes the oldest. Returns 0, with `*out` NULL if there is none; -ENOBUFS, once, at a gap. */
+/* Takes the oldest entry, or NULL if there is none. Returns 0; -ENOBUFS, once, at a gap. */
 int weft_postgres__backlog_take(weft_postgres__backlog *self, PGnotify **out);
 
 void weft_postgres__backlog_clear(weft_postgres__backlog *self);

@@ -11,18 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `RESET ALL` leaves the first two alone. */
+/* `RESET ALL` resets neither the session authorization nor the role. */
 #define RESET_SESSION                                                                              \
     "SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; UNLISTEN *; "                       \
     "SELECT pg_catalog.pg_advisory_unlock_all();"
 
-/* Gives the way back, from the transcript in $1; or no row, if a setting's name was computed. */
+/* Builds `restore_sql` from the transcript in $1. Gives no row if a setting's name is computed. */
 static const char describe_session[] =
     "WITH RECURSIVE code(body) AS ("
     "  SELECT lower(replace($1, '\"', '')) COLLATE \"C\""
     "  UNION"
     "  SELECT lower(replace(pg_get_functiondef(oid), '\"', '')) FROM code, pg_proc"
-    /* The server's own objects have lower numbers. */
+    /* Built-in functions have OIDs below 16384. */
     "  WHERE oid >= 16384 AND prokind IN ('f', 'p')"
     "    AND strpos(body, lower(proname) || '(') + strpos(body, lower(proname) || ' (') > 0"
     "), listed AS (SELECT name, setting, source FROM pg_settings"
@@ -34,7 +34,7 @@ static const char describe_session[] =
     "  SELECT 1, name, setting FROM listed WHERE source = 'session'"
     "    AND name !~ '^transaction_(isolation|read_only|deferrable)$'"
     "  UNION ALL SELECT 1, name, current_setting(name, true) FROM custom"
-    /* These come last, since they may give up the right to change the others. */
+    /* The user and role come last, since they may lack the right to change other settings. */
     "  UNION ALL SELECT 2, 'session_authorization', session_user"
     "  UNION ALL SELECT 3, 'role', current_setting('role')"
     "), locks(call) AS ("
@@ -43,7 +43,7 @@ static const char describe_session[] =
     "    ELSE format('(%L::int4, %L::int4);', classid::int4, objid::int4) END"
     "  FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
     ") SELECT concat("
-    /* The transaction holds each lock of `setup` while the session does not. */
+    /* Transaction locks keep the advisory locks of `setup` held while the session is reset. */
     "  (SELECT string_agg('SELECT pg_catalog.pg_advisory_xact_lock' || call, '') FROM locks),"
     "  '" RESET_SESSION "',"
     "  (SELECT string_agg('SELECT pg_catalog.pg_advisory_lock' || call, '') FROM locks),"
@@ -75,8 +75,8 @@ static async int read_baseline(weft_postgres *self, const char *transcript) {
     self->is_baseline_unknown = error < 0 || PQntuples(result) == 0;
     if (self->is_baseline_unknown)
         return 0;
-    self->way_back = strdup(PQgetvalue(result, 0, 0));
-    return self->way_back ? 0 : -ENOMEM;
+    self->restore_sql = strdup(PQgetvalue(result, 0, 0));
+    return self->restore_sql ? 0 : -ENOMEM;
 }
 
 async int weft_postgres__set_up_baseline(weft_postgres *self, weft_postgres_setup *setup,
@@ -96,8 +96,8 @@ async int weft_postgres__set_up_baseline(weft_postgres *self, weft_postgres_setu
     return is_whole ? await read_baseline(self, transcript) : -ENOMEM;
 }
 
-const char *weft_postgres__way_back(const weft_postgres *self) {
+const char *weft_postgres__restore_sql(const weft_postgres *self) {
     if (self->is_baseline_unknown)
         return NULL;
-    return self->way_back ? self->way_back : RESET_SESSION;
+    return self->restore_sql ? self->restore_sql : RESET_SESSION;
 }

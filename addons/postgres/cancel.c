@@ -1,7 +1,4 @@
-/*
- * From libpq 17 on, a cancel request does not block, and is encrypted like its session. Earlier
- * versions have only `PQcancel`, which blocks and is never encrypted.
- */
+/* From libpq 17 on, a cancel request does not block, and is encrypted like its session. */
 #include "cancel.h"
 
 #include "thread.h"
@@ -20,14 +17,14 @@ extern int PQcancelSocket(const PGcancelConn *request) __attribute__((__weak__))
 extern void PQcancelFinish(PGcancelConn *request) __attribute__((__weak__));
 
 enum {
-    /* With this many threads stuck on silent servers, no more are started. */
+    /* A stray is a thread whose task has stopped waiting. With this many, no thread is started. */
     MOST_STRAYS = 64
 };
 
 typedef struct delivery {
     PGcancel *key;
     weft_waker done;
-    /* The task and the thread. The last to leave frees it. */
+    /* Counts the task and the thread. The last of them to leave frees the delivery. */
     atomic_int owners;
     bool is_stray;
 } delivery;
@@ -55,7 +52,7 @@ static void *deliver(void *argument) {
     return NULL;
 }
 
-/* `PQcancel` blocks until the server has signalled the session, so it gets a detached thread. */
+/* Before libpq 17 there is only `PQcancel`, which blocks and is never encrypted. */
 static async int request_on_thread(PGconn *native) {
     delivery *self = atomic_load(&strays) < MOST_STRAYS ? calloc(1, sizeof *self) : NULL;
     if (!self)

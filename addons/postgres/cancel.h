@@ -6,7 +6,7 @@
 
 /*
  * Returns 0 once the request can do nothing more: the server has acted on it, or it could not be
- * sent. After an error it may strike at any time, so the session must run no other statement.
+ * sent. After an error it may still cancel a later statement, so the session must run no other.
  */
 async int weft_postgres__request_cancel(PGconn *native);
 

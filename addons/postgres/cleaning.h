@@ -4,10 +4,10 @@
 
 #include "connection.h"
 
-/* Whether it is alive as far as is known, and has no statement, transaction or channel. */
+/* Whether the connection is not known to be lost, and has no statement, transaction or channel. */
 bool weft_postgres__is_clean(const weft_postgres *self);
 
-/* Makes it clean, or else loses it. No recovery runs afterwards. */
+/* Makes the connection clean, or else marks it lost. No recovery task is running afterwards. */
 async void weft_postgres__clean(weft_postgres *self);
 
 /* From now on, each statement sets `is_used`. Returns 0 or -ENOMEM. */
@@ -16,7 +16,7 @@ int weft_postgres__watch_use(weft_postgres *self);
 /* Drops the last user's error and notifications, and clears `is_used`. */
 void weft_postgres__wipe(weft_postgres *self);
 
-/* Whether the server has sent something unasked. As a rule, that is its farewell. */
+/* Whether an idle connection has input, which usually means that the server is closing it. */
 bool weft_postgres__has_input(const weft_postgres *self);
 
 #endif

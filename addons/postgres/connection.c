@@ -45,7 +45,7 @@ async int weft_postgres__open(weft_postgres **out, const char *conninfo,
 void weft_postgres__free(weft_postgres *self) {
     PQfinish(self->native);
     weft_postgres__backlog_clear(&self->backlog);
-    free(self->way_back);
+    free(self->restore_sql);
     free(self);
 }
 

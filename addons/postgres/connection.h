@@ -1,4 +1,4 @@
-/* A connection, as the parts of the add-on see it. */
+/* A connection's state, with the functions that make it, record its errors and free it. */
 #ifndef WEFT_POSTGRES_CONNECTION_H
 #define WEFT_POSTGRES_CONNECTION_H
 
@@ -12,12 +12,12 @@
 struct weft_postgres {
     PGconn *native;
     int64_t recovery_timeout;
-    /* Runs its recovery. One from a pool borrows the pool's. */
+    /* The group that runs the recovery task. A pooled connection uses its pool's group. */
     weft_group *tasks;
 
     /* Spans the call in progress, so that closing can cancel it. */
     weft_scope call;
-    /* Set unless a call, or the recovery from an abandoned statement, is in progress. */
+    /* Clear during a call, and during the recovery from an abandoned statement, respectively. */
     weft_event call_ended;
     weft_event recovery_ended;
     bool is_closing;
@@ -25,35 +25,35 @@ struct weft_postgres {
     bool is_lost;
     /* Whether the session may be listening on a channel. */
     bool has_listened;
-    /* When a statement last came to its end. */
+    /* When the handshake or the last statement ended. */
     int64_t heard_at;
 
     /* How often the socket has filled up with the statement that is being sent. */
     int stalls;
-    /* Is sending it, unless this is NULL. It outlasts a cancel, but not the recovery. */
+    /* The thread sending that statement, or NULL. After a cancel, the recovery task ends it. */
     weft_postgres__flusher *flusher;
 
     weft_postgres__backlog backlog;
 
     char error[WEFT_POSTGRES_ERROR_SIZE];
     char sqlstate[6];
-    /* Whether the call in progress leaves those two alone. */
+    /* Whether the call in progress leaves `error` and `sqlstate` as the last call left them. */
     bool keeps_error;
 
-    /* Only the pool uses the rest. `lender` is NULL unless the connection is acquired. */
+    /* The rest is for pooled connections. `lender` is NULL unless the connection is acquired. */
     weft_postgres_pool *lender;
     TAILQ_ENTRY(weft_postgres) idle_link;
     int64_t idle_since;
-    /* Whether a statement has run since it was lent. Never set with `keeps_session`. */
+    /* Whether the borrower has run a statement. Never set with `keeps_session`. */
     bool is_used;
-    /* Gets all that is sent, unless it is NULL. */
+    /* While the pool's `setup` runs, receives libpq's trace of each statement. Otherwise NULL. */
     FILE *transcript;
-    /* The statements that restore what `setup` left, or NULL. */
-    char *way_back;
+    /* The statements that restore the session that `setup` left, or NULL. */
+    char *restore_sql;
     bool is_baseline_unknown;
 };
 
-/* Returns 0, or -EINVAL with the reason in `error`. */
+/* Returns 0, or -EINVAL with the reason in `options->error`. */
 int weft_postgres__check_options(const weft_postgres_options *options);
 
 /* `weft_postgres_connect`, with options that are checked already. */

@@ -28,7 +28,7 @@ typedef struct dialing {
     const char *role;
     weft_postgres__server server;
     PGconn *native;
-    /* Whether a server has said no in a way that ends the walk. */
+    /* Whether a server has refused in a way that rules out trying the others. */
     bool is_refused;
     /* A line or two for each attempt that failed. */
     char failures[WEFT_POSTGRES_ERROR_SIZE];
@@ -54,7 +54,7 @@ static int note_refusal(dialing *self, const PGconn *native) {
     weft_postgres__refusal refusal;
     weft_postgres__read_refusal(&refusal, native);
     self->is_refused = refusal.is_final;
-    /* The hosts before it must not crowd out the reason that counts. */
+    /* The failures of earlier hosts must not crowd the final refusal out of the message. */
     if (refusal.is_final &&
         strlen(self->failures) + strlen(refusal.message) >= sizeof self->failures)
         self->failures[0] = '\0';
@@ -73,7 +73,7 @@ static PGconn *start(const dialing *self) {
     char addresses[2 * sizeof server->address];
     snprintf(hosts, sizeof hosts, "%s,%s", server->host, server->host);
     snprintf(addresses, sizeof addresses, "%s,%s", server->address, server->address);
-    /* An empty value would leave the caller's whole list in force, but a list of two does not. */
+    /* libpq ignores an empty value and keeps the caller's list. Two empty items override it. */
     bool fills_gap = (!server->host[0] && self->settings.hosts[0]) ||
                      (!server->address[0] && self->settings.addresses[0]);
 

@@ -38,14 +38,14 @@ static void *flush(void *argument) {
     return NULL;
 }
 
-weft_postgres__flusher *weft_postgres__flusher_start(PGconn *native, int64_t patience) {
+weft_postgres__flusher *weft_postgres__flusher_start(PGconn *native, int64_t timeout) {
     weft_postgres__flusher *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
     self->native = native;
     self->socket = fcntl(PQsocket(native), F_DUPFD_CLOEXEC, 0);
     /* After a short write libpq reads, and expects not to wait. */
-    if (self->socket >= 0 && limit_wait(self->socket, SO_SNDTIMEO, patience) &&
+    if (self->socket >= 0 && limit_wait(self->socket, SO_SNDTIMEO, timeout) &&
         limit_wait(self->socket, SO_RCVTIMEO, WEFT_US(1)) &&
         weft_postgres__start_thread(&self->thread, flush, self))
         return self;

@@ -7,10 +7,10 @@
 typedef struct weft_postgres__flusher weft_postgres__flusher;
 
 /*
- * Starts to send what `native` has queued, waiting up to `patience` for room. Nothing else may
- * change `native` until the flusher is finished. Returns NULL if the system lacks the means.
+ * Starts to send what `native` has queued, waiting up to `timeout` for room. Nothing else may
+ * change `native` until the flusher is finished. Returns NULL if the thread cannot be set up.
  */
-weft_postgres__flusher *weft_postgres__flusher_start(PGconn *native, int64_t patience);
+weft_postgres__flusher *weft_postgres__flusher_start(PGconn *native, int64_t timeout);
 
 /* Waits until the thread is done. Returns 0, or an error of `weft_waker_wait`. */
 async int weft_postgres__flusher_wait(weft_postgres__flusher *self);

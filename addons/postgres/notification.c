@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    /* The server would cut a longer name short without a word. */
+    /* The server would silently truncate a longer name. */
     LONGEST_CHANNEL = 63
 };
 
@@ -50,8 +50,8 @@ static async int take_notification(weft_postgres *self, void *argument) {
     if (weft_postgres__backlog_take(&self->backlog, out) < 0)
         return weft_postgres__fail(self, -ENOBUFS,
                                    "too many notifications were unread, and some were dropped");
-    /* These bypass the backlog. The socket is read only when none is left, so a burst waits in the
-     * server. */
+    /* New notifications bypass the backlog and its limit. The socket is read only when libpq holds
+     * none, so a burst waits in the server. */
     while (!*out && !(*out = PQnotifies(self->native))) {
         int error = await weft_postgres__receive(self);
         if (error < 0)

@@ -36,16 +36,16 @@ struct weft_postgres_pool {
 
     TAILQ_HEAD(, waiter) waiters;
     uint64_t next_ticket;
-    /* The one that was released last is first, so that a surplus grows old and is closed. */
+    /* Most recently released first, so that surplus connections stay idle and are closed. */
     TAILQ_HEAD(idle_list, weft_postgres) idle;
 
     weft_postgres_counters counters;
     size_t opening;
-    /* Those that are one round trip from being ready, so that no other is opened in their place. */
+    /* Connections one round trip from being ready. No new one is opened in their place. */
     size_t checking;
     size_t cleaning;
 
-    /* When a connection was last lost. Those not heard from since may have gone with it. */
+    /* When a connection was last lost. Others that have been silent since may be dead too. */
     int64_t lost_at;
     /* Whether the last attempt to connect failed, and when. */
     bool is_failing;
@@ -121,7 +121,7 @@ static void shelve(weft_postgres_pool *self, weft_postgres *connection) {
     weft_spawn(self->tasks, reap(self));
 }
 
-/* Takes a connection that has just answered, or else is lost. */
+/* Lends or shelves a connection that has just completed a round trip, or discards a lost one. */
 static void admit(weft_postgres_pool *self, weft_postgres *connection) {
     if (connection->is_lost)
         discard(self, connection);
@@ -134,7 +134,7 @@ static void admit(weft_postgres_pool *self, weft_postgres *connection) {
 
 static async void check(weft_postgres_pool *self, weft_postgres *connection) {
     int64_t began = weft_now();
-    /* Silence means that the server has gone, and each of the others would take as long to tell. */
+    /* A timeout means that the server has gone. Checking each idle connection would be as slow. */
     if (await weft_postgres__command(connection, "", NULL) == -ETIMEDOUT)
         discard_idle_since(self, began);
     self->checking--;
@@ -146,10 +146,10 @@ static async bool reset(const weft_postgres_pool *self, weft_postgres *connectio
     const weft_postgres_pool_options *options = &self->options;
     await weft_postgres__clean(connection);
     if (connection->is_used) {
-        const char *way_back = weft_postgres__way_back(connection);
-        if (!way_back)
+        const char *restore_sql = weft_postgres__restore_sql(connection);
+        if (!restore_sql)
             return false;
-        await weft_postgres__command(connection, way_back, options->connection.error);
+        await weft_postgres__command(connection, restore_sql, options->connection.error);
     }
     if (options->reset)
         await weft_postgres__command(connection, options->reset, options->connection.error);
@@ -199,7 +199,7 @@ static async int connect_and_set_up(weft_postgres_pool *self, weft_postgres **ou
 static async void grow(weft_postgres_pool *self) {
     if (self->is_failing)
         await weft_sleep(self->failed_at + RETRY_PAUSE - weft_now());
-    /* For those who come later, a failure would be old news. */
+    /* A failure is reported only to the waiters that queued before this attempt began. */
     uint64_t next_ticket = self->next_ticket;
     weft_postgres *connection = NULL;
     int error =
@@ -232,7 +232,7 @@ static bool should_grow(const weft_postgres_pool *self) {
            self->counters.connections < self->options.size;
 }
 
-/* Follows every change. */
+/* Gives waiters idle connections, and opens more if needed. Call it after each change of state. */
 static void serve(weft_postgres_pool *self) {
     while (self->counters.waiting > 0 && self->counters.idle > 0) {
         weft_postgres *newest = TAILQ_FIRST(&self->idle);

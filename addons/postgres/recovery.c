@@ -64,7 +64,7 @@ static async void recover(weft_postgres *self, bool rolls_back) {
     defer weft_event_set(&self->recovery_ended);
     /* A pool that closes, or a loop that stops, must not leave the statement running. */
     WEFT_SHIELD(to_the_end, WEFT_FOREVER);
-    WEFT_DEADLINE(patience, self->recovery_timeout);
+    WEFT_DEADLINE(deadline, self->recovery_timeout);
     if (await end_statement(self) < 0)
         weft_postgres__lose(self);
     else if (rolls_back && weft_postgres__in_transaction(self))
@@ -77,7 +77,7 @@ void weft_postgres__abandon(weft_postgres *self, bool rolls_back) {
 }
 
 async int weft_postgres__settle(weft_postgres *self) {
-    /* What is found here was done through `weft_postgres_native`. */
+    /* The program may have broken or used the connection through `weft_postgres_native`. */
     if (!self->is_lost && weft_event_is_set(&self->recovery_ended)) {
         if (PQstatus(self->native) != CONNECTION_OK ||
             PQpipelineStatus(self->native) != PQ_PIPELINE_OFF)

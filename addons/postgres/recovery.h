@@ -4,7 +4,7 @@
 
 #include "connection.h"
 
-/* Starts the recovery. With `rolls_back`, a transaction that is open afterwards is ended too. */
+/* Spawns a task that ends the running statement and, with `rolls_back`, any open transaction. */
 void weft_postgres__abandon(weft_postgres *self, bool rolls_back);
 
 /* Waits until the connection is ready for a statement, or lost. Returns 0 or -ECANCELED. */

@@ -1,5 +1,5 @@
 /*
- * Why a server turned a client down. libpq gives the SQLSTATE of a failed handshake nowhere but in
+ * Why a server refused a connection. libpq gives the SQLSTATE of a failed handshake nowhere but in
  * its verbose message.
  */
 #ifndef WEFT_POSTGRES_REFUSAL_H
@@ -12,7 +12,7 @@ typedef struct weft_postgres__refusal {
     int error;
     /* Whether no other address or host is to be tried. */
     bool is_final;
-    /* libpq's lines, as they would be without the verbosity. */
+    /* libpq's message, without the SQLSTATE and LOCATION that verbose mode adds. */
     char message[WEFT_POSTGRES_ERROR_SIZE];
 } weft_postgres__refusal;
 

@@ -38,7 +38,7 @@ static int merge(PQconninfoOption **out, const char *conninfo, const char *key, 
     return 0;
 }
 
-/* libpq checks this setting and `load_balance_hosts` last, so no probe can get past them. */
+/* libpq checks `target_session_attrs` and `load_balance_hosts` too late for `merge` to test. */
 static bool is_role(const char *text) {
     static const char *const roles[] = {"any",     "read-write", "read-only",
                                         "primary", "standby",    "prefer-standby"};
@@ -66,7 +66,7 @@ static size_t count_items(const char *list) {
     return count;
 }
 
-/* Past the end of the list it takes the last item, since one port serves all hosts. */
+/* An index past the end gives the last item, since one port serves all hosts. */
 static bool copy_item(char *out, size_t room, const char *list, size_t index) {
     for (; index > 0 && strchr(list, ','); index--)
         list = strchr(list, ',') + 1;
@@ -105,52 +105,51 @@ static bool is_numeric(const char *address) {
     return true;
 }
 
-static int interpret(weft_postgres__settings *self, char *error) {
+/* Fills `self` in from `self->all`. Returns what is wrong with the settings, or NULL. */
+static const char *interpret(weft_postgres__settings *self) {
     self->hosts = value_of(self->all, "host");
     self->addresses = value_of(self->all, "hostaddr");
     self->ports = value_of(self->all, "port");
     self->server_count = count_items(self->addresses[0] ? self->addresses : self->hosts);
     const char *role = value_of(self->all, "target_session_attrs");
     if (!is_role(role))
-        return weft_postgres__explain(error, -EINVAL,
-                                      "target_session_attrs names no kind of server");
+        return "target_session_attrs names no kind of server";
     self->prefers_standby = strcmp(role, "prefer-standby") == 0;
     /* Before libpq 16 there is no such setting. */
     const char *balance = find(self->all, "load_balance_hosts")->val;
     self->is_balanced = balance && strcmp(balance, "random") == 0;
     if (balance && !self->is_balanced && strcmp(balance, "disable") != 0)
-        return weft_postgres__explain(error, -EINVAL,
-                                      "load_balance_hosts is neither disable nor random");
+        return "load_balance_hosts is neither disable nor random";
 
     long number;
     if (!parse_integer(&number, value_of(self->all, "connect_timeout")))
-        return weft_postgres__explain(error, -EINVAL,
-                                      "connect_timeout is not a whole number of seconds");
+        return "connect_timeout is not a whole number of seconds";
     self->timeout = number > 0 ? WEFT_SEC(number) : WEFT_FOREVER;
 
     for (size_t i = 0; i < self->server_count; i++) {
         weft_postgres__server server;
         if (!weft_postgres__get_server(&server, self, i))
-            return weft_postgres__explain(error, -EINVAL, "a host, hostaddr or port is too long");
+            return "a host, hostaddr or port is too long";
         if (!parse_integer(&number, server.port) || number < 1 || number > UINT16_MAX)
-            return weft_postgres__explain(error, -EINVAL, "a port is not a number from 1 to 65535");
+            return "a port is not a number from 1 to 65535";
         if (server.address[0] && !is_numeric(server.address))
-            return weft_postgres__explain(error, -EINVAL, "a hostaddr is not an IP address");
+            return "a hostaddr is not an IP address";
     }
-    return 0;
+    return NULL;
 }
 
 int weft_postgres__read_settings(weft_postgres__settings *out, const char *conninfo, char *error) {
     int result = check_syntax(conninfo, error);
-    /* Each probe hides the caller's value for its own key. */
+    /* A merge overrides the caller's value for its key, so two are needed to check every key. */
     if (result == 0)
         result = merge(NULL, conninfo, "target_session_attrs", error);
     if (result == 0)
         result = merge(&out->all, conninfo, "gssencmode", error);
     if (result < 0)
         return result;
-    result = interpret(out, error);
-    if (result < 0)
-        PQconninfoFree(out->all);
-    return result;
+    const char *fault = interpret(out);
+    if (!fault)
+        return 0;
+    PQconninfoFree(out->all);
+    return weft_postgres__explain(error, -EINVAL, fault);
 }

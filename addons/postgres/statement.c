@@ -160,6 +160,6 @@ async int weft_postgres_commit(weft_postgres *connection) {
 }
 
 async int weft_postgres_rollback(weft_postgres *connection) {
-    /* It runs in a defer, between a failure and the caller who will ask about that. */
+    /* A deferred rollback runs before the caller has read the error that caused it. */
     return await weft_postgres__call(connection, roll_back, NULL, connection->error[0] != '\0');
 }

@@ -6,8 +6,8 @@
 
 /* A statement that fills the socket more often than this is left to a flusher. */
 #define STALLS_ON_THE_LOOP 1
-/* A flusher's patience doubles with each stall, so that a slow network causes few of them. */
-#define FIRST_PATIENCE WEFT_MS(10)
+/* A flusher's send timeout doubles with each stall, so that a slow network causes few stalls. */
+#define FIRST_TIMEOUT WEFT_MS(10)
 #define MOST_DOUBLINGS 10
 
 /* Weak, since it is there only if libpq was built with OpenSSL. */
@@ -59,8 +59,7 @@ static async int make_room(weft_postgres *self) {
     int error = await weft_select(&chosen, arms, 2);
     if (error < 0 || chosen == 0)
         return error;
-    /* A flusher takes no input while it waits, so a server that talks needs one with little
-     * patience. */
+    /* A blocked flusher reads nothing, so input from the server resets its send timeout. */
     if (self->stalls > STALLS_ON_THE_LOOP)
         self->stalls = STALLS_ON_THE_LOOP;
     error = consume(self);
@@ -72,7 +71,7 @@ static async int send_all(weft_postgres *self) {
     for (;;) {
         int doublings = self->stalls - STALLS_ON_THE_LOOP - 1;
         if (!self->flusher && doublings >= 0)
-            self->flusher = weft_postgres__flusher_start(self->native, FIRST_PATIENCE << doublings);
+            self->flusher = weft_postgres__flusher_start(self->native, FIRST_TIMEOUT << doublings);
         int error = self->flusher ? await weft_postgres__flusher_wait(self->flusher) : 0;
         if (error < 0)
             return error;
@@ -141,9 +140,9 @@ static async bool succeeds(weft_postgres *self, const char *sql, char *error) {
 }
 
 async int weft_postgres__command(weft_postgres *self, const char *sql, char *error) {
-    WEFT_DEADLINE(patience, self->recovery_timeout);
+    WEFT_DEADLINE(deadline, self->recovery_timeout);
     if (await succeeds(self, sql, error))
         return 0;
     weft_postgres__lose(self);
-    return weft_scope_expired(&patience) ? -ETIMEDOUT : -ECONNRESET;
+    return weft_scope_expired(&deadline) ? -ETIMEDOUT : -ECONNRESET;
 }

@@ -1,13 +1,13 @@
 /*
- * Moving libpq's bytes. These give -ECONNRESET if the connection is lost, or an error of a wait. In
- * the second case, another call can go on from where they stopped.
+ * A connection's socket I/O. The async functions give -ECONNRESET if the connection is lost, or the
+ * error of a wait, after which another call can go on from where they stopped.
  */
 #ifndef WEFT_POSTGRES_WIRE_H
 #define WEFT_POSTGRES_WIRE_H
 
 #include "connection.h"
 
-/* Gives the connection up, and returns -ECONNRESET. */
+/* Marks the connection lost, shuts its socket down, and returns -ECONNRESET. */
 int weft_postgres__lose(weft_postgres *self);
 
 /* Waits for input, and hands it to libpq. */

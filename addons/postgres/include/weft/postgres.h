@@ -53,14 +53,14 @@ typedef struct weft_postgres_options {
 /**
  * Connects as `conninfo` says, which is one of libpq's connection strings: `host=db dbname=shop` or
  * `postgresql://db/shop`. libpq's environment variables and files apply. Each address of each host
- * is tried in turn, in random order with `load_balance_hosts=random`, and for `connect_timeout` if
+ * is tried in order, or at random with `load_balance_hosts=random`, and for `connect_timeout` if
  * that is given. A server that reports an error ends the search, unless it is only starting or
  * stopping. `options` may be NULL.
  *
  * @return 0. Otherwise `*out` is NULL, and the error is the last attempt's:
  *         -EINVAL for a bad string or option; -EACCES if the password is wrong or missing, or the
  *         role is unknown or may not connect; -ENOENT if there is no such database; -ECONNREFUSED
- *         if the server cannot be reached, or turns the client down for another reason; -ETIMEDOUT;
+ *         if the server cannot be reached, or refuses the client for another reason; -ETIMEDOUT;
  *         the errors of a lookup in weft/resolve.h; -ENOMEM; -ECANCELED.
  */
 WEFT__API weft_async int weft_postgres_connect(weft_postgres **out, const char *conninfo,
@@ -163,7 +163,7 @@ WEFT__API const char *weft_postgres_sqlstate(const weft_postgres *connection);
  */
 WEFT__API PGconn *weft_postgres_native(const weft_postgres *connection);
 
-/** Connections that tasks take in turn. It opens them as needed, and replaces those that die. */
+/** Lends connections to tasks. It opens them as needed, and replaces those that die. */
 typedef struct weft_postgres_pool weft_postgres_pool;
 
 /** Prepares a new connection, and must not close it. A negative result is a failure to connect. */
