@@ -317,7 +317,7 @@ async int weft_postgres_pool_query(weft_postgres_pool *pool, PGresult **result, 
                                    size_t count, const char *const *values) {
     if (result)
         *result = NULL;
-    weft_postgres *connection;
+    weft_postgres *connection = NULL;
     int error = await weft_postgres_acquire(pool, &connection);
     if (error < 0)
         return error;
