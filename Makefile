@@ -13,11 +13,18 @@ CMAKE_FLAGS ?=
 ONLY ?=
 ROUNDS ?=
 
-CTEST = ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+# A build folder that exists keeps its generator.
+ifneq ($(shell command -v ninja),)
+export CMAKE_GENERATOR ?= Ninja
+endif
+
+# One more test than cores, since some tests mostly wait.
+CTEST = ctest --test-dir "$(BUILD)" --parallel $$(($(JOBS) + 1)) --output-on-failure \
+    --no-tests=error
 
 define compile
 	cmake -S . -B "$(BUILD)" -DCMAKE_TARGET_MESSAGES=OFF $(1) $(CMAKE_FLAGS)
-	MAKEFLAGS= cmake --build "$(BUILD)" --parallel $(JOBS) $(2) -- -s
+	MAKEFLAGS=s cmake --build "$(BUILD)" --parallel $(JOBS) $(2)
 endef
 
 define build
@@ -69,7 +76,7 @@ cross:
 .PHONY: test-newest
 test-newest:
 	@scripts/deps build extra addon test
-	JOBS=$(JOBS) scripts/test-newest "$(BUILD)/newest"
+	JOBS=$(JOBS) scripts/test-newest "$(BUILD)/newest" $(CMAKE_FLAGS)
 
 # The core on a Cortex-M, and the core and I/O tests on AArch64, with musl and on 32-bit x86.
 .PHONY: test-targets test-firmware test-aarch64 test-musl test-m32 target-tools
@@ -107,9 +114,12 @@ bench-quick:
 	$(BENCH_BUILD) weft
 	$(BENCH_RUN) --quick
 
+# Only the results count here, so the peers are built without their optimisers, in another folder.
+# WEFT_BUILD may name a finished build of Weft to install, in place of a new one.
+bench-check: BENCH_OUT = $(abspath $(BUILD))/bench-check
 bench-check:
 	@scripts/deps build extra bench
-	$(BENCH_BUILD) all
+	$(BENCH_BUILD) all OPTIMISE_PEERS=no
 	$(BENCH_RUN) --check --markdown "$(BENCH_OUT)/check.md" --chart "$(BENCH_OUT)/check.svg"
 
 # Some folders depend on the prefix, such as Debian's /usr/lib/ARCHITECTURE, so configuring needs it.

@@ -1,17 +1,31 @@
 # How tests are declared. The plain build stays as it ships; the tests get sanitised copies beside
 # it: weft_asan, weft_tsan, weft_debug, weftc_asan, and NAME_asan for each example.
 
+include(CheckLinkerFlag)
+include(WeftTestObjects)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(WEFT_TEST_BACKENDS epoll io_uring CACHE STRING "The back ends on which the I/O tests run")
+set(WEFT_TEST_DEBUG_INFO -g1 CACHE STRING "-g1 gives the tests' backtraces lines; -g adds variables")
+
+# -g1 alone would not undo the build type's -g.
+add_compile_options(-g0 ${WEFT_TEST_DEBUG_INFO})
+
+# gold links a test in half the time. lld would also wrap calls within one file.
+check_linker_flag(C -fuse-ld=gold WEFT_HAS_GOLD)
+if(WEFT_HAS_GOLD)
+  add_link_options(-fuse-ld=gold)
+endif()
 
 set(WEFT_FLAGS_asan -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 set(WEFT_FLAGS_tsan -fsanitize=thread)
 set(WEFT_FLAGS_debug -fsanitize=undefined -fno-sanitize-recover=all -O0)
 
-# Gives `copy` the sources and settings of `original`, and builds it with `sanitizer`.
+# Gives `copy` the sources and settings of `original`, and builds it with `sanitizer` and the
+# flags that follow it.
 function(_weft_copy_target copy original sanitizer)
   get_target_property(folder ${original} SOURCE_DIR)
   get_target_property(sources ${original} SOURCES)
@@ -28,7 +42,8 @@ function(_weft_copy_target copy original sanitizer)
     list(TRANSFORM value APPEND _${sanitizer} REGEX "^(${libraries})$")
     set_property(TARGET ${copy} PROPERTY ${property} ${value})
   endforeach()
-  target_compile_options(${copy} PRIVATE -O1 PUBLIC ${WEFT_FLAGS_${sanitizer}} -UNDEBUG)
+  target_compile_options(${copy} PRIVATE -g0 ${WEFT_TEST_DEBUG_INFO})
+  target_compile_options(${copy} PRIVATE ${ARGN} PUBLIC ${WEFT_FLAGS_${sanitizer}} -UNDEBUG)
   target_link_options(${copy} PUBLIC ${WEFT_FLAGS_${sanitizer}})
   # Editors and linters should see each file once.
   set_target_properties(${copy} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -37,7 +52,13 @@ endfunction()
 # weft_add_sanitized_library(asan|tsan|debug) makes weft_asan and so on. Their flags reach their users.
 function(weft_add_sanitized_library sanitizer)
   add_library(weft_${sanitizer} STATIC)
-  _weft_copy_target(weft_${sanitizer} weft_objects ${sanitizer})
+  _weft_copy_target(weft_${sanitizer} weft_objects ${sanitizer} -Og)
+  if(sanitizer STREQUAL debug)
+    # Only the core's tests use this one.
+    get_target_property(sources weft_debug SOURCES)
+    list(FILTER sources INCLUDE REGEX "/src/(core|sync|os)/")
+    set_target_properties(weft_debug PROPERTIES SOURCES "${sources}")
+  endif()
   target_include_directories(weft_${sanitizer} INTERFACE "${PROJECT_SOURCE_DIR}/include")
   get_target_property(libraries weft_objects LINK_LIBRARIES)
   target_link_libraries(weft_${sanitizer} PUBLIC ${libraries})
@@ -47,7 +68,7 @@ endfunction()
 function(weft_add_sanitized_addon name sanitizer)
   set(copy weft_${name}_${sanitizer})
   add_library(${copy} STATIC)
-  _weft_copy_target(${copy} weft_${name}_objects ${sanitizer})
+  _weft_copy_target(${copy} weft_${name}_objects ${sanitizer} -O0 -w)
   weft_enable(${copy} LIBRARY weft_${sanitizer})
   target_include_directories(${copy} INTERFACE "${PROJECT_SOURCE_DIR}/addons/${name}/include")
   target_link_libraries(${copy} PUBLIC weft_${sanitizer} PkgConfig::weft_${name}_module)
@@ -59,16 +80,25 @@ function(weft_add_sanitized_program target)
   if(NOT arg_NAME)
     set(arg_NAME ${target}_asan)
   endif()
-  add_executable(${arg_NAME})
-  _weft_copy_target(${arg_NAME} ${target} asan)
-  get_target_property(definitions ${target} COMPILE_DEFINITIONS)
-  if(WEFT_EDITOR IN_LIST definitions)
-    weft_enable(${arg_NAME} LIBRARY weft_asan)
+  set(objects ${target}_asan_objects)
+  if(NOT TARGET ${objects})
+    add_library(${objects} OBJECT)
+    get_target_property(definitions ${target} COMPILE_DEFINITIONS)
+    if(WEFT_EDITOR IN_LIST definitions)
+      _weft_copy_target(${objects} ${target} asan -O0 -w)
+      weft_enable(${objects} LIBRARY weft_asan)
+    else()
+      _weft_copy_target(${objects} ${target} asan -Og)
+    endif()
   endif()
+  add_executable(${arg_NAME})
+  get_target_property(libraries ${objects} LINK_LIBRARIES)
+  target_link_libraries(${arg_NAME} PRIVATE ${objects} ${libraries})
 endfunction()
 
 # Registers the command as the test NAME, or as NAME.BACKEND for each back end. It reads the
-# caller's arg_EACH_BACKEND, arg_ENVIRONMENT, arg_LABELS and arg_TIMEOUT.
+# caller's arg_EACH_BACKEND, arg_ENVIRONMENT, arg_LABELS and arg_TIMEOUT. The tests with the
+# longest timeouts start first, so that none of them is left running alone at the end.
 function(_weft_register name folder)
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 120)
@@ -80,7 +110,8 @@ function(_weft_register name folder)
   foreach(test IN LISTS tests)
     string(REGEX REPLACE "^${name}[.]?" "" backend ${test})
     add_test(NAME ${test} COMMAND ${ARGN} WORKING_DIRECTORY "${folder}")
-    set_tests_properties(${test} PROPERTIES TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}")
+    set_tests_properties(${test} PROPERTIES
+      TIMEOUT ${arg_TIMEOUT} COST ${arg_TIMEOUT} LABELS "${arg_LABELS}")
     set_property(TEST ${test} PROPERTY ENVIRONMENT
       ASAN_OPTIONS=detect_stack_use_after_return=1
       TSAN_OPTIONS=halt_on_error=1
@@ -97,7 +128,9 @@ endfunction()
 # A cmocka program, compiled through weftc, with src/ and tests/ on its include path. It is built
 # and run once for each of BUILDS, by default only asan (AddressSanitizer and UBSan). The frame pool
 # stands aside under asan; debug (UBSan at -O0) and plain (as shipped) run it. The asan build is the
-# target NAME, the others NAME_BUILD.
+# target NAME, the others NAME_BUILD. Programs with the same OPTIONS share the objects of a file.
+# Only plain is optimised, unless OPTIONS says otherwise: optimising instrumented code takes far
+# longer than running it.
 # EACH_BACKEND runs it once with each of WEFT_TEST_BACKENDS forced.
 # The label `long` moves a test from `make test` to `make test-long`.
 function(weft_add_test name)
@@ -106,23 +139,23 @@ function(weft_add_test name)
   if(NOT arg_BUILDS)
     set(arg_BUILDS asan)
   endif()
-  set(is_first ON)
+  set(translation "")
+  if(arg_WITHOUT_WEFTC)
+    set(translation WITHOUT_WEFTC)
+  endif()
   foreach(build IN LISTS arg_BUILDS)
     string(REGEX REPLACE "_asan$" "" target ${name}_${build})
     string(REGEX REPLACE "_plain$" "" library weft_${build})
-    add_executable(${target} ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES})
-    if(arg_WITHOUT_WEFTC)
-      target_link_libraries(${target} PRIVATE ${library})
-    else()
-      weft_enable(${target} LIBRARY ${library})
+    set(libraries ${library} PkgConfig::cmocka Threads::Threads ${arg_LIBRARIES})
+    set(options ${arg_OPTIONS})
+    if(NOT build STREQUAL plain)
+      list(PREPEND options -O0)
     endif()
-    target_link_libraries(${target} PRIVATE PkgConfig::cmocka Threads::Threads ${arg_LIBRARIES})
-    target_include_directories(${target} PRIVATE
-      "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
-    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
-    target_compile_options(${target} PRIVATE ${arg_OPTIONS})
-    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS ${is_first})
-    set(is_first OFF)
+    weft_test_objects(objects ${build} ${translation}
+      SOURCES ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES} DEFINITIONS _GNU_SOURCE OPTIONS ${options}
+      INCLUDES "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests" LIBRARIES ${libraries})
+    add_executable(${target} ${objects})
+    target_link_libraries(${target} PRIVATE ${libraries})
     _weft_register(${target} "${CMAKE_CURRENT_BINARY_DIR}" ${target})
   endforeach()
 endfunction()
@@ -142,6 +175,7 @@ endfunction()
 #
 # Runs the unittest cases of FILE, with tests/ on the module path. Besides ENVIRONMENT, it gets:
 #   WEFTC              weftc, sanitised
+#   WEFT_LAUNCHER      the build's compiler launcher, such as ccache, if it has one
 #   WEFT_LIBRARY       libweft.a, not sanitised, so that any compiler can link it
 #   WEFT_DEPENDENCIES  the linker's flags for what its I/O needs
 #   WEFT_INCLUDE       the folder of weft.h
@@ -149,9 +183,11 @@ endfunction()
 #   WEFT_BUILD_DIR     the build folder
 function(weft_add_python_test name file)
   cmake_parse_arguments(PARSE_ARGV 2 arg EACH_BACKEND TIMEOUT "ENVIRONMENT;LABELS")
+  list(JOIN CMAKE_C_COMPILER_LAUNCHER " " launcher)
   list(PREPEND arg_ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests"
     "WEFTC=$<TARGET_FILE:weftc_asan>"
+    "WEFT_LAUNCHER=${launcher}"
     "WEFT_LIBRARY=$<TARGET_FILE:weft>"
     "WEFT_DEPENDENCIES=${WEFT_PRIVATE_LIBRARIES}"
     "WEFT_INCLUDE=${PROJECT_SOURCE_DIR}/include"

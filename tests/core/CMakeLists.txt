@@ -10,7 +10,8 @@ core_test(depth BUILDS debug OPTIONS -O0)
 core_test(durations)
 core_test(fairness)
 core_test(groups)
-core_test(loop)
+# Optimised, so that the sanitisers see the inline weft_yield too.
+core_test(loop OPTIONS -O2)
 core_test(macro_form WITHOUT_WEFTC)
 core_test(misuse WITHOUT_WEFTC)
 core_test(mixed_forms)
@@ -33,7 +34,6 @@ weft_add_test(core_allocator allocator.c BUILDS debug plain LIBRARIES test_suppo
 weft_add_test(core_memory memory.c BUILDS plain LIBRARIES test_support)
 weft_add_test(core_memory_long memory.c BUILDS plain LIBRARIES test_support
   OPTIONS -DSCOPES=10000000 LABELS long)
-set_target_properties(core_memory_long_plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(parked parked.c)
 weft_enable(parked)

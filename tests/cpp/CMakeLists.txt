@@ -17,6 +17,7 @@ set_source_files_properties(${sources} PROPERTIES
   COMPILE_OPTIONS "-pedantic;$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
 
 # One target with both languages, as a user's would be. test_compilers.py builds it in other ways.
-weft_add_test(cpp ${sources} peer.c OPTIONS -O0 LIBRARIES test_support)
+weft_add_test(cpp ${sources} peer.c LIBRARIES test_support)
 
-weft_add_python_test(cpp_compilers test_compilers.py TIMEOUT 600)
+weft_add_python_test(cpp_compilers test_compilers.py TIMEOUT 600
+                     ENVIRONMENT "WEFTC=$<TARGET_FILE:weftc>")

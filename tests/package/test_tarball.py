@@ -14,7 +14,7 @@ FLAGS = "$(pkg-config --cflags --libs weft)"
 
 
 class Installs:
-    """One build gives them all: first without libclang, then with it."""
+    """One build gives them all: first without libclang, then with it. It does without Ninja."""
 
     def __init__(self):
         self.folder = spaced_folder(unittest.addModuleCleanup)
@@ -32,8 +32,8 @@ class Installs:
         run("tar", "-xf", self.tarball, cwd=self.folder)
         source = self.folder / f"weft-{VERSION}"
         self.second_dist = attempt("scripts/dist", "build", cwd=source)
-        make(source, "install", f"PREFIX={self.without_libclang}", cmake_flags(
-            "-DCMAKE_INSTALL_LIBDIR=lib", "-DCMAKE_DISABLE_FIND_PACKAGE_LibClang=ON"))
+        make(source, "install", f"PREFIX={self.without_libclang}", "CMAKE_GENERATOR=Unix Makefiles",
+             cmake_flags("-DCMAKE_INSTALL_LIBDIR=lib", "-DCMAKE_DISABLE_FIND_PACKAGE_LibClang=ON"))
         make(source, "install", f"PREFIX={self.prefix}",
              cmake_flags("-DCMAKE_DISABLE_FIND_PACKAGE_LibClang=OFF"))
         make(source, "install", f"PREFIX={self.staged_prefix}", f"DESTDIR={self.stage}")

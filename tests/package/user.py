@@ -79,7 +79,7 @@ def commit_a_copy(folder):
 
 def make(folder, *arguments, **options):
     # The make that runs the tests must not pass its own variables on.
-    inherited = ("MAKEFLAGS", "BUILD", "CMAKE_FLAGS", "DESTDIR", "PREFIX")
+    inherited = ("MAKEFLAGS", "BUILD", "CMAKE_FLAGS", "CMAKE_GENERATOR", "DESTDIR", "PREFIX")
     return run("env", *(f"--unset={name}" for name in inherited), "make", "--no-print-directory",
                *arguments, cwd=folder, **options)
 

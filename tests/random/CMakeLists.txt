@@ -9,5 +9,3 @@ endforeach()
 
 weft_add_test(random_lost_wakeups ${model} lost_wakeups.c BUILDS plain LIBRARIES test_support
   -Wl,--wrap=weft_semaphore_release,--wrap=weft__wake_all)
-# The analyzer misjudges va_list in a file that it sees twice.
-set_target_properties(random_lost_wakeups_plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

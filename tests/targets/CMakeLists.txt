@@ -3,42 +3,45 @@
 # once, with no sanitiser, by the host's weftc, and against the runner that stands in for cmocka.
 set(tests "${PROJECT_SOURCE_DIR}/tests")
 set(WEFT_TEST_BACKENDS epoll)
+option(WEFT_OPTIMISE_ALL_TESTS "Optimise every test, not only those that have a plain build" OFF)
 
 add_library(target_runner STATIC "${tests}/portable/runner/runner.c")
 target_include_directories(target_runner PUBLIC "${tests}/portable/runner")
 add_library(PkgConfig::cmocka ALIAS target_runner)
 
+include(WeftTestObjects)
+
 # With 64-bit offsets on a 32-bit system, glibc has other names for some calls that tests wrap.
-function(wrap_large_file_calls target)
-  get_target_property(libraries ${target} LINK_LIBRARIES)
+macro(wrap_large_file_calls)
   foreach(call fcntl fstat lstat mmap open readdir)
     list(TRANSFORM libraries REPLACE "--wrap=${call}$" "--wrap=${call}64")
-    target_compile_definitions(${target} PRIVATE
-      __wrap_${call}=__wrap_${call}64 __real_${call}=__real_${call}64)
+    list(APPEND definitions __wrap_${call}=__wrap_${call}64 __real_${call}=__real_${call}64)
   endforeach()
-  set_target_properties(${target} PROPERTIES LINK_LIBRARIES "${libraries}")
-endfunction()
+endmacro()
 
 function(weft_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND" TIMEOUT
                         "SOURCES;ENVIRONMENT;BUILDS;OPTIONS;LIBRARIES;LABELS")
-  # The lists set properties on these names.
-  add_library(${name}_plain INTERFACE)
-  add_executable(${name} EXCLUDE_FROM_ALL ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES})
+  set(translation "")
   if(arg_WITHOUT_WEFTC)
-    target_link_libraries(${name} PRIVATE weft)
-  else()
-    weft_enable(${name})
+    set(translation WITHOUT_WEFTC)
   endif()
-  target_link_libraries(${name} PRIVATE target_runner Threads::Threads ${arg_LIBRARIES})
-  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${tests}")
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_compile_options(${name} PRIVATE ${arg_OPTIONS})
+  set(libraries weft target_runner Threads::Threads ${arg_LIBRARIES})
+  set(definitions _GNU_SOURCE)
   # fs_large_offsets stands for a program that does not ask for them.
   if(WEFT_LARGE_FILES AND NOT name STREQUAL fs_large_offsets)
-    target_compile_definitions(${name} PRIVATE ${WEFT_LARGE_FILES})
-    wrap_large_file_calls(${name})
+    list(APPEND definitions ${WEFT_LARGE_FILES})
+    wrap_large_file_calls()
   endif()
+  set(options ${arg_OPTIONS})
+  if(NOT WEFT_OPTIMISE_ALL_TESTS AND NOT plain IN_LIST arg_BUILDS)
+    list(PREPEND options -O0)
+  endif()
+  weft_test_objects(objects target ${translation}
+    SOURCES ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES} DEFINITIONS ${definitions} OPTIONS ${options}
+    INCLUDES "${PROJECT_SOURCE_DIR}/src" "${tests}" LIBRARIES ${libraries})
+  add_executable(${name} EXCLUDE_FROM_ALL ${objects})
+  target_link_libraries(${name} PRIVATE ${libraries})
   if(long IN_LIST arg_LABELS)
     return()
   endif()

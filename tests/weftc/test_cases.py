@@ -13,8 +13,7 @@ class Cases(Scratch):
 
         def build_and_run(build):
             program = source.stem + "".join(build)
-            self.assertEqual(
-                self.must(*build, *STRICT, *flags, source, LIBRARY, "-lm", "-o", program), "")
+            self.assertEqual(self.build([*build, *STRICT, *flags], source, program), "")
             self.assertEqual(self.output_of(program), "ok\n")
 
         in_parallel(build_and_run, builds)
@@ -22,7 +21,7 @@ class Cases(Scratch):
     def test_every_case_passes_under_each_compiler(self):
         sources = sorted(CASES.glob("*.c"))
         self.assertGreater(len(sources), 5)
-        sanitized = ["gcc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        sanitized = ["gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
         for_debugging = ["gcc", "-g"]
         for source in sources:
             with self.subTest(source.name):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from csmith_async import make_async
 from support.commands import attempt, run
-from toolchain import BUILDS, INCLUDE, LIBRARY, WEFTC, Scratch, in_parallel, seeds
+from toolchain import BUILDS, Scratch, attempt_build, in_parallel, seeds
 
 FLAGS = ["-w", "-I/usr/include/csmith"]
 # Programs of a few hundred lines. Those of Csmith's default size take ten times as long to compile.
@@ -28,7 +28,7 @@ def generate(seed, folder):
 
 
 def judge(build, folder, checksum, source="async.c"):
-    compiled = attempt(WEFTC, *build, *FLAGS, INCLUDE, source, LIBRARY, "-o", "async", cwd=folder)
+    compiled = attempt_build(folder, [*build, *FLAGS], source, "async")
     if compiled.returncode != 0:
         return "refused" if "[weftc]" in compiled.stdout else "broken"
     return "same" if attempt(folder / "async", timeout=300).stdout == checksum else "wrong"

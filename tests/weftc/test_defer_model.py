@@ -6,7 +6,7 @@ a fixed sequence of bits that runs out, so every program ends.
 
 import random
 
-from toolchain import CASES, LIBRARY, Scratch, in_parallel, seeds
+from toolchain import CASES, Scratch, in_parallel, seeds
 
 PROGRAMS_PER_SEED = 40
 BITS = 40
@@ -148,7 +148,7 @@ class DeferModel(Scratch):
         source, expected = program_for(seed)
         build = [["gcc", "-O0"], ["clang", "-O1"], ["clang", "-g"]][seed % 3]
         name = self.write(f"{seed}.c", source)
-        self.must(*build, "-w", f"-I{CASES}", name, LIBRARY, "-o", f"{seed}")
+        self.build([*build, "-w", f"-I{CASES}"], name, f"{seed}")
         self.assertEqual(self.output_of(f"{seed}").splitlines(), expected, f"seed {seed}")
 
     def test_defers_run_as_the_model_says(self):

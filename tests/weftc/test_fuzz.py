@@ -2,12 +2,16 @@
 
 import random
 import re
+import subprocess
 import sys
 from collections import Counter
+from unittest import mock
 
 from support.commands import attempt, run
 from toolchain import CASES, INCLUDE, Scratch, in_parallel, seeds
 
+MANY = 20
+HEADER = b'/weft.h"'
 TOKEN = re.compile(r'\s+|"(?:\\.|[^"\\\n])*"|\w+|->|\+\+|--|&&|\|\||[^\w\s]')
 WORDS = ("await async defer return break continue goto static const volatile typedef struct sizeof "
          "if else while do for switch case default __extension__ ( ) { } [ ] ; , : ? * & = . -> 0 "
@@ -43,7 +47,7 @@ class Fuzz(Scratch):
     def fault_in_output(self, source, output):
         """A file that lost its #include is no longer Weft's, and must only pass through."""
         text = (self.folder / output).read_bytes()
-        if b'/weft.h"' not in text:
+        if HEADER not in text:
             plain = self.folder / f"{source}.plain"
             run("gcc", "-w", "-E", f"-I{CASES}", source, "-o", plain, INCLUDE, cwd=self.folder)
             return None if plain.read_bytes() == text else "changed a plain file"
@@ -56,21 +60,35 @@ class Fuzz(Scratch):
         source = dice.choice([mutate_tokens, mutate_lines])(original, dice)
         name = self.write(f"{seed}.c", source.encode("latin-1"))
         result = self.weftc("gcc", "-w", "-E", f"-I{CASES}", name, "-o", f"{seed}.i", timeout=60)
-        problem = None
+        problem, is_weft = None, False
         if result.returncode not in (0, 1) or re.search("Sanitizer|runtime error:", result.stdout):
             problem = result.stdout
         elif result.returncode == 0:
             problem = self.fault_in_output(name, f"{seed}.i")
+            is_weft = HEADER in (self.folder / f"{seed}.i").read_bytes()
         for path in self.folder.glob(f"{seed}.*"):
             path.unlink()
         if problem is not None:
             print(f"seed {seed}: {problem[:1500]}", file=sys.stderr, flush=True)
-        return "faulty" if problem is not None else "refused" if result.returncode else "accepted"
+            return "faulty"
+        return "refused" if result.returncode else "translated" if is_weft else "passed through"
 
-    def test_mutated_sources_do_no_harm(self):
-        counts = Counter(in_parallel(self.check, seeds("1-40")))
+    def assert_sound(self, seeds):
+        counts = Counter(in_parallel(self.check, seeds))
         print(dict(counts), file=sys.stderr)
         self.assertEqual(counts["faulty"], 0)
+        # Refusing does no harm, so it would pass for sound. A few seeds may all be refused.
+        if len(seeds) >= MANY:
+            self.assertGreaterEqual(counts["translated"], len(seeds) / 5, "too few were translated")
+
+    def test_mutated_sources_do_no_harm(self):
+        self.assert_sound(seeds("1-40"))
+
+    def test_a_translator_that_refuses_everything_fails(self):
+        refusal = subprocess.CompletedProcess([], 1, "error: no [weftc]")
+        with mock.patch.object(self, "weftc", return_value=refusal):
+            with self.assertRaisesRegex(AssertionError, "too few were translated"):
+                self.assert_sound(range(MANY))
 
     def test_only_a_file_without_the_header_may_pass_through(self):
         for header, passes in (("", True), ("#include <weft.h>\n", False)):

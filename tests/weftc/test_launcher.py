@@ -136,8 +136,8 @@ class Commands(Project):
                    if name.endswith(".c") and name != "dump_on_signal.c"]
         library.append(f"{root}/src/os/posix/os.c")
         cc = ["aarch64-linux-gnu-gcc", "--sysroot=/", "-O1"]
-        run(*cc, "-D_GNU_SOURCE", INCLUDE, f"-I{root}/src", "-r", *library, "-o", "weft.o",
-            cwd=self.folder)
+        run(*cc, "-O0", "-D_GNU_SOURCE", INCLUDE, f"-I{root}/src", "-r", *library, "-o",
+            "weft.o", cwd=self.folder)
         self.must(*cc, *STRICT, "-static", f"{root}/tests/weftc/cases/locals.c", "weft.o", "-lm")
         self.assertEqual(run("qemu-aarch64", self.folder / "a.out"), "ok\n")
 

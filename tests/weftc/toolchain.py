@@ -12,6 +12,7 @@ WEFTC = os.environ["WEFTC"]
 INCLUDE = "-I" + os.environ["WEFT_INCLUDE"]
 LIBRARY = os.environ["WEFT_LIBRARY"]
 DEPENDENCIES = os.environ["WEFT_DEPENDENCIES"].split()
+LAUNCHER = os.environ["WEFT_LAUNCHER"].split()
 CASES = Path(__file__).parent / "cases"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 BUILDS = [[compiler, level] for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
@@ -26,6 +27,21 @@ def seeds(default):
 def in_parallel(function, items):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(function, items))
+
+
+def attempt_build(folder, command, source, program):
+    """Builds a program through weftc, and returns the step that failed, or else the compile.
+
+    The compile is a step of its own so that a launcher such as ccache can serve it: another
+    libclang mostly leads to the same lowered code."""
+    compiled = attempt(WEFTC, *LAUNCHER, *command, INCLUDE, "-c", source, "-o", f"{program}.o",
+                       cwd=folder, errors="replace")
+    if compiled.returncode != 0:
+        return compiled
+    sanitizers = [flag for flag in command if str(flag).startswith("-fsanitize=")]
+    linked = attempt(command[0], *sanitizers, f"{program}.o", LIBRARY, "-lm", "-o", program,
+                     cwd=folder)
+    return linked if linked.returncode != 0 or linked.stdout else compiled
 
 
 def libclang_version():
@@ -49,6 +65,12 @@ class Scratch(unittest.TestCase):
     def must(self, *words, **options):
         """The same for a command that must succeed. Returns what it printed."""
         process = self.weftc(*words, **options)
+        self.assertEqual(process.returncode, 0, process.stdout)
+        return process.stdout
+
+    def build(self, command, source, program):
+        """Builds a program, which must succeed. Returns the compiler's messages."""
+        process = attempt_build(self.folder, command, source, program)
         self.assertEqual(process.returncode, 0, process.stdout)
         return process.stdout
 

@@ -10,4 +10,3 @@ weft_add_test(postgres ${shared} connect.c notifications.c pool.c pool_recovery.
 weft_add_sanitized_addon(postgres tsan)
 weft_add_test(postgres_cancel ${shared} BUILDS tsan OPTIONS -DONLY_THREADS
   LIBRARIES weft_postgres_tsan ${libraries} ENVIRONMENT ${environment})
-set_target_properties(postgres_cancel_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,8 +1,9 @@
 add_library(tls_fixture OBJECT certificates.c fixture.c valve.c)
 weft_enable(tls_fixture LIBRARY weft_tls_asan)
 target_link_libraries(tls_fixture PRIVATE PkgConfig::cmocka)
-target_include_directories(tls_fixture PRIVATE ..)
+target_include_directories(tls_fixture PRIVATE ../..)
 target_compile_definitions(tls_fixture PRIVATE _GNU_SOURCE)
+target_compile_options(tls_fixture PRIVATE -O0)
 set(libraries tls_fixture io_fixture weft_tls_asan)
 
 foreach(topic names settings)

@@ -10,5 +10,4 @@ file(CONFIGURE OUTPUT recipes.inc CONTENT "/*\n@text@*/\n" @ONLY)
 
 weft_add_test(uv_host host.c fixture.c EACH_BACKEND LIBRARIES weft_uv_asan io_fixture)
 weft_add_test(uv_recipes recipes.c fixture.c EACH_BACKEND ENVIRONMENT UV_THREADPOOL_SIZE=1
-              LIBRARIES weft_uv_asan io_fixture)
-target_include_directories(uv_recipes PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+              OPTIONS "-I${CMAKE_CURRENT_BINARY_DIR}" LIBRARIES weft_uv_asan io_fixture)

@@ -6,7 +6,7 @@ endif()
 # Objects rather than an archive, since they call whichever build of libweft the test links.
 add_library(names_fixture OBJECT fixture.c mock.c sandbox.c)
 weft_enable(names_fixture LIBRARY PkgConfig::cmocka)
-target_include_directories(names_fixture PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(names_fixture PRIVATE ../.. "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(names_fixture PRIVATE _GNU_SOURCE)
 
 # The one file that chooses a resolver, as a build without c-ares has it. It takes the place of the
