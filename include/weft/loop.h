@@ -113,7 +113,8 @@ WEFT__API int64_t weft_loop_now(const weft_loop *loop);
 #ifndef WEFT_FREESTANDING
 /**
  * Keeps the virtual clock of `loop` from jumping, or lets it jump again. While it is paused, the
- * loop waits for real I/O for as long as that takes, and no timeout comes in between.
+ * loop waits for real I/O for as long as that takes, and no timeout comes in between. The
+ * end of the loop lets it jump again.
  *
  * @return 0; -ENOTSUP unless the loop was made with `virtual_clock`.
  */

@@ -13,16 +13,19 @@ weft_add_long_run(backend_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 
 # spy.c stands between the library and these.
 set(wrapped accept4 enter_test epoll_ctl malloc recv send socket syscall weft__frame_new
-            weft__handle_report weft__io_uring_prepare weft__op_end weft__reactor_open)
+            weft__handle_report weft__reactor_open)
+set(spy spy.c)
+if(io_uring IN_LIST WEFT_TEST_BACKENDS)
+  list(APPEND spy spy_requests.c)
+  list(APPEND wrapped weft__request_prepare weft__request_end)
+endif()
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
-# Its reference is weak, for builds without liburing, and would not pull the function in.
-list(APPEND wrapped -Wl,--undefined=weft__io_uring_prepare)
 foreach(topic close fairness socket stream)
-  weft_add_test(backend_${topic} ${topic}.c spy.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
+  weft_add_test(backend_${topic} ${topic}.c ${spy} EACH_BACKEND LIBRARIES io_fixture ${wrapped})
 endforeach()
 
 if(epoll IN_LIST WEFT_TEST_BACKENDS)
-  weft_add_test(backend_epoll epoll.c spy.c ENVIRONMENT WEFT_BACKEND=epoll
+  weft_add_test(backend_epoll epoll.c ${spy} ENVIRONMENT WEFT_BACKEND=epoll
                 LIBRARIES io_fixture ${wrapped})
 endif()
 if(io_uring IN_LIST WEFT_TEST_BACKENDS)

@@ -1,12 +1,12 @@
 #include "fixture.h"
 
-#include "os/posix/address.h"
 #include "stream/stream.h"
 #include <dirent.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -78,11 +78,13 @@ static void limit_buffer(int fd, int option) {
 }
 
 int dial(const server *to) {
-    weft__address address;
-    assert_int_equal(weft__address_parse(&address, to->address), 0);
-    int fd = socket(address.any.sa_family, SOCK_STREAM, 0);
+    weft_address address;
+    assert_int_equal(weft_address_parse(&address, to->address), 0);
+    size_t size;
+    const struct sockaddr *peer = weft_address_sockaddr(&address, &size);
+    int fd = socket(peer->sa_family, SOCK_STREAM, 0);
     limit_buffer(fd, SO_RCVBUF);
-    assert_int_equal(connect(fd, &address.any, address.size), 0);
+    assert_int_equal(connect(fd, peer, (socklen_t)size), 0);
     return fd;
 }
 

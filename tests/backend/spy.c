@@ -1,17 +1,12 @@
 #include "spy.h"
 
-#include "backend/reactor.h"
+#include "backend/posix/registry.h"
 #include <sys/socket.h>
 
 struct epoll_event;
-struct io_uring_sqe;
 
 spy_state spy;
-static void (*real_poll)(weft__poller *poller, int64_t timeout);
-
-/* A request that was kept from the kernel, and the result that it is to have. */
-static const weft__op *replaced;
-static int replacement;
+static const weft__backend *real_backend;
 
 int __real_accept4(int fd, struct sockaddr *address, socklen_t *size, int flags);
 int __real_enter_test(void **state);
@@ -22,9 +17,7 @@ ssize_t __real_send(int fd, const void *buffer, size_t size, int flags);
 int __real_socket(int family, int type, int protocol);
 long __real_syscall(long number, ...);
 void *__real_weft__frame_new(const void *site);
-void __real_weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction);
-__attribute__((weak)) void __real_weft__io_uring_prepare(struct io_uring_sqe *, const weft__op *);
-void __real_weft__op_end(weft__op *op, int result);
+void __real_weft__handle_report(weft__handle *handle, weft__direction direction);
 int __real_weft__reactor_open(weft_loop *loop);
 
 int __wrap_enter_test(void **state) {
@@ -37,7 +30,7 @@ void spy_fail(spy_call *call, int failures, int error) {
     call->error = error;
 }
 
-static bool fails(spy_call *call) {
+bool spy_fails(spy_call *call) {
     call->count++;
     if (call->failures == 0)
         return false;
@@ -47,25 +40,26 @@ static bool fails(spy_call *call) {
 }
 
 int __wrap_accept4(int fd, struct sockaddr *address, socklen_t *size, int flags) {
-    return fails(&spy.accept) ? -1 : __real_accept4(fd, address, size, flags);
+    return spy_fails(&spy.accept) ? -1 : __real_accept4(fd, address, size, flags);
 }
 
 int __wrap_epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event) {
-    return event && fails(&spy.registration) ? -1 : __real_epoll_ctl(epoll, operation, fd, event);
+    return event && spy_fails(&spy.registration) ? -1
+                                                 : __real_epoll_ctl(epoll, operation, fd, event);
 }
 
 void *__wrap_malloc(size_t size) {
-    return fails(&spy.malloc) ? NULL : __real_malloc(size);
+    return spy_fails(&spy.malloc) ? NULL : __real_malloc(size);
 }
 
 ssize_t __wrap_recv(int fd, void *buffer, size_t size, int flags) {
-    return fails(&spy.recv) ? -1 : __real_recv(fd, buffer, size, flags);
+    return spy_fails(&spy.recv) ? -1 : __real_recv(fd, buffer, size, flags);
 }
 
 ssize_t __wrap_send(int fd, const void *buffer, size_t size, int flags) {
     if (spy.trickles)
         return 1;
-    return fails(&spy.send) ? -1 : __real_send(fd, buffer, size, flags);
+    return spy_fails(&spy.send) ? -1 : __real_send(fd, buffer, size, flags);
 }
 
 int __wrap_socket(int family, int type, int protocol) {
@@ -75,7 +69,7 @@ int __wrap_socket(int family, int type, int protocol) {
 
 /* The only raw system call that sockets lead to is epoll_pwait2. */
 long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    return fails(&spy.precise_wait) ? -1 : __real_syscall(number, a, b, c, d, e, f);
+    return spy_fails(&spy.precise_wait) ? -1 : __real_syscall(number, a, b, c, d, e, f);
 }
 
 void *__wrap_weft__frame_new(const void *site) {
@@ -83,54 +77,29 @@ void *__wrap_weft__frame_new(const void *site) {
     return __real_weft__frame_new(site);
 }
 
-static bool is_replaced(const weft__op *op) {
-    spy_call *calls[] = {[WEFT__RECEIVE] = &spy.recv, [WEFT__SEND] = &spy.send};
-    if (op->kind == WEFT__SEND && spy.trickles)
-        replacement = 1;
-    else if (op->kind <= WEFT__SEND && fails(calls[op->kind]))
-        replacement = -errno;
-    else
-        return false;
-    return true;
-}
-
-/* In place of a request goes one that fails at once. */
-void __wrap_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op) {
-    static weft__handle no_descriptor = {.fd = -1};
-    static const weft__op harmless = {.kind = WEFT__RECEIVE, .handle = &no_descriptor};
-    if (is_replaced(op))
-        replaced = op;
-    __real_weft__io_uring_prepare(request, op == replaced ? &harmless : op);
-}
-
-void __wrap_weft__op_end(weft__op *op, int result) {
+void __wrap_weft__handle_report(weft__handle *handle, weft__direction direction) {
     spy.events++;
-    if (op == replaced) {
-        result = replacement;
-        replaced = NULL;
-    }
-    __real_weft__op_end(op, result);
+    __real_weft__handle_report(handle, direction);
 }
 
-void __wrap_weft__handle_report(weft__reactor *reactor, int fd, weft__direction direction) {
-    spy.events++;
-    __real_weft__handle_report(reactor, fd, direction);
-}
-
-static void counted_poll(weft__poller *poller, int64_t timeout) {
+static void counted_poll(weft__reactor *reactor, int64_t timeout) {
     spy.polls++;
     if (spy.cries_wolf)
-        weft__handle_report((weft__reactor *)poller, spy.last_socket, WEFT__OUTPUT);
+        weft__registry_report(reactor, spy.last_socket, WEFT__OUTPUT);
     else
-        real_poll(poller, timeout);
+        real_backend->poll(reactor, timeout);
     spy.cries_wolf = false;
 }
 
 int __wrap_weft__reactor_open(weft_loop *loop) {
+    static weft__backend counted;
     int error = __real_weft__reactor_open(loop);
-    if (error == 0 && loop->poller->poll != counted_poll) {
-        real_poll = loop->poller->poll;
-        loop->poller->poll = counted_poll;
+    weft__reactor *reactor = weft__reactor_of(loop);
+    if (error == 0 && reactor->backend != &counted) {
+        real_backend = reactor->backend;
+        counted = *real_backend;
+        counted.poll = counted_poll;
+        reactor->backend = &counted;
     }
     return error;
 }

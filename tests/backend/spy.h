@@ -35,4 +35,7 @@ extern spy_state spy;
 
 void spy_fail(spy_call *call, int failures, int error);
 
+/* Counts a call. If it is to fail, sets errno and returns true. */
+bool spy_fails(spy_call *call);
+
 #endif

@@ -4,27 +4,22 @@
 #include "backend/io_uring/requests.h"
 #include <stdatomic.h>
 
-static const void *_Atomic replaced;
+static weft__request *_Atomic replaced;
 
-void __real_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op);
-void __real_weft__op_end(weft__op *op, int result);
+void __real_weft__request_prepare(weft__request *request, struct io_uring_sqe *entry);
+void __real_weft__request_end(weft__request *request, int result);
 
-static void replace(struct io_uring_sqe *request, const void *op) {
-    replaced = op;
-    io_uring_prep_nop(request);
+void __wrap_weft__request_prepare(weft__request *request, struct io_uring_sqe *entry) {
+    if (!is_to_fail("request")) {
+        __real_weft__request_prepare(request, entry);
+        return;
+    }
+    replaced = request;
+    io_uring_prep_nop(entry);
 }
 
-static bool was_replaced(const void *op) {
-    return atomic_compare_exchange_strong(&replaced, &op, NULL);
-}
-
-void __wrap_weft__io_uring_prepare(struct io_uring_sqe *request, const weft__op *op) {
-    if (is_to_fail("request"))
-        replace(request, op);
-    else
-        __real_weft__io_uring_prepare(request, op);
-}
-
-void __wrap_weft__op_end(weft__op *op, int result) {
-    __real_weft__op_end(op, was_replaced(op) ? -ENOBUFS : result);
+void __wrap_weft__request_end(weft__request *request, int result) {
+    weft__request *expected = request;
+    bool was_replaced = atomic_compare_exchange_strong(&replaced, &expected, NULL);
+    __real_weft__request_end(request, was_replaced ? -ENOBUFS : result);
 }

@@ -1,5 +1,5 @@
 # files.c stands between the library and these.
-set(wrapped close malloc open pthread_create readdir weft__system_read_cached)
+set(wrapped close malloc open pthread_create readdir weft__native_file_call)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(fs_wrapped ${wrapped} PARENT_SCOPE)
 

@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include "backend/file.h"
 #include <dirent.h>
 #include <ftw.h>
 #include <pthread.h>
@@ -11,7 +12,7 @@ void *__real_malloc(size_t size);
 int __real_open(const char *path, int flags, ...);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 struct dirent *__real_readdir(DIR *listing);
-int __real_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset);
+int __real_weft__native_file_call(weft__file_op *op);
 
 int __wrap_close(int fd) {
     int result = __real_close(fd);
@@ -48,14 +49,18 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return faults.no_threads ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
 }
 
-int __wrap_weft__system_read_cached(int fd, void *buffer, size_t size, int64_t offset) {
+int __wrap_weft__native_file_call(weft__file_op *op) {
+    if (op->kind != WEFT__FILE_READ_CACHED)
+        return __real_weft__native_file_call(op);
     faults.cache_reads++;
     if (!faults.fakes_cache)
-        return __real_weft__system_read_cached(fd, buffer, size, offset);
+        return __real_weft__native_file_call(op);
     if (faults.cached <= 0)
         return faults.cached;
-    size = size < (size_t)faults.cached ? size : (size_t)faults.cached;
-    return (int)(offset < 0 ? read(fd, buffer, size) : pread(fd, buffer, size, offset));
+    weft__file_op plain = *op;
+    plain.kind = WEFT__FILE_READ;
+    plain.size = op->size < (size_t)faults.cached ? op->size : (size_t)faults.cached;
+    return __real_weft__native_file_call(&plain);
 }
 
 void fake_cache(int cached) {

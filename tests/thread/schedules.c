@@ -6,7 +6,7 @@
  */
 #include "thread/fixture.h"
 
-#include "core/runtime.h"
+#include "backend/reactor.h"
 #include <poll.h>
 
 enum {
@@ -58,7 +58,7 @@ int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
 int __real_pthread_mutex_unlock(pthread_mutex_t *mutex);
 ssize_t __real_read(int fd, void *buffer, size_t size);
 void __real_weft__os_idle(const weft__wakeup *bell, int64_t timeout);
-static void (*real_poll)(weft__poller *poller, int64_t timeout);
+static const weft__backend *real_backend;
 
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
     pass_point();
@@ -84,9 +84,9 @@ void __wrap_weft__os_idle(const weft__wakeup *bell, int64_t timeout) {
     __real_weft__os_idle(bell, timeout);
 }
 
-static void watch_poll(weft__poller *poller, int64_t timeout) {
+static void watch_poll(weft__reactor *reactor, int64_t timeout) {
     begin_wait(timeout);
-    real_poll(poller, timeout);
+    real_backend->poll(reactor, timeout);
 }
 
 static async void receive(void) {
@@ -116,10 +116,13 @@ static bool choose_next_schedule(void) {
 }
 
 static async void no_schedule_loses_a_wake_up(void) {
-    weft__poller *poller = weft_loop_current()->poller;
-    if (poller) {
-        real_poll = poller->poll;
-        poller->poll = watch_poll;
+    static weft__backend watched;
+    weft__reactor *reactor = weft__reactor_of(weft_loop_current());
+    if (reactor) {
+        real_backend = reactor->backend;
+        watched = *real_backend;
+        watched.poll = watch_poll;
+        reactor->backend = &watched;
     }
     weft_shared_chan *chan = weft_shared_chan_new(sizeof(int), SENDS);
     defer weft_shared_chan_free(chan);

@@ -33,7 +33,7 @@ endfunction()
 
 add_names_test(lookup ALSO_WITHOUT_CARES BUILDS tsan)
 add_names_test(pool ALSO_WITHOUT_CARES BUILDS tsan WRAP getaddrinfo)
-add_names_test(race ALSO_WITHOUT_CARES WRAP weft__socket_open_for)
+add_names_test(race ALSO_WITHOUT_CARES WRAP weft__posix_open_client)
 add_names_test(sweep BUILDS tsan WRAP calloc malloc socket weft__os_alloc)
 if(has_cares)
   add_names_test(cares WRAP weft_on_deadline weft_on_readable weft_on_writable weft_select)

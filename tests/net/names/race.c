@@ -2,7 +2,7 @@
  * unless something listens, and no other address has a route. */
 #include "fixture.h"
 
-#include "stream/handle_stream.h"
+#include "backend/posix/socket.h"
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,12 +22,14 @@ static const char *local_address;
 /* The stream of the last `race` led here. */
 static char peer[WEFT_ADDRESS_TEXT_SIZE];
 
-int __real_weft__socket_open_for(const weft__address *to, const weft_connect_options *options);
+int __real_weft__posix_open_client(weft__handle *out, const weft_address *to,
+                                   const weft_address *source, const weft_connect_options *options);
 
-int __wrap_weft__socket_open_for(const weft__address *to, const weft_connect_options *options) {
+int __wrap_weft__posix_open_client(weft__handle *out, const weft_address *to,
+                                   const weft_address *source,
+                                   const weft_connect_options *options) {
     char host[WEFT_ADDRESS_TEXT_SIZE];
-    weft_address address = weft__address_wrap(to);
-    *strrchr(weft_address_format(&address, host), ':') = '\0';
+    *strrchr(weft_address_format(to, host), ':') = '\0';
     size_t used = strlen(attempts);
     snprintf(attempts + used, sizeof attempts - used, "%s%s@%d", used ? " " : "", host,
              (int)((weft_now() - start) / WEFT_MS(1)));
@@ -35,10 +37,10 @@ int __wrap_weft__socket_open_for(const weft__address *to, const weft_connect_opt
         before_second_attempt();
         before_second_attempt = NULL;
     }
-    int fd = __real_weft__socket_open_for(to, options);
+    int error = __real_weft__posix_open_client(out, to, source, options);
     if (attempt_count == 1)
-        first_socket = fd;
-    return fd;
+        first_socket = error < 0 ? error : out->fd;
+    return error;
 }
 
 /* Connects, and checks that the winner alone was left open. */
@@ -69,8 +71,9 @@ typedef struct site {
 } site;
 
 static site open_site(const char *address, bool hangs) {
-    weft__address local;
-    assert_int_equal(weft__address_parse(&local, address), 0);
+    weft_address parsed;
+    assert_int_equal(weft_address_parse(&parsed, address), 0);
+    weft__address local = *weft__address_of(&parsed);
     site self = {.fd = socket(local.any.sa_family, SOCK_STREAM, 0), .filler = -1};
     assert_int_equal(setsockopt(self.fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)), 0);
     assert_int_equal(bind(self.fd, &local.any, local.size), 0);
