@@ -6,7 +6,24 @@
  */
 #include "core/allocator.h"
 
-#ifndef WEFT_FREESTANDING
+#ifdef WEFT_FREESTANDING
+
+weft__memory weft__thread_memory;
+
+void *weft__alloc_slowly(size_t size, size_t alignment) {
+    void *block;
+    while (!(block = weft__os_block_alloc(size, alignment)))
+        weft__out_of_memory(size);
+    weft__thread_memory.used += size;
+    return block;
+}
+
+void weft__free(void *block, size_t size) {
+    weft__thread_memory.used -= size;
+    weft__os_block_free(block, size);
+}
+
+#else
 
 enum {
     FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
@@ -18,10 +35,10 @@ enum {
 };
 
 /* These stand in until there is a real one, which spares the usual path two tests. */
-static const weft__heap no_heap;
+static const weft__slabs no_slabs;
 static const weft__slab no_slab;
 
-WEFT__PER_THREAD weft__memory weft__thread_memory = {.heap = (weft__heap *)&no_heap};
+WEFT__PER_THREAD weft__memory weft__thread_memory = {.slabs = (weft__slabs *)&no_slabs};
 
 static void *alloc_from_system(size_t size, size_t alignment) {
     void *memory;
@@ -47,7 +64,7 @@ static size_t block_size_of(size_t size) {
 }
 
 static bool comes_from_slab(size_t size) {
-    return size <= weft__thread_memory.heap->largest_in_slabs;
+    return size <= weft__thread_memory.slabs->largest_in_slabs;
 }
 
 static weft__slab *take_first(weft__list *slabs) {
@@ -58,7 +75,7 @@ static weft__slab *take_first(weft__list *slabs) {
     return WEFT__CONTAINER(node, weft__slab, node);
 }
 
-static weft__slab *new_slab(weft__heap *self, size_t size) {
+static weft__slab *new_slab(weft__slabs *self, size_t size) {
     weft__slab *slab = take_first(&self->spares);
     if (slab)
         self->spare_count--;
@@ -90,7 +107,7 @@ static bool has_room(weft__slab *slab) {
 }
 
 /* Returns NULL for lack of memory. */
-static weft__slab *slab_with_room(weft__heap *self, size_t size) {
+static weft__slab *slab_with_room(weft__slabs *self, size_t size) {
     size_t size_class = class_of(size);
     while (!has_room(self->current[size_class])) {
         weft__slab *next = take_first(&self->with_room[size_class]);
@@ -103,27 +120,27 @@ static weft__slab *slab_with_room(weft__heap *self, size_t size) {
     return self->current[size_class];
 }
 
-static void open_heap(void) {
-    weft__heap *self = alloc_from_system(sizeof *self, _Alignof(weft__heap));
-    *self = no_heap;
+static void open_slabs(void) {
+    weft__slabs *self = alloc_from_system(sizeof *self, _Alignof(weft__slabs));
+    *self = no_slabs;
     if (!weft__os_checks_memory()) {
         self->largest_fine = WEFT__LARGEST_FINE;
         self->largest_in_slabs = LARGEST_IN_SLABS;
     }
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++)
         self->current[size_class] = (weft__slab *)&no_slab;
-    weft__thread_memory.heap = self;
+    weft__thread_memory.slabs = self;
 }
 
 void *weft__alloc_slowly(size_t size, size_t alignment) {
     weft__thread_memory.used += size;
     /* The handler may have freed anything, so each try starts afresh. */
     for (;; weft__out_of_memory(size)) {
-        if (weft__thread_memory.heap == &no_heap)
-            open_heap();
+        if (weft__thread_memory.slabs == &no_slabs)
+            open_slabs();
         if (!comes_from_slab(size))
             return alloc_from_system(size, alignment);
-        weft__slab *slab = slab_with_room(weft__thread_memory.heap, size);
+        weft__slab *slab = slab_with_room(weft__thread_memory.slabs, size);
         if (slab)
             return weft__slab_take(slab);
     }
@@ -137,7 +154,7 @@ void weft__free_slowly(void *block, size_t size) {
 }
 
 void weft__slab_review(weft__slab *slab) {
-    weft__heap *self = weft__thread_memory.heap;
+    weft__slabs *self = weft__thread_memory.slabs;
     size_t size_class = class_of(slab->block_size);
     if (slab->used < 0) {
         /* Giving the block back counted the wrong way. */
@@ -155,8 +172,8 @@ void weft__slab_review(weft__slab *slab) {
 }
 
 void weft__allocator_trim(void) {
-    weft__heap *self = weft__thread_memory.heap;
-    if (self == &no_heap || weft__thread_memory.used > 0)
+    weft__slabs *self = weft__thread_memory.slabs;
+    if (self == &no_slabs || weft__thread_memory.used > 0)
         return;
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++) {
         if (self->current[size_class] != &no_slab)
@@ -165,7 +182,7 @@ void weft__allocator_trim(void) {
     for (weft__slab *spare; (spare = take_first(&self->spares));)
         weft__os_slab_free(spare);
     weft__os_free(self);
-    weft__thread_memory.heap = (weft__heap *)&no_heap;
+    weft__thread_memory.slabs = (weft__slabs *)&no_slabs;
 }
 
 #endif

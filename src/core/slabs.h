@@ -27,7 +27,7 @@ typedef struct weft__slab {
     int32_t used;
 } weft__slab;
 
-typedef struct weft__heap {
+typedef struct weft__slabs {
     /* Both are zero while every block comes from the port. */
     size_t largest_fine;
     size_t largest_in_slabs;
@@ -36,10 +36,10 @@ typedef struct weft__heap {
     weft__list with_room[WEFT__CLASSES];
     weft__list spares;
     size_t spare_count;
-} weft__heap;
+} weft__slabs;
 
 typedef struct weft__memory {
-    weft__heap *heap;
+    weft__slabs *slabs;
     /* The bytes in the blocks that the thread has allocated and not freed. */
     size_t used;
 } weft__memory;
@@ -54,7 +54,7 @@ void weft__slab_review(weft__slab *slab);
 static inline bool weft__is_fine(size_t size) {
     if (__builtin_constant_p(size) && size > WEFT__LARGEST_FINE)
         return false;
-    return size <= weft__thread_memory.heap->largest_fine;
+    return size <= weft__thread_memory.slabs->largest_fine;
 }
 
 static inline void *weft__slab_take(weft__slab *slab) {
@@ -77,7 +77,7 @@ static inline void weft__slab_give(void *memory) {
 static inline void *weft__alloc_quickly(size_t size) {
     if (WEFT__RARELY(!weft__is_fine(size)))
         return NULL;
-    weft__slab *slab = weft__thread_memory.heap->current[(size - 1) / WEFT__GRAIN];
+    weft__slab *slab = weft__thread_memory.slabs->current[(size - 1) / WEFT__GRAIN];
     if (WEFT__RARELY(!slab->free))
         return NULL;
     weft__thread_memory.used += size;

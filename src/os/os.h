@@ -33,7 +33,11 @@ static inline size_t weft__os_stack_budget(void) {
 void *weft__os_alloc(size_t size, size_t alignment);
 void weft__os_free(void *memory);
 
-#ifndef WEFT_FREESTANDING
+#ifdef WEFT_FREESTANDING
+/* For a caller that knows the size when it frees, which saves a header. */
+void *weft__os_block_alloc(size_t size, size_t alignment);
+void weft__os_block_free(void *block, size_t size);
+#else
 enum {
     /* The unit in which the pool takes memory and gives it back. A power of two. */
     WEFT__SLAB_SIZE = 64 * 1024

@@ -15,7 +15,19 @@ enum {
  * -ENOMEM. */
 int weft__thread_start(weft__thread_id *thread, void *(*function)(void *), void *argument);
 
+weft__thread_id weft__thread_self(void);
 void weft__thread_yield(void);
+void weft__thread_detach(weft__thread_id thread);
+void weft__thread_join(weft__thread_id thread);
+
+void weft__os_lock_take(weft__os_lock *lock);
+void weft__os_lock_drop(weft__os_lock *lock);
+void weft__os_lock_destroy(weft__os_lock *lock);
+
+void weft__condition_wait(weft__condition *condition, weft__os_lock *lock);
+void weft__condition_signal(weft__condition *condition);
+void weft__condition_broadcast(weft__condition *condition);
+void weft__condition_destroy(weft__condition *condition);
 
 /* The mask of a caller that runs the program's code. A new thread must take it over before it runs
  * more of that code, since `system` and `popen` hand a thread's mask on to their child. */

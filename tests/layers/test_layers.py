@@ -110,7 +110,7 @@ class Layers(unittest.TestCase):
                                                    {Path("core/a.c"): ["weft_read", "close"]}))))
 
     def test_tests_mirror_the_folders(self):
-        self.assertEqual(sorted(LAYERS), sorted(os.listdir(ROOT / "src")))
+        self.assertEqual(sorted([*LAYERS, "CMakeLists.txt"]), sorted(os.listdir(ROOT / "src")))
         for folder in [*LAYERS[:-1], *(f"addons/{path.parent.name}"
                                        for path in ROOT.glob("addons/*/include"))]:
             self.assertTrue((ROOT / "tests" / folder / "CMakeLists.txt").exists(), folder)

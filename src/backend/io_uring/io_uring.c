@@ -64,7 +64,7 @@ static void flush(weft__reactor *reactor) {
 
 static void add_to_batch(weft__op *op) {
     uring_reactor *self = (uring_reactor *)op->handle->reactor;
-    if (self->used == RING_ENTRIES)
+    if (self->used == RING_ENTRIES || io_uring_sq_space_left(&self->ring) == 0)
         flush(op->handle->reactor);
     weft__request *request = &self->requests[self->used++];
     struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);

@@ -1,8 +1,8 @@
 /* The port's memory and the pool's, both from the user's block. */
 #include "os/freestanding/memory.h"
 
-#include "core/allocator.h"
 #include "os/freestanding/heap.h"
+#include "os/os.h"
 #include <weft/freestanding.h>
 
 /* Stands before what `weft__os_alloc` returns, since `weft__os_free` is given no size. */
@@ -12,7 +12,6 @@ typedef struct header {
 } header;
 
 static weft__heap heap;
-weft__memory weft__thread_memory;
 
 int weft__memory_init(void *memory, size_t size) {
     if (heap.used > 0)
@@ -47,15 +46,10 @@ void weft__os_free(void *memory) {
     weft__heap_free(&heap, found->block, found->size);
 }
 
-void *weft__alloc_slowly(size_t size, size_t alignment) {
-    void *block;
-    while (!(block = weft__heap_alloc(&heap, size, alignment)))
-        weft__out_of_memory(size);
-    weft__thread_memory.used += size;
-    return block;
+void *weft__os_block_alloc(size_t size, size_t alignment) {
+    return weft__heap_alloc(&heap, size, alignment);
 }
 
-void weft__free(void *block, size_t size) {
-    weft__thread_memory.used -= size;
+void weft__os_block_free(void *block, size_t size) {
     weft__heap_free(&heap, block, size);
 }

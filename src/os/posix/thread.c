@@ -48,6 +48,46 @@ void weft__thread_yield(void) {
     sched_yield();
 }
 
+weft__thread_id weft__thread_self(void) {
+    return pthread_self();
+}
+
+void weft__thread_detach(weft__thread_id thread) {
+    pthread_detach(thread);
+}
+
+void weft__thread_join(weft__thread_id thread) {
+    pthread_join(thread, NULL);
+}
+
+void weft__os_lock_take(weft__os_lock *lock) {
+    pthread_mutex_lock(lock);
+}
+
+void weft__os_lock_drop(weft__os_lock *lock) {
+    pthread_mutex_unlock(lock);
+}
+
+void weft__os_lock_destroy(weft__os_lock *lock) {
+    pthread_mutex_destroy(lock);
+}
+
+void weft__condition_wait(weft__condition *condition, weft__os_lock *lock) {
+    pthread_cond_wait(condition, lock);
+}
+
+void weft__condition_signal(weft__condition *condition) {
+    pthread_cond_signal(condition);
+}
+
+void weft__condition_broadcast(weft__condition *condition) {
+    pthread_cond_broadcast(condition);
+}
+
+void weft__condition_destroy(weft__condition *condition) {
+    pthread_cond_destroy(condition);
+}
+
 /* It goes by the wall clock, the only one that macOS offers here. */
 void weft__condition_wait_while(pthread_cond_t *condition, pthread_mutex_t *lock, const bool *flag,
                                 int64_t duration) {
