@@ -10,7 +10,7 @@ static _Noreturn void stop_deadlocked(void) {
 #else
 #include <weft/dump.h>
 
-/* It cancels nothing, and leaves the thread in the loop, so a debugger or a core has the tasks. */
+/* Cancels nothing, and leaves the loop current, so that a debugger or a core dump has the tasks. */
 static void dump_and_stop(weft_loop *loop) {
     weft_dump(loop, stderr);
     weft__current.loop = loop;

@@ -34,7 +34,7 @@ enum {
     CUT_BYTES = 4096,
 };
 
-/* These stand in until there is a real one, which spares the usual path two tests. */
+/* Placeholders until the thread has real slabs. They spare the fast path two tests. */
 static const weft__slabs no_slabs;
 static const weft__slab no_slab;
 
@@ -90,7 +90,7 @@ static weft__slab *new_slab(weft__slabs *self, size_t size) {
     return slab;
 }
 
-/* Sees that `slab` has a block on its free list, unless it is full. */
+/* Refills an empty free list from the untouched blocks. Returns false if `slab` is full. */
 static bool has_room(weft__slab *slab) {
     if (slab->free || slab == &no_slab)
         return slab->free != NULL;
@@ -134,7 +134,7 @@ static void open_slabs(void) {
 
 void *weft__alloc_slowly(size_t size, size_t alignment) {
     weft__thread_memory.used += size;
-    /* The handler may have freed anything, so each try starts afresh. */
+    /* The out-of-memory handler may have freed anything, so each try starts afresh. */
     for (;; weft__out_of_memory(size)) {
         if (weft__thread_memory.slabs == &no_slabs)
             open_slabs();
@@ -157,7 +157,7 @@ void weft__slab_review(weft__slab *slab) {
     weft__slabs *self = weft__thread_memory.slabs;
     size_t size_class = class_of(slab->block_size);
     if (slab->used < 0) {
-        /* Giving the block back counted the wrong way. */
+        /* `weft__slab_give` has decremented a negated count, which went the wrong way. */
         slab->used = -slab->used - 2;
         weft__list_append(&self->with_room[size_class], &slab->node);
     } else if (slab != self->current[size_class]) {

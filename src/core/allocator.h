@@ -1,4 +1,4 @@
-/* The thread's pool of frames, tasks and other small blocks. */
+/* The thread's allocator for frames, tasks and other small blocks. */
 #ifndef WEFT_CORE_ALLOCATOR_H
 #define WEFT_CORE_ALLOCATOR_H
 
@@ -7,7 +7,7 @@
 #ifndef WEFT_FREESTANDING
 #include "core/slabs.h"
 #else
-/* What slabs.h declares, for a pool that is only the port's heap. */
+/* What slabs.h declares, for firmware: every block comes straight from the platform's heap. */
 typedef struct weft__memory {
     size_t used;
 } weft__memory;

@@ -6,26 +6,26 @@
 
 /* Every hook but `free` may be NULL. */
 typedef struct weft__attachment_kind {
-    /* Runs once the loop's tasks have ended: for the one with `poll` first, then newest first. */
+    /* Runs once the loop's tasks have ended: for the reactor first, then newest first. */
     void (*free)(weft__attachment *self);
 
     /* Wakes all the tasks whose I/O has finished, waiting up to `timeout` nanoseconds for one or
-     * for the loop's wake-up descriptor. It may return early. A loop has one such attachment at
-     * most, and idles in it whenever it expects an event. */
+     * for the loop's wake-up descriptor. It may return early. Only the loop's reactor has this
+     * hook, and the loop idles in it whenever the reactor expects an event. */
     void (*poll)(weft__attachment *self, int64_t timeout);
-    /* Whether it holds requests that only the next poll hands to the kernel. */
+    /* Whether the attachment holds requests that only the next poll hands to the kernel. */
     bool (*has_unsent)(const weft__attachment *self);
     /* Acts on expected events that have signalled the wake-up descriptor. False if none has. */
     bool (*collect)(weft__attachment *self);
-    /* Code outside the loop is about to use it while it is dormant. */
+    /* Called when code outside a dormant loop is about to use that loop. */
     void (*rouse)(weft__attachment *self);
 
-    /* Is called at once in the child of a fork. One with `poll` is freed before it is next used. */
+    /* Called at once in the child of a fork. A reactor is then freed before its next use. */
     void (*in_child)(weft__attachment *self);
-    /* What its events come from, for the message of a child that waits for one. */
+    /* Where the events come from, for the fatal message of a forked child that waits for one. */
     const char *source;
 
-    /* These four are called only while `observes` is set. */
+    /* The scheduler calls these four only while `observes` is set. */
     void (*turn_begins)(weft__attachment *self);
     void (*turn_ends)(weft__attachment *self);
     /* The task has left the ready queue, and is about to run. */
@@ -34,20 +34,20 @@ typedef struct weft__attachment_kind {
     void (*after)(weft__attachment *self, const weft__task *task);
 } weft__attachment_kind;
 
-/* The first member of what a layer keeps. */
+/* The first member of the state that a layer keeps in a loop. */
 struct weft__attachment {
     weft__attachment *next;
     const weft__attachment_kind *kind;
     /* Events that may yet come. With none, the loop neither polls nor collects. */
     size_t expected;
-    /* Those among them that a virtual clock waits for. */
+    /* How many of the expected events keep a virtual clock from jumping. */
     size_t holding_clock;
-    /* Those among them that do not keep the loop from reporting a deadlock. */
+    /* How many of the expected events do not keep the loop from reporting a deadlock. */
     size_t passive;
     bool observes;
 };
 
-/* A freestanding loop has none, so the compiler drops the body. */
+/* A freestanding loop has no attachments, so the compiler drops the body. */
 #define WEFT__EACH_ATTACHMENT(each, loop)                                                          \
     for (weft__attachment *each = WEFT__HOSTED ? (loop)->attachments : NULL; each;                 \
          each = each->next)
@@ -61,7 +61,7 @@ static inline void *weft__attachment_find(const weft_loop *loop,
     return NULL;
 }
 
-/* The attachment of `loop` that has `poll`, or NULL. It is kept first, since all I/O asks. */
+/* The reactor of `loop`, or NULL. It is kept first in the list, since all I/O looks for it. */
 static inline weft__attachment *weft__attachment_that_polls(const weft_loop *loop) {
     weft__attachment *first = WEFT__HOSTED ? loop->attachments : NULL;
     return first && first->kind->poll ? first : NULL;
@@ -81,7 +81,7 @@ static inline void weft__attachment_free_first(weft_loop *loop) {
     first->kind->free(first);
 }
 
-/* A loop that nothing observes runs a copy of the scheduler that calls no hooks. */
+/* Sets whether the scheduler calls the hooks of `self`. An unobserved loop runs a faster path. */
 static inline void weft__attachment_observe(weft_loop *loop, weft__attachment *self, bool on) {
     loop->observers += (unsigned)on - self->observes;
     self->observes = on;

@@ -3,7 +3,7 @@
 #include "core/allocator.h"
 #include "core/scope.h"
 
-/* It comes from the pool, so that a function does not pay for it in every frame. */
+/* The shield of a defer. It is allocated, so that a function does not pay for it in every frame. */
 typedef struct cleanup {
     weft__scope scope;
     weft__timer timer;
@@ -46,7 +46,7 @@ void weft__cleanup_end(void) {
         weft__fatal("WEFT_CLEANUP", "began a scope or group and did not end it", "");
     cleanup *self = WEFT__CONTAINER(task->scope, cleanup, scope);
     weft_loop *loop = self->scope.loop;
-    /* The task's own count is of no use here: a timeout inside the defer may have reset it. */
+    /* `grace_used` cannot be trusted here: a timeout inside the defer may have reset it. */
     if (weft__timer_running(&self->timer)) {
         int64_t left = self->timer.deadline - weft__loop_now(loop);
         task->grace_used = loop->options.cleanup_grace - (left > 0 ? left : 0);

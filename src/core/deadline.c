@@ -10,7 +10,7 @@ typedef struct timed_scope {
     weft__scope scope;
     weft__timer timer;
     int64_t grace;
-    /* Its own address, which unlike a flag is not to be found in memory that nobody zeroed. */
+    /* The scope's address if it was cancelled before it began. A flag could be stray garbage. */
     const void *cancelled_early;
     bool expired;
 } timed_scope;
@@ -51,7 +51,7 @@ static bool hold_off(weft__scope *scope) {
     return !self->expired;
 }
 
-/* Returns whether it was cancelled while it was still zeroed. */
+/* Returns whether the scope was cancelled before it began. */
 static bool begin_declared(timed_scope *self, const char *caller) {
     bool was_cancelled = self->cancelled_early == self;
     self->cancelled_early = NULL;
@@ -117,7 +117,7 @@ bool weft_cancelled(void) {
     return weft__running() && weft__cancelled();
 }
 
-/* Follows the call at once. */
+/* Must follow the timed call at once, while the thread still holds that call's result. */
 static long end_timeout(timed_scope *self) {
     bool is_void = weft__current.ended->result_size == 0;
     long result = is_void && self->scope.cancelled ? -ECANCELED : weft__call_result();
@@ -125,7 +125,7 @@ static long end_timeout(timed_scope *self) {
     return result == -ECANCELED && self->expired && !weft__cancelled() ? -ETIMEDOUT : result;
 }
 
-/* The two differ in the width of the result, which a parent reads as its own type. */
+/* Defined for `int` and for `long`, since a parent reads the result as its own type. */
 #define DEFINE_TIMEOUT(type)                                                                       \
     WEFT_FRAME(type, weft_timeout_##type) {                                                        \
         weft__frame *call;                                                                         \

@@ -1,10 +1,10 @@
-/* Freeing a captured call that a C++ exception has left with nobody to make it. It goes by the
- * names of functions, so that their descriptors are no larger for programs that never need this. */
+/* Frees a captured call that a C++ exception has left with nobody to make it. Functions are told
+ * apart by name, so that their `weft__function` is no larger in programs that never need this. */
 #include "core/frame.h"
 #include "core/locals.h"
 #include <weft/race.h>
 
-/* The async functions that take captured calls. Those are their first locals, or NULL. */
+/* The async functions that take captured calls. Each has them as its first locals, some NULL. */
 static const struct holder {
     const char *name;
     size_t calls;

@@ -1,5 +1,5 @@
-/* A loop that a host steps. It is never told when the host's code readies a task, which would cost
- * every wake a test: the host asks before it waits. */
+/* A loop that a host loop steps. The host is not told when its own code readies a task, which would
+ * cost every wake a test: it asks `weft_loop_timeout` before it waits. */
 #include <weft/embed.h>
 
 #include "core/scheduler.h"
@@ -8,15 +8,15 @@
 #include <stdatomic.h>
 
 static bool has_unsent(const weft_loop *loop) {
-    const weft__attachment *poller = weft__attachment_that_polls(loop);
-    return poller && poller->kind->has_unsent && poller->kind->has_unsent(poller);
+    const weft__attachment *reactor = weft__attachment_that_polls(loop);
+    return reactor && reactor->kind->has_unsent && reactor->kind->has_unsent(reactor);
 }
 
 static bool clock_can_jump(const weft_loop *loop) {
     return weft__owns_clock(loop) && weft__has_timer(loop) && !weft__clock_is_held(loop);
 }
 
-/* In firmware all loops share one bell, so another may have silenced a ring that was for this. */
+/* In firmware all loops share one wake-up flag, so another may have cleared this loop's signal. */
 static bool has_unheard_waker(const weft_loop *loop) {
     return !WEFT__HOSTED && atomic_load(&loop->set_wakers);
 }
@@ -50,7 +50,7 @@ bool weft_loop_step(weft_loop *loop) {
     if (!loop->first_ready && clock_can_jump(loop))
         weft__jump_to_timer(loop);
     weft__run_tasks(loop);
-    /* This saves the host a turn that would only hand the requests over. */
+    /* This saves the host a step that would only hand the requests to the kernel. */
     if (!loop->first_ready && has_unsent(loop))
         weft__look(loop, 0);
     weft__loop_leave(loop, &outer);

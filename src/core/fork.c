@@ -10,8 +10,8 @@ unsigned weft__generation = 1;
 /* Only the thread that forks goes on in the child. */
 static WEFT__PER_THREAD weft__list loops_with_wakeups;
 
-/* It decides nothing, since most children only go on to exec. The descriptors cannot wait: a daemon
- * may close them all, and give their numbers to others. */
+/* Only closes descriptors and leaves a mark, since most children go on to exec. The closing cannot
+ * be put off: a daemon may close all its descriptors, and reuse their numbers. */
 static void in_child(void) {
     weft__generation++;
     for (weft__node *node; (node = weft__list_first(&loops_with_wakeups));) {
@@ -25,7 +25,7 @@ static void in_child(void) {
     }
 }
 
-/* Two threads that come at once both register the handler, which may run twice. */
+/* Two threads that race here both register `in_child`, which is safe to run twice. */
 int weft__follow_forks(void) {
     static atomic_bool is_registered;
     int error = is_registered ? 0 : weft__os_on_fork(in_child);

@@ -58,7 +58,7 @@ static void *bounce(const weft__site *start) {
     return task->frame;
 }
 
-/* A stop that is not a sound capture. */
+/* A call has stopped at the gate outside a valid capture: the stack is deep, or this is misuse. */
 static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     const char *name = start->function->name;
     if (weft__this_thread.resumed)

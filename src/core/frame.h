@@ -1,4 +1,3 @@
-/* Frames, as the rest of the core handles them. */
 #ifndef WEFT_CORE_FRAME_H
 #define WEFT_CORE_FRAME_H
 
@@ -16,8 +15,8 @@ static inline int weft__nearest_int(long value) {
     return value < -__INT_MAX__ ? -__INT_MAX__ - 1 : (int)value;
 }
 
-/* Runs a captured call. Await it, and then take its result at once. A function that does so
- * has the call as its first local and is among the `wrappers` of inspect/backtrace.c. */
+/* Runs a captured call. Await it, and then take its result at once. A function that does so must
+ * have the call as its first local, and be among the `wrappers` of inspect/backtrace.c. */
 void weft__call(weft__frame *call);
 
 /* The `int` or `long` result of the call that has just ended, or 0 for a `void` one. */

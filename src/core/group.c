@@ -11,7 +11,7 @@ typedef struct group {
     /* The declaring task stands in this scope, which nothing cancels but its parent. That puts the
      * group on the task's stack of scopes, where ending things out of order shows. */
     weft__scope block;
-    /* It is from `weft_group_new`, and has no block. */
+    /* The group is from `weft_group_new`, and does not use `block`. */
     bool is_owned;
 } group;
 
@@ -65,7 +65,7 @@ WEFT_BEGIN(weft_join, f)
         WEFT_RETURN(-EDEADLK);
     f->tasks->users++;
     WEFT_AWAIT_TO(f->error, weft__finish(weft__cancelled() ? -ECANCELED : 0));
-    /* Another task may spawn between the last end and this one's turn. */
+    /* Another task may spawn after the group's last task has ended and before this one runs. */
     while (f->error == 0 && f->tasks->running > 0) {
         if (weft__cancelled())
             f->error = -ECANCELED;
@@ -150,7 +150,7 @@ WEFT_BEGIN(weft_group_free, f)
     /* Giving way after the free would let other tasks find a group that is gone. */
     if (!is_in_use(&f->self->tasks))
         WEFT_AWAIT(weft__finish(0));
-    /* Its loop may have been freed first. */
+    /* The group's loop may have been freed first. */
     if (f->self->tasks.scope.parent)
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_free"));
     weft__os_free(f->self);

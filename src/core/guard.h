@@ -4,10 +4,10 @@
 
 #include "core/list.h"
 
-/* It starts zeroed, which is in no list. */
+/* A zeroed guard is in no list. */
 typedef struct weft__guard {
     weft__node node;
-    /* Is called while the object is still whole, once the guard has left its list. */
+    /* Called while the object is still whole, once the guard has left its list. */
     void (*closing)(struct weft__guard *guard);
 } weft__guard;
 
@@ -17,7 +17,7 @@ static inline void weft__guard_add(weft__list *guards, weft__guard *guard,
     weft__list_append(guards, &guard->node);
 }
 
-/* Returns whether it was in a list. */
+/* Returns whether the guard was in a list. */
 static inline bool weft__guard_remove(weft__guard *guard) {
     if (!guard->node.next)
         return false;
@@ -26,7 +26,7 @@ static inline bool weft__guard_remove(weft__guard *guard) {
     return true;
 }
 
-/* The newest goes first, so that items which guards put back regain their order. */
+/* Calls the newest guard first, so that items which guards put back regain their order. */
 static inline void weft__guards_tell(weft__list *guards) {
     while (!weft__list_empty(guards)) {
         weft__guard *guard = (weft__guard *)guards->ends.previous;

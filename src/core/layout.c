@@ -1,10 +1,10 @@
-/* What the gdb commands look up by name. Both are exported, so a stripped library will do. */
+/* The two symbols that the gdb commands look up. Both are exported, so a stripped library works. */
 #include "core/wait.h"
 #include "os/object_file.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Every program uses this, so a static link takes the table along with it. */
+/* Every program uses this variable, so a static link takes the table below along with it. */
 EXPORTED WEFT__PER_THREAD weft__context weft__current;
 
 #ifndef WEFT_FREESTANDING
@@ -33,7 +33,7 @@ EXPORTED WEFT__KEPT const uint32_t weft__layout_v2[] = {
     offsetof(weft__wait_kind, name),
 };
 
-/* Has gdb load the commands for any program that holds this file, if it trusts their folder. */
+/* Has gdb load the commands for any program that links this object, if it trusts their folder. */
 #ifdef WEFT_GDB_SCRIPT
 WEFT__NAME_GDB_SCRIPT(WEFT_GDB_SCRIPT);
 #endif

@@ -6,11 +6,11 @@
 #include "core/fork.h"
 #include "core/racer.h"
 
-/* It starts zeroed. */
+/* Starts zeroed. */
 typedef struct weft__lifetime {
     weft__list guards;
     unsigned calls;
-    /* That of the process which has used the handle, or 0. */
+    /* The `weft__generation` of the process that has used the handle, or 0. */
     uint16_t generation;
     bool closed;
 } weft__lifetime;
@@ -24,7 +24,7 @@ static inline bool weft__is_inherited(const weft__lifetime *lifetime) {
     return lifetime->generation != 0 && lifetime->generation != (uint16_t)weft__generation;
 }
 
-/* Parent and child would each have a copy of the handle's buffers, and take each other's input. */
+/* Stops a forked child that uses its parent's handle: the two would take each other's input. */
 static inline void weft__lifetime_use(weft__lifetime *lifetime) {
     if (WEFT__RARELY(weft__is_inherited(lifetime)))
         weft__fatal("fork", "the child used a handle that the parent had used", "");
@@ -40,8 +40,8 @@ static inline void weft__call_begin(weft__lifetime *lifetime) {
         weft__racer_begins_call(racer, &lifetime->guards);
 }
 
-/* Each of these two returns whether the memory is to be freed now. A call that ends on a closed
- * handle gives -EBADF, since even success would invite its caller to use the handle again. */
+/* This and `weft__lifetime_close` return whether to free the memory now. A call that ends on a
+ * closed handle gives -EBADF, since even success would invite its caller to use it again. */
 static inline bool weft__call_end(weft__lifetime *lifetime) {
     weft__racer *racer = weft__running_racer();
     if (WEFT__RARELY(racer))

@@ -16,7 +16,7 @@ typedef struct weft__list {
     weft__node ends;
 } weft__list;
 
-/* Each of these two returns NULL where there is no such node. */
+/* This and `weft__list_next` return NULL where there is no such node. */
 static inline weft__node *weft__list_first(const weft__list *list) {
     return list->ends.next;
 }

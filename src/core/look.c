@@ -3,26 +3,26 @@
 #include "core/simulation.h"
 #include "core/turn.h"
 
-/* No pass after the second begins later than this. */
+/* No pass of a catch-up after the second begins later than this. */
 #define LONGEST_CATCH_UP WEFT_MS(100)
 
 enum {
     MOST_PASSES = 16,
-    /* A seeded loop cuts slices short. */
+    /* A seeded loop cuts slices short, so it needs more passes. */
     MOST_SEEDED_PASSES = 64,
 };
 
-/* A host's loop polls even with no operation under way, or its descriptor would stay readable. */
+/* An embedded loop polls even with nothing under way, or its descriptor would stay readable. */
 static void take_events(weft_loop *loop, int64_t timeout) {
-    weft__attachment *poller = weft__attachment_that_polls(loop);
-    if (poller && (poller->expected > 0 || loop->has_host))
-        poller->kind->poll(poller, timeout);
+    weft__attachment *reactor = weft__attachment_that_polls(loop);
+    if (reactor && (reactor->expected > 0 || loop->has_host))
+        reactor->kind->poll(reactor, timeout);
     else if (timeout > 0)
         weft__os_idle(&loop->wakeup, timeout);
     weft__collect(loop);
 }
 
-/* The only ready task has just used a whole slice. */
+/* Whether the only ready task is the one that has just used a whole slice. */
 static bool is_only_overrunning(const weft_loop *loop) {
     return loop->first_ready == loop->overrun && !loop->overrun->next_ready;
 }
@@ -55,7 +55,7 @@ static bool begin_catch_up(weft_loop *loop, int64_t now) {
     lost = lost < loop->last_turn_length ? loop->last_turn_length : lost;
     /* The process may have been stopped since the last poll, or during it. */
     take_events(loop, 0);
-    /* A task that has kept the timer waiting itself gets no more, unless it was about to take. */
+    /* A task that itself made the timer late gets no pass, unless it gave way before its input. */
     if (!loop->first_ready || (is_only_overrunning(loop) && loop->overrun != loop->pacing))
         return false;
     int64_t end = weft__os_rough_now() + (lost < LONGEST_CATCH_UP ? lost : LONGEST_CATCH_UP);
@@ -80,11 +80,11 @@ static void expire_after_input(weft_loop *loop) {
 
 void weft__look(weft_loop *loop, int64_t timeout) {
     weft__check_fork(loop);
-    /* A poll may have silenced the bell just before a message was posted. */
+    /* A poll may have cleared the wake-up descriptor just before a message was posted. */
     if (timeout > 0 && weft__collect(loop))
         timeout = 0;
     take_events(loop, timeout);
-    /* Without a bell, nothing reaches the loop from outside. */
+    /* A real loop with no wake-up descriptor gets no input, so it has nothing to catch up on. */
     if (WEFT__HOSTED && (loop->wakeup.open || weft__simulated))
         expire_after_input(loop);
     else if (loop->timers.earliest)

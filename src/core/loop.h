@@ -1,4 +1,4 @@
-/* The loop, for the parts of the core that keep one of their own. */
+/* Running and ending a loop, for the parts of the library that keep one of their own. */
 #ifndef WEFT_CORE_LOOP_H
 #define WEFT_CORE_LOOP_H
 
@@ -17,7 +17,7 @@ void weft__loop_close(weft_loop *loop, const char *caller);
 /* Runs until `*count` is zero, and returns 0; or -EDEADLK if nothing can wake a task. */
 int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller);
 
-/* The same, but a deadlock first calls `on_deadlock`. */
+/* As `weft__loop_run_while`, but a deadlock first calls `on_deadlock`. */
 int weft__loop_finish(weft_loop *loop, const size_t *count, const char *caller);
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller);

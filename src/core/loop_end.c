@@ -39,7 +39,7 @@ void weft_loop_cancel(weft_loop *loop) {
 
 void weft__loop_close(weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);
-    /* Nobody is left to move a paused clock past a grace. */
+    /* Nobody is left to move a paused clock, so a cleanup's grace would never run out. */
     loop->clock_is_paused = false;
     /* The tasks of objects go last, since the cleanup of the others may need them. */
     weft__scope_cancel(&loop->root.scope);

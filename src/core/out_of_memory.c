@@ -1,6 +1,6 @@
 #include "core/allocator.h"
 
-/* This message is never cut short. */
+/* Firmware builds shorten fatal messages, but keep this one whole. */
 #undef weft__fatal
 
 static weft_memory_handler *memory_handler;

@@ -12,7 +12,7 @@ bool weft__has_lost(weft__task *task) {
     return each != NULL;
 }
 
-/* A loser that is still served is shielded, and its cleanup has no rivals. */
+/* Decided races are skipped: a loser that is still served is shielded, and has no rivals. */
 bool weft__racer_claim(weft__racer *racer) {
     int depth = 0;
     for (const weft__rivalry *each = racer->rivalry; each && !each->is_decided;
@@ -42,7 +42,7 @@ static void handle_closing(weft__guard *guard) {
         weft__racer_cut_off(racer);
 }
 
-/* A call inside another, as on the socket under a layer, leaves the guard where it is. */
+/* A call inside another, as on the socket under a custom stream, leaves the guard where it is. */
 void weft__racer_begins_call(weft__racer *racer, weft__list *guards) {
     racer->rivalry->names_handle = true;
     if (racer->calls == 0) {

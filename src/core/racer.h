@@ -25,26 +25,26 @@ typedef struct weft__pressing {
     weft__task *task;
 } weft__pressing;
 
-/* Where a racer's first call and its last were to store a pointer, or NULL. */
+/* Where a racer's first and last calls were to store their output pointers, or NULL. */
 typedef struct weft__outputs {
     const void *first;
     const void *last;
 } weft__outputs;
 
 typedef struct weft__rivalry {
-    /* The task that awaits the race, and its own rivalry if it is a racer. */
+    /* The task that awaits the race, and the race in which that task is a racer, or NULL. */
     weft__pressing owner;
     struct weft__rivalry *outer;
-    /* Racers, of this race or of one inside it, that run before their rivals; or NULL. The first
-     * has a call on a handle that has been closed. */
+    /* Racers, of this race or of one inside it, that run before their rivals; or NULL. `cut_off`
+     * has a call under way on a handle that has been closed. */
     struct weft__racer *cut_off;
     struct weft__racer *leader;
     struct weft__racer *racers;
     size_t count;
-    /* The winner's. */
+    /* The winner's outputs, which the losers must not clear. */
     weft__outputs outputs;
     bool is_decided;
-    /* A call of it has used a handle, whose close it has to report. */
+    /* One of the race's calls has used a handle, whose close the race has to report. */
     bool names_handle;
     /* Does one arm as a select. The primitives reach it from here, so that a program without races
      * links no select. */
@@ -54,33 +54,33 @@ typedef struct weft__rivalry {
 typedef struct weft__racer {
     weft__task task;
     weft__rivalry *rivalry;
-    /* That of the race which it awaits itself, or NULL. */
+    /* The race that this racer itself awaits, or NULL. */
     weft__rivalry *inner;
     weft__pressing pressing;
     weft__outputs outputs;
-    /* What it waited for when it last suspended, or NULL. */
+    /* What the racer waited for when it last suspended, or NULL. */
     const weft__wait_kind *wait;
-    /* It guards the handle that it used last, whose list this is, with `calls` under way. */
+    /* Guards the handle last used: `guarded` is its list, and `calls` the calls under way on it. */
     weft__guard guard;
     const weft__list *guarded;
     unsigned calls;
-    /* That handle has been closed, and no call has said so. */
+    /* The guarded handle has been closed, and no call has reported that. */
     bool missed_close;
-    /* How many rivals have gone first since it last ran. */
+    /* How many rivals have gone first since this racer last ran. */
     unsigned char deferrals;
-    /* Since it last ran, it has let a leader go first that might lead for ever. */
+    /* Since it last ran, the racer has let a leader go first that might lead for ever. */
     bool was_patient;
-    /* The racers that wait for the losers of its own race to end. */
+    /* The racers that wait for the losers of `inner` to end. */
     struct weft__racer *held;
     struct weft__racer *next_held;
-    /* It has lost, but its send had been taken by then. */
+    /* The racer has lost, but its send had been taken by then. */
     bool was_served;
-    /* It leads only because it had to give way, perhaps after taking something. */
+    /* The racer leads only because it had to give way, perhaps after taking something. */
     bool gave_way;
-    /* It had been cut off when it last began to run. */
+    /* The racer was its race's `cut_off` when it last began to run. */
     bool was_cut_off;
     bool has_run;
-    /* It is giving way before its first operation. */
+    /* The racer is giving way before its first operation. */
     bool is_paced;
     bool has_ended;
 } weft__racer;
@@ -107,8 +107,8 @@ static inline weft__racer *weft__running_racer(void) {
 /* Whether `task` is a racer that another's win has cancelled. It must then take nothing. */
 bool weft__has_lost(weft__task *task);
 
-/* Makes `racer` the leader of each race that it is in, unless one has another, or one that is
- * cut off. */
+/* Makes `racer` the leader of each race that it is in. Returns false if one of them has another
+ * leader, or another racer that is cut off. */
 bool weft__racer_claim(weft__racer *racer);
 
 /* Puts `racer`, whose handle is being closed, before even a leader. */
@@ -117,7 +117,7 @@ void weft__racer_cut_off(weft__racer *racer);
 void weft__racer_begins_call(weft__racer *racer, weft__list *guards);
 void weft__racer_ends_call(weft__racer *racer, const weft__list *guards);
 
-/* Starts a call's result off as NULL. */
+/* Sets a call's output pointer to NULL, unless a race's winner has stored its result there. */
 #define WEFT__CLEAR(output) ((void)(weft_race_may_clear(output) && (*(output) = NULL)))
 
 /* `weft__finish(0)` for a call that spends its budget before it does anything. */

@@ -44,12 +44,12 @@ static weft__task *next(weft_loop *loop) {
     return NULL;
 }
 
-/* It waits for nothing but the losers of its own race. */
+/* Whether `racer` waits for nothing but the losers of its own race. */
 static bool is_draining(const weft__racer *racer) {
     return racer->inner && racer->inner->is_decided && !is_ready(&racer->task);
 }
 
-/* Such a leader may lead again and again, so each rival lets it go first only once. */
+/* Whether `leader` may lead again and again, so that each rival lets it go first only once. */
 static bool takes_patience(const weft__racer *leader) {
     return leader->gave_way || is_draining(leader);
 }
@@ -111,7 +111,7 @@ static weft__verdict judge(weft_loop *loop, weft__task *task) {
     weft__racer *racer = weft__racer_of(task);
     if (!racer)
         return WEFT__RUN;
-    /* It may have been pressed both as a racer and as the owner of a race. */
+    /* The task may have been pressed both as a racer and as the owner of a race. */
     unpress(&racer->pressing);
     weft__racer *rival = rival_ahead(racer);
     if (rival)

@@ -4,7 +4,7 @@
 
 #include "core/racer.h"
 
-/* Bracket a race. */
+/* Every race calls these at its start and at its end. */
 void weft__referee_begin(weft_loop *loop);
 void weft__referee_end(weft_loop *loop);
 

@@ -14,7 +14,7 @@ typedef struct weft__waiter {
     weft__node node;
     /* NULL unless it is waiting. */
     const weft__wait_kind *kind;
-    /* The primitive's own. */
+    /* For the primitive's own use. */
     union {
         void *data;
         uint64_t key;
@@ -23,9 +23,9 @@ typedef struct weft__waiter {
 
 typedef enum weft__scope_kind {
     WEFT__PLAIN_SCOPE,
-    /* The start of a `weft__group`. */
+    /* The scope is the first member of a `weft__group`. */
     WEFT__GROUP_SCOPE,
-    /* These two are the start of a `weft__timed_scope`: one that a user declared, and a defer's. */
+    /* The first member of a `weft__timed_scope`: one that a user declared, or a defer's. */
     WEFT__DECLARED_SCOPE,
     WEFT__CLEANUP_SCOPE,
 } weft__scope_kind;
@@ -40,13 +40,13 @@ typedef struct weft__scope {
     weft__list children;
     /* The tasks for which this is the innermost scope. */
     weft__list tasks;
-    /* If set, is asked when the parent is cancelled. Returning true keeps the cancel out. */
+    /* If set, is called when the parent is cancelled. Returning true keeps the cancel out. */
     bool (*holds_off)(struct weft__scope *scope);
-    /* The outermost group that it is in, or is: the loop's own, or one that an object owns. */
+    /* The outermost group at or above this scope: the loop's root, or one that an object owns. */
     struct weft__group *outermost;
     unsigned depth;
     bool cancelled;
-    /* The cancel started here. */
+    /* The cancel started at this scope, not at an ancestor. */
     bool is_origin;
     /* A `weft__scope_kind`. */
     unsigned char kind;
@@ -72,14 +72,14 @@ typedef struct weft__task {
     };
     weft__node member;
     weft__scope *scope;
-    /* How long its defers have held the present cancel off. */
+    /* How long the task's defers have held the present cancel off. */
     int64_t grace_used;
-    /* The outcome of its last wait. */
+    /* The outcome of the task's last wait. */
     int result;
     unsigned mutexes_held : 30;
-    /* It runs a call of a race, and is the start of a `weft__racer`, which the race frees. */
+    /* The task runs a call of a race. It is the start of a `weft__racer`, which the race frees. */
     unsigned is_racer : 1;
-    /* The loop's `task_ends` is to be told of its end. */
+    /* The loop's `task_ends` is called when this task ends. */
     unsigned is_followed : 1;
 } weft__task;
 
@@ -88,7 +88,7 @@ typedef struct weft__group {
     weft__scope scope;
     weft__list joiners;
     size_t running;
-    /* Calls of `weft_join` under way. They share its result, and the group outlives them. */
+    /* Calls of `weft_join` under way. They share `result`, and the group outlives them. */
     unsigned users;
     int result;
     bool failfast;
@@ -100,7 +100,7 @@ typedef struct weft__attachment weft__attachment;
 
 typedef enum weft__verdict {
     WEFT__RUN,
-    /* Another task has been pressed. */
+    /* The referee has pressed another task, which is to run first. */
     WEFT__ASK_AGAIN,
     /* The referee has made the task wait: it is to leave the ready queue. */
     WEFT__HOLD,
@@ -110,7 +110,7 @@ typedef enum weft__verdict {
 typedef struct weft__referee {
     /* The ready task that must run before any other, whether or not the turn is over; or NULL. */
     weft__task *(*next)(weft_loop *loop);
-    /* Is asked before any task runs. */
+    /* Decides whether `task` may run now. It is called for every task. */
     weft__verdict (*judge)(weft_loop *loop, weft__task *task);
     /* A racer has suspended. */
     void (*suspended)(weft__task *task, bool gave_way);
@@ -119,14 +119,14 @@ typedef struct weft__referee {
 /* Lets the tasks that are ready run before the timers that have come due cancel them. */
 typedef struct weft__catch_up {
     bool is_under_way;
-    /* The loop's time when it began. */
+    /* The loop's time when the catch-up began. */
     int64_t due;
-    /* A pass gives each ready task a slice, and lasts until this one has had its own. */
+    /* A pass gives each ready task a slice, and ends with the slice of this task. */
     weft__task *last;
     unsigned passes;
     /* On the rough clock: when the time that the loop had lost is made up. */
     int64_t end;
-    /* The port's count, when the pass began. */
+    /* `weft__os_preemptions` when the pass began. */
     long preemptions;
 } weft__catch_up;
 
@@ -143,7 +143,7 @@ struct weft_loop {
     size_t task_count;
     weft__timers timers;
     weft__attachment *attachments;
-    /* How many of them observe the scheduler. */
+    /* How many attachments have `observes` set. */
     unsigned observers;
     weft__group root;
     /* The parent of the groups and generators that objects own. */
@@ -163,33 +163,33 @@ struct weft_loop {
     /* The ready task that used up the last turn's time. It goes behind those that are woken next.
      */
     weft__task *overrun;
-    /* The last task of that turn to give way before an operation, rather than after one. */
+    /* The last task of the last turn to give way before an operation, rather than after one. */
     const weft__task *pacing;
     /* On the rough clock. */
     int64_t last_turn_length;
     weft__catch_up catch_up;
-    /* A host has asked for its descriptor, and the bell is open. */
+    /* A host loop has called `weft_loop_fd`, so the wake-up descriptor is open. */
     _Atomic bool has_host;
     /* Calls of `weft_waker_set` and `weft_loop_wake` that are still using this loop. */
     _Atomic unsigned signallers;
     weft__wakeup wakeup;
     /* With the defaults of `cleanup_grace` and `memory_limit` filled in. */
     weft_loop_options options;
-    /* The virtual time that it goes by, or NULL for the system's clock. */
+    /* The virtual time that the loop goes by, or NULL for the system's clock. */
     const int64_t *clock;
     int64_t virtual_now;
     uint64_t random_state;
     bool shuffles;
     bool clock_is_paused;
-    /* It is the start of a `weft__stepped_loop`. */
+    /* The loop is a coroutine's, and the first member of a `weft__stepped_loop`. */
     bool by_hand;
     bool running;
-    /* The `weft__current` of the thread that made it, or `WEFT__DORMANT`. */
+    /* The address of the owning thread's `weft__current`, or `WEFT__DORMANT`. */
     const void *thread;
-    /* After `weft_loop_cancel`, it waits for the end of the tasks of `root`. */
+    /* After `weft_loop_cancel`, waits for the tasks of `root` to end, and then cancels `owned`. */
     weft__waiter root_joiner;
 #ifndef WEFT_FREESTANDING
-    /* In its thread's list of the loops whose wake-up descriptors are open. */
+    /* The loop's place in its thread's list of loops with an open wake-up descriptor. */
     weft__node with_wakeup;
     /* This is the child of a fork, and the loop has yet to replace its descriptors. */
     bool is_forked;
@@ -210,9 +210,9 @@ typedef struct weft__stepped_loop {
  */
 typedef enum weft__pause {
     WEFT__NO_PAUSE,
-    /* Only to empty the C stack: it goes on at once. */
+    /* The task suspends only to empty the C stack, and goes on at once. */
     WEFT__BOUNCE,
-    /* Its budget is spent: it goes to the back of the queue, with the result that it has. */
+    /* The task's budget is spent: it goes to the back of the queue, and keeps its result. */
     WEFT__GIVE_WAY,
 } weft__pause;
 
@@ -235,7 +235,7 @@ static inline weft__task *weft__running(void) {
     return (weft__task *)weft__this_thread.task;
 }
 
-/* Marks a loop of this thread whose driver does not look at it until it is roused. The mark makes
+/* The `thread` of a loop that its driver, the simulator, skips until it is roused. This value makes
  * the check of the thread fail, so no other loop pays for a second test. */
 #define WEFT__DORMANT ((const void *)((const char *)&weft__current + 1))
 
@@ -278,8 +278,8 @@ WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
     loop->last_ready = task;
 }
 
-/* Makes the rest of the turn a timed one, if a task is running. Whatever gives a loop something to
- * be late for calls it; a loop that has no such thing never reads the clock. */
+/* Makes the rest of the turn a timed one, if a task is running. Call it on giving a loop something
+ * to be late for, such as a timer; a loop that has no such thing never reads the clock. */
 void weft__time_turn(void);
 
 /* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */

@@ -34,7 +34,7 @@ void weft__time_turn(void) {
     weft__current.turn_start = weft__current.slice_start = weft__os_rough_now();
 }
 
-/* The order of tasks must not depend on the real time where a test chooses it, or a driver does. */
+/* Real time must not affect the order of tasks under a seed, a virtual clock or a coroutine. */
 static bool goes_by_time(const weft_loop *loop) {
     return !loop->shuffles && !loop->clock && !loop->by_hand;
 }
@@ -65,7 +65,7 @@ static __attribute__((noinline)) weft__task *random_task(weft_loop *loop) {
     return chosen;
 }
 
-/* Any operation may be the one that spends the budget, so a seeded loop tries that out too. */
+/* Any operation may be the one that spends the budget, so a seeded loop varies the budget too. */
 static int random_budget(weft_loop *loop) {
     uint32_t choice = weft__random(&loop->random_state, 8);
     return choice < 4 ? (int)choice + 1 : TASK_BUDGET;
@@ -108,8 +108,8 @@ static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft
         weft__wake_all(&group->joiners, 0);
 }
 
-/* A frame goes before its parent runs, which keeps the pool's memory warm and shows a checker any
- * use of it. One that holds a large result takes the place of the last such, in `*kept`. */
+/* Frees a finished frame before its parent runs, which keeps the allocator's memory warm and shows
+ * a checker any use of it. A frame that holds a large result replaces `*kept` instead. */
 static inline void retire(weft__frame *frame, const weft__function *function, weft__frame **kept) {
     if (WEFT__RARELY(function->result_size > sizeof weft__this_thread.result)) {
         weft__frame *earlier = *kept;
@@ -177,7 +177,7 @@ static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, w
 typedef struct turn {
     /* What is left of TURN_BUDGET. */
     int left;
-    /* The first task to give way. Timers and I/O get a look in before it goes on. */
+    /* The first task to give way. The loop checks timers and I/O before that task goes on. */
     const weft__task *gave_way;
     weft__frame *kept;
 } turn;
@@ -195,7 +195,7 @@ give_slice(weft_loop *loop, turn *turn, weft__task *task, int budget, bool by_ha
     return outcome;
 }
 
-/* The turn of a loop that only switches tasks. It stops early if the turn comes to be timed. */
+/* The fast path of a turn, with no seed, hooks or clock. It stops if the turn becomes timed. */
 static inline __attribute__((always_inline)) void run_plainly(weft_loop *loop, turn *turn) {
     /* While `gave_way` is set, the queue is not empty. */
     while (turn->left > 0 && loop->first_ready != turn->gave_way &&
@@ -285,7 +285,7 @@ void weft__run_tasks(weft_loop *loop) {
     if (loop->timers.earliest || loop->wakeup.open || loop->waker_waiters || loop->referee)
         weft__time_turn();
 
-    /* Firmware has room for only one copy of the turn. */
+    /* Firmware has no room for both paths, and uses only the careful one. */
     if (WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->observers) {
         bool was_timed = weft__this_thread.budget_floor;
         run_plainly(loop, &turn);

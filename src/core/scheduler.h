@@ -4,7 +4,7 @@
 
 #include "core/runtime.h"
 
-/* Runs ready tasks of the thread's loop until there is none, or timers and I/O are due a look. */
+/* Runs the loop's ready tasks until there is none, or it is time to check timers and I/O. */
 void weft__run_tasks(weft_loop *loop);
 
 /* Whether the running task has finished an operation since it was resumed. */

@@ -53,8 +53,8 @@ void weft__scope_leave(weft__scope *scope, const char *caller) {
     weft__task *task = weft__running();
     if (!task || task->scope != scope)
         weft__fatal(caller, "a task must end its own scopes and groups, last begun first", "");
-    /* That cancel is over for this task, so another one gets a grace of its own. A shield whose
-     * grace ran out has only let an outer cancel in. */
+    /* The scope's cancel is over for this task, so the next cancel gets a fresh grace. A shield
+     * whose grace ran out is different: it has only let an outer cancel in. */
     if (scope->is_origin && !(scope->holds_off && scope->parent->cancelled))
         task->grace_used = 0;
     move_task(task, scope->parent);

@@ -4,7 +4,7 @@
 
 #include "core/runtime.h"
 
-/* Sets `scope` up as a child of `parent`, cancelled if that is. */
+/* Sets `scope` up as a child of `parent`. It starts cancelled if the parent is. */
 void weft__scope_attach(weft__scope *scope, weft__scope *parent);
 
 /* Takes a scope with no tasks and no children out of the tree. */

@@ -1,4 +1,4 @@
-/* The pool of a hosted system, which pool.c completes. Include pool.h instead. */
+/* The inline half of the allocator on a hosted system. Include allocator.h instead. */
 #ifndef WEFT_CORE_SLABS_H
 #define WEFT_CORE_SLABS_H
 
@@ -23,12 +23,12 @@ typedef struct weft__slab {
     /* The blocks from here on have never been on the free list, so their pages may be untouched. */
     char *untouched;
     uint32_t block_size;
-    /* The blocks in use; negated while the slab is set aside with none left, and is in no list. */
+    /* The blocks in use. It is negated while the slab is full and set aside, in no list. */
     int32_t used;
 } weft__slab;
 
 typedef struct weft__slabs {
-    /* Both are zero while every block comes from the port. */
+    /* Both limits are zero while every block comes from `weft__os_alloc`. */
     size_t largest_fine;
     size_t largest_in_slabs;
     /* For each class, the slab that blocks come from, and the others that have room. */
@@ -48,7 +48,7 @@ extern WEFT__PER_THREAD weft__memory weft__thread_memory;
 
 void weft__free_slowly(void *block, size_t size);
 
-/* Files a slab that has just become empty, or is no longer full. */
+/* Moves a slab that has just become empty, or is no longer full, to the right list. */
 void weft__slab_review(weft__slab *slab);
 
 static inline bool weft__is_fine(size_t size) {
@@ -93,7 +93,7 @@ static inline void weft__free(void *block, size_t size) {
         weft__slab_give(block);
 }
 
-/* If nothing is in use, gives the system all that the pool holds. */
+/* If no block is in use, gives the system all the memory that the allocator holds. */
 void weft__allocator_trim(void);
 
 #endif

@@ -11,7 +11,7 @@ void weft__group_attach(weft__group *group, weft__scope *parent);
 /* Queues a captured call as a task of `group`. */
 void weft__task_start(weft__group *group, weft__frame *call);
 
-/* The same, in memory from the pool. */
+/* As `weft__task_start`, in a `task` that the caller has allocated. */
 static inline void weft__task_start_in(weft__task *task, weft__group *group, weft__frame *call) {
     task->waiter.kind = NULL;
     task->scope = &group->scope;

@@ -39,7 +39,7 @@ static int sleep_in(sleeper *self, int64_t duration) {
         return weft__finish(error);
     self->waiter = &weft__running()->waiter;
     weft_loop *loop = weft__current.loop;
-    /* In a race it is a timeout, which input that came in time must beat. */
+    /* In a race a sleep is a timeout, so input that came in time must beat it. */
     bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->wakeup.open && !loop->clock;
     (cancels ? weft__timer_start_last : weft__timer_start)(
         &loop->timers, &self->timer, weft__time_after(weft_now(), duration), end_sleep);

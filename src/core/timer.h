@@ -43,8 +43,8 @@ WEFT__SHARED int64_t weft__time_after(int64_t time, int64_t duration) {
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
                        void (*fire)(weft__timer *));
 
-/* The same for a timer that cancels. It fires after the others that are due at the same moment, so
- * that what they complete wins the tie. */
+/* As `weft__timer_start`, for a timer that cancels. It fires after the others that are due at the
+ * same moment, so that what they complete wins the tie. */
 void weft__timer_start_last(weft__timers *timers, weft__timer *timer, int64_t deadline,
                             void (*fire)(weft__timer *));
 
@@ -54,7 +54,7 @@ void weft__timer_stop(weft__timers *timers, weft__timer *timer);
 /* Stops and fires the timers that are due at `now`, earliest first. */
 void weft__timers_expire(weft__timers *timers, int64_t now);
 
-/* The same, up to the first timer that cancels. Returns whether such a one is due. */
+/* As `weft__timers_expire`, up to the first timer that cancels. Returns whether one is due. */
 bool weft__timers_expire_until_cancel(weft__timers *timers, int64_t now);
 
 #endif

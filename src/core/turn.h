@@ -1,4 +1,4 @@
-/* The parts of a turn that are the same whether a loop runs by itself or a host steps it. */
+/* What runs round a turn, whether a loop runs by itself or a host loop steps it. */
 #ifndef WEFT_CORE_TURN_H
 #define WEFT_CORE_TURN_H
 
@@ -6,7 +6,7 @@
 #include "core/waker.h"
 #include <weft/time.h>
 
-/* What a loop hides while it runs: the state of a task or a capture that called it. */
+/* What a loop saves while it runs: the state of the task or capture that called it. */
 typedef struct weft__outer_state {
     weft__thread thread;
     weft__context context;
@@ -42,7 +42,7 @@ static inline bool weft__has_timer(const weft_loop *loop) {
                                                  : next->deadline != WEFT_FOREVER;
 }
 
-/* Takes what the wake-up descriptor is signalled for, and says whether there was anything. */
+/* Takes set wakers and posted messages, and returns whether there were any. */
 static inline bool weft__collect(weft_loop *loop) {
     bool has_any = loop->waker_waiters > 0 && weft__wakers_collect(loop);
     WEFT__EACH_ATTACHMENT(each, loop)

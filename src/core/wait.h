@@ -13,13 +13,13 @@
 struct weft__wait_kind {
     /* The public call that waits, for messages. */
     const char *name;
-    /* Is told that the parked task has been cancelled, and wakes it, now or later. It must not
-     * change the tree of scopes. NULL for a wait that cannot be cancelled. */
+    /* Called when the parked task is cancelled, and must wake it, now or later. It must not change
+     * the tree of scopes. NULL for a wait that cannot be cancelled. */
     void (*cancel)(weft__waiter *waiter);
     /* Only for a waiter that is not a task's own, such as an arm of a select: is given the result
      * once the waiter is off its queue. */
     void (*wake)(weft__waiter *waiter, int result);
-    /* The task behind such a waiter. NULL if there is none. */
+    /* Gives the task behind a waiter that has `wake`. NULL if there is no such task. */
     weft__task *(*task)(const weft__waiter *waiter);
     /* Takes back the success of a wait, whose task has lost its race before it could run. The wait
      * then gives -ECANCELED. NULL if the success stands. */
@@ -141,9 +141,9 @@ void weft__undo_nothing(weft__task *task);
     WEFT_END
 
 /*
- * The same for a primitive that tasks call in their inner loops, given its parameters and their
- * names in parentheses. It also defines `name_stopped`, for the primitive to return when it must
- * stop. Being out of line, that costs the usual path no registers.
+ * `WEFT__RETRY` for a primitive that tasks call in their inner loops, given its parameters and
+ * their names in parentheses. It also defines `name_stopped`, for the primitive to return when it
+ * must stop. Being out of line, that costs the usual path no registers.
  */
 #define WEFT__HOT_RETRY(name, call, parameters, arguments)                                         \
     WEFT__RETRY(name, call)                                                                        \

@@ -1,10 +1,10 @@
-/* Gives tasks one side of a stream, or a listener, one at a time and in the order they came. */
+/* The call lock gives tasks one side of a stream or socket, or a listener or folder, in order. */
 #ifndef WEFT_SYNC_CALL_LOCK_H
 #define WEFT_SYNC_CALL_LOCK_H
 
 #include "sync/select.h"
 
-/* It starts zeroed. */
+/* Starts zeroed. */
 typedef struct weft__call_lock {
     weft__list waiters;
     bool taken;
@@ -12,8 +12,8 @@ typedef struct weft__call_lock {
     unsigned char passes;
 } weft__call_lock;
 
-/* Gives 0 with the lock taken, or an error without. Await it: it spends the budget, so the call
- * that takes a lock gives way before it has done anything, and need not again. */
+/* Gives 0 with the lock taken, or an error without. Await it: it spends the budget, so a call gives
+ * way here, before it has done anything, and need not do so again. */
 static inline int weft__lock_take(weft__call_lock *lock, const weft__wait_kind *kind) {
     if (weft__cancelled())
         return weft__finish(-ECANCELED);
@@ -39,7 +39,7 @@ static inline void weft__lock_pass(weft__call_lock *lock) {
 }
 
 /* For an arm that watches a handle only while it holds the lock, so that an event wakes one select
- * and not all. Returns whether it holds it, and otherwise queues it. */
+ * and not all. Returns true if the arm holds the lock, and otherwise queues the arm. */
 static inline bool weft__lock_enlist(weft__call_lock *lock, weft__arm *arm) {
     if (lock->taken && !arm->has_lock) {
         weft__list_append(&lock->waiters, &arm->waiter.node);
@@ -54,7 +54,7 @@ static inline void weft__lock_withdraw(weft__call_lock *lock, const weft__arm *a
         weft__lock_pass(lock);
 }
 
-/* Queues a waiter ahead of the others, since it has only lent the lock out. */
+/* Queues `waiter` ahead of the others, to get the lock straight from its present holder. */
 static inline void weft__lock_queue_first(weft__call_lock *lock, weft__waiter *waiter) {
     weft__node *first = weft__list_first(&lock->waiters);
     if (!first) {

@@ -14,7 +14,7 @@ typedef struct returned {
 
 struct weft_chan {
     weft__lifetime lifetime;
-    /* These come before the buffer. */
+    /* Items that were put back, which receivers get before those in the buffer. */
     returned *returned;
     weft__list senders;
     weft__list receivers;
@@ -152,7 +152,7 @@ static __attribute__((noinline)) int send_slowly(weft_chan *chan, const void *it
     return weft__finish_or_park(result, &chan->senders, &sending, (void *)item);
 }
 
-/* Giving a word to a task that waits for it makes no call, and so saves no registers. */
+/* Giving a pointer-sized item to a waiting task makes no call, and so saves no registers. */
 int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
     if (weft__must_stop())
         return weft_chan_send_stopped(chan, item, size);

@@ -40,7 +40,7 @@ static int step(weft_coroutine *self, void *item, const char *caller) {
     check_not_running(self, caller);
     weft__generator_start(&self->generator, &self->loop);
     self->stepped.driver = weft__current.loop;
-    /* While it runs, it hides the loop whose time it keeps. */
+    /* The step replaces the thread's current loop, so the coroutine borrows that loop's clock. */
     self->loop.clock = weft__current.loop ? weft__current.loop->clock : NULL;
     /* A deadline that passed between the steps comes before the wakes of this one. */
     if (self->loop.timers.earliest)

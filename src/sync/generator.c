@@ -12,7 +12,7 @@ static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wa
  */
 static const weft__wait_kind resting = {.name = "weft_emit"};
 
-/* Ends every emit, shielded ones too. One whose item has gone has succeeded. */
+/* Ends every emit, shielded ones too. An emit whose item was taken succeeds. */
 static void stop(weft__group *tasks) {
     weft_generator *self = WEFT__CONTAINER(tasks, weft_generator, tasks);
     weft__wake_all(&self->offering, -ECANCELED);
@@ -130,7 +130,7 @@ static void serve_consumers(weft_generator *self) {
     }
 }
 
-/* The item of a racer is for the task that awaits the race. */
+/* When a racer ends, its loan passes to the task that awaits the race. */
 static void borrower_ended(weft__waiter *loan, int result) {
     (void)result;
     weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
@@ -196,7 +196,7 @@ static bool is_joined_by(const weft__task *task) {
     return task->waiter.kind == &weft__joining && weft__scope_holds_caller(task->waiter.data);
 }
 
-/* Asking for an item ends the caller's loan, and that of a task which has left the rest to it. */
+/* Asking for an item ends the caller's loan, or that of a task which is joining the caller. */
 static int ask(weft_generator *self, void *item) {
     if (self->is_lent && (runs_for(self->borrower) || is_joined_by(self->borrower)))
         self->is_lent = false;
@@ -258,7 +258,7 @@ WEFT_BEGIN(weft_generator_free, f)
     if (!f->self)
         WEFT_RETURN();
     weft__generator_start(f->self, weft__current.loop);
-    /* Its loop may have been freed first. */
+    /* The generator's loop may have been freed first. */
     if (f->self->tasks.scope.parent) {
         stop(&f->self->tasks);
         WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_generator_free"));

@@ -12,10 +12,10 @@ struct weft_generator {
     size_t item_size;
     /* Each consumer's data is where it wants an item, or NULL to drop it. */
     weft__list consumers;
-    /* Emitters whose item, their data, has found no consumer yet; and those whose item has gone. */
+    /* Emitters whose item, their data, has no consumer yet; and those whose item was taken. */
     weft__list offering;
     weft__list resting;
-    /* The task that was last lent an item, until it ends. `loan` waits for that in `loans`. */
+    /* The task that was last lent an item. `loan` waits in the loop's `loans` for it to end. */
     weft__task *borrower;
     weft__waiter loan;
     /* The borrower may still be using the item, so its emitter rests and no other is handed over.

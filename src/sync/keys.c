@@ -60,7 +60,7 @@ static void remove_key(weft__key_table *table, size_t hole) {
         release(table);
 }
 
-/* The ring is no `weft__list`, so `weft__wake` must find the waiter in no queue. */
+/* A key's ring is not a `weft__list`, so `weft__wake` must find the waiter in no queue. */
 static void wake(weft__waiter *waiter, int result) {
     waiter->node.next = NULL;
     weft__wake(waiter, result);

@@ -6,14 +6,14 @@
 #include "core/task.h"
 
 enum {
-    /* Tasks that may run after a turn is over, before a race gives way whatever it names. */
+    /* How many tasks may run past the end of a turn before even a race on a handle gives way. */
     MOST_OVERTIME = 256
 };
 
 typedef struct race {
     weft__rivalry rivalry;
     weft_group group;
-    /* The number of calls until a call has won. */
+    /* The index of the call that has won, or the number of calls until one has. */
     size_t winner;
     long result;
     /* May be NULL. */
@@ -43,7 +43,7 @@ static void decide(race *self, size_t winner, long result) {
     }
 }
 
-/* Follows the call at once. */
+/* Must follow the racer's call at once, while the thread still holds that call's result. */
 static void end_call(race *self, size_t index) {
     bool is_void = weft__current.ended->result_size == 0;
     long result = is_void && weft__cancelled() ? -ECANCELED : weft__call_result();
@@ -111,8 +111,8 @@ static int start(race *self, const weft__calls *calls) {
     return weft__park(&tasks->joiners, &racing, NULL);
 }
 
-/* Races that never wait would keep the turn from ending. One that names a handle leaves that to the
- * start of its calls, since a close after its winner has taken something could only drop that. */
+/* Races that never wait would keep the turn from ending. A race on a handle gives way as its calls
+ * start instead, since a close after its winner has taken something would drop that. */
 static bool has_to_give_way(const race *self) {
     bool is_free = !self->rivalry.names_handle && !self->rivalry.outer;
     return weft__current.overtime > (is_free ? 0 : MOST_OVERTIME);

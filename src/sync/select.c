@@ -13,15 +13,15 @@ _Static_assert(sizeof(weft__arm) <= sizeof(weft_arm), "the public type must hold
 typedef struct weft__selection {
     weft_arm *arms;
     size_t count;
-    /* `count` for none. */
+    /* The index of the chosen arm, or `count` for none. */
     size_t chosen;
     weft__task *task;
     /* The chosen arm has had a hint, or has been served. */
     bool is_hinted;
     bool is_served;
     bool is_waiting;
-    /* It names a handle, or is a racer's. It then gives way before its work, rather than after, so
-     * that no close and no rival can fall between that and the return. */
+    /* The select names a handle, or is a racer's. It then gives way before its work, not after, so
+     * that no close and no rival can fall between the work and the return. */
     bool paces;
     /* The handle of an arm has been closed. */
     bool is_closed;
@@ -63,9 +63,9 @@ static size_t index_of(const weft__arm *arm) {
     return (size_t)((const weft_arm *)(const void *)arm - arm->selection->arms);
 }
 
-/* Does one of the arms that are ready, each as likely as the next, or else the default, and returns
- * its result; or -EAGAIN. An arm that is still enlisted has just been tried. What is ready may
- * have come before a deadline that is found to have passed, so that lets it go first, once. */
+/* Does one of the ready arms, each as likely as the next, or else the default, and returns its
+ * result; or -EAGAIN. An arm that is still enlisted has just been tried. A deadline that has passed
+ * lets a ready arm go first, once, since that may have become ready in time. */
 static int attempt_all(selection *self) {
     size_t fallback = self->count;
     size_t late = self->count;
@@ -97,7 +97,7 @@ static int attempt_all(selection *self) {
     return self->chosen < self->count ? 0 : -EAGAIN;
 }
 
-/* Every arm leaves its queue before any withdraws, since that may wake other waiters. */
+/* Every arm leaves its queue before any withdraws, since a withdrawal may wake other waiters. */
 static void withdraw_all(selection *self, const weft__arm *except) {
     weft_loop *loop = self->task->scope->loop;
     weft__timer_stop(&loop->timers, &self->timer);

@@ -8,7 +8,7 @@
 typedef struct weft__arm weft__arm;
 
 typedef struct weft__arm_kind {
-    /* Is told that a select has begun. It may be NULL. */
+    /* Called when a select begins. It may be NULL. */
     void (*begin)(weft__arm *arm);
     /* Whether the operation takes no waiting. It may guess. */
     bool (*is_ready)(const weft__arm *arm);
@@ -18,7 +18,7 @@ typedef struct weft__arm_kind {
     /* Where the arm waits. Whoever serves the queue does the operation and wakes the waiter, just
      * as for a task that waits alone. NULL if it has no queue. */
     weft__list *(*queue)(const weft__arm *arm);
-    /* Puts back what that has handed the arm, and says whether it could. It may be NULL. */
+    /* Puts back what the queue's server handed the arm, and says whether it could. May be NULL. */
     bool (*undo)(const weft__arm *arm);
     /* Instead of `queue`, for an arm that only gets hints: puts its waiter in a list, and returns 0
      * or an error, with which the arm is chosen. A wake with an error chooses it too. A wake with 0
@@ -27,13 +27,13 @@ typedef struct weft__arm_kind {
     /* Follows once, when the select is decided and the waiter is off its list, if `enlist` was ever
      * called, with whatever result. It may be NULL. */
     void (*withdraw)(weft__arm *arm, weft_loop *loop);
-    /* That of the object, whose close ends the select with -EBADF; or, for a kind that has `undo`,
-     * only rules that out. It may be NULL. */
+    /* The object's lifetime. A close ends the select with -EBADF; for a kind that has `undo`, it
+     * only rules the undo out. It may be NULL. */
     weft__lifetime *(*lifetime)(const weft__arm *arm);
 } weft__arm_kind;
 
 struct weft__arm {
-    /* Its `data` is the item. */
+    /* The waiter's `data` is the item. */
     weft__waiter waiter;
     /* NULL for an arm that is never chosen. */
     const weft__arm_kind *kind;
@@ -44,17 +44,17 @@ struct weft__arm {
         int fd;
         size_t times_set;
     };
-    /* The kind's own, such as where a second result goes. */
+    /* For the kind's own use, such as where a second result goes. */
     void *extra;
     weft__guard guard;
-    /* The select that is using it, or NULL. */
+    /* The select that is using the arm, or NULL. */
     struct weft__selection *selection;
     /* The select tries its arms in a random order, of which each arm stores one place. */
     uint32_t order;
     bool enlisted;
-    /* Its deadline has passed, and a select has preferred any other ready arm to it once. */
+    /* The arm's deadline has passed, and a select has let any other ready arm go first once. */
     bool has_yielded;
-    /* It has had a hint, which for a kind that queues for a turn means that it holds that. */
+    /* The arm has had a hint. For a kind that queues for a call lock, it then holds that lock. */
     bool has_lock;
 };
 

@@ -2,7 +2,7 @@
 
 #include "core/wait.h"
 
-/* A released permit goes straight to a waiter, so there are never both. */
+/* A released permit goes straight to a waiter, so there are never both permits and waiters. */
 typedef struct semaphore {
     weft__list waiters;
     size_t permits;
