@@ -12,7 +12,7 @@ typedef enum weft__family {
 } weft__family;
 
 enum {
-    /* Each counts a terminator. The first is for the longest host name, with a final dot. */
+    /* Each size counts a terminator. The first fits the longest host name, with a final dot. */
     WEFT__HOST_SIZE = 255,
     WEFT__NUMERIC_HOST_SIZE = 46,
     WEFT__INTERFACE_SIZE = 16,
@@ -25,7 +25,7 @@ typedef struct weft__address_parts {
     uint16_t port;
     /* The index of an interface, or 0. */
     uint32_t zone;
-    /* A Unix socket's, which need not be terminated. It is empty for one that is not bound. */
+    /* A Unix socket's path or abstract name, not always terminated. Empty if it is not bound. */
     const char *name;
     size_t name_length;
     bool is_abstract;
@@ -42,7 +42,7 @@ int weft__address_make(weft_address *out, const weft__address_parts *parts);
 /* `address`, with a mapped IPv4 host made plain. */
 weft_address weft__address_unmapped(const weft_address *address);
 
-/* Sets the host of `parts` from a text in the notation of their family. False if it is not. */
+/* Sets the host of `parts` from `text`. False if that is not in the notation of their family. */
 bool weft__host_parse(weft__address_parts *parts, const char *text);
 void weft__host_format(const weft__address_parts *parts, char text[WEFT__NUMERIC_HOST_SIZE]);
 

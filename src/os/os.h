@@ -1,4 +1,4 @@
-/* All that the core asks of the system under it. src/port has the implementations. */
+/* All that the core asks of the system under it. posix/ and freestanding/ implement it. */
 #ifndef WEFT_OS_OS_H
 #define WEFT_OS_OS_H
 
@@ -39,7 +39,7 @@ void *weft__os_block_alloc(size_t size, size_t alignment);
 void weft__os_block_free(void *block, size_t size);
 #else
 enum {
-    /* The unit in which the pool takes memory and gives it back. A power of two. */
+    /* The unit in which the allocator takes memory and gives it back. A power of two. */
     WEFT__SLAB_SIZE = 64 * 1024
 };
 
@@ -47,7 +47,7 @@ enum {
 void *weft__os_slab_alloc(void);
 void weft__os_slab_free(void *slab);
 
-/* Whether a checker watches `weft__os_alloc`, so that pooling would hide faults from it. */
+/* Whether a memory checker watches `weft__os_alloc`, so that reusing blocks would hide faults. */
 bool weft__os_checks_memory(void);
 #endif
 
@@ -61,33 +61,33 @@ int64_t weft__os_rough_now(void);
 /* How often the system has taken the processor from the thread, or 0. */
 long weft__os_preemptions(void);
 
-/* These two are not for firmware. */
+/* Firmware has neither this nor `weft__os_on_fork`. */
 int weft__os_process_id(void);
 
 /* Has `in_child` called in the child of each fork. Returns 0 or -ENOMEM. */
 int weft__os_on_fork(void (*in_child)(void));
 
-/* Ends an idle wait from another thread or a signal handler. It starts zeroed, which is closed. */
+/* A wake-up descriptor, which ends an idle wait when it is signalled. Zeroed, it is closed. */
 typedef struct weft__wakeup {
     bool open;
     int read_end;
     int write_end;
 } weft__wakeup;
 
-/* Returns 0, also if the bell is open already, or an error. */
+/* Returns 0, also if `wakeup` is open already, or an error. */
 int weft__wakeup_open(weft__wakeup *wakeup);
 void weft__wakeup_close(weft__wakeup *wakeup);
 void weft__wakeup_signal(const weft__wakeup *wakeup);
 void weft__wakeup_clear(const weft__wakeup *wakeup);
 
-/* Blocks for `timeout` nanoseconds or until the bell rings, and silences it. May return early. */
+/* Blocks for `timeout` nanoseconds, or less, or until `wakeup` is signalled. Clears `wakeup`. */
 void weft__os_idle(const weft__wakeup *wakeup, int64_t timeout);
 
 /* Reports misuse of `function` and stops the program. The message is the three parts in a row. */
 __attribute__((cold)) _Noreturn void weft__fatal(const char *function, const char *problem,
                                                  const char *detail);
 
-/* The sentences would be an eighth of the core's flash. */
+/* Release firmware names only the function: the messages would be an eighth of the core's flash. */
 #if defined(WEFT_FREESTANDING) && defined(NDEBUG)
 __attribute__((cold)) _Noreturn void weft__fatal_briefly(const char *function);
 #define weft__fatal(function, problem, detail)                                                     \

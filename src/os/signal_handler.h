@@ -11,12 +11,12 @@ enum {
     WEFT__SIGNAL_LIMIT = 129
 };
 
-/* It starts zeroed but for its bell, which must be open. */
+/* Starts zeroed but for `wakeup`, which must be open. */
 typedef struct weft__signal_inbox {
     _Atomic(struct weft__signal_inbox *) next;
-    /* The one in which it joined. */
+    /* The process in which the inbox joined. */
     pid_t process;
-    /* The flags carry the signals and the bell only wakes, so a ring that is dropped loses none. */
+    /* Only wakes the loop. `arrived` carries the signals, so wake-ups that merge lose none. */
     weft__wakeup wakeup;
     atomic_bool wanted[WEFT__SIGNAL_LIMIT];
     atomic_bool arrived[WEFT__SIGNAL_LIMIT];
@@ -24,7 +24,7 @@ typedef struct weft__signal_inbox {
 
 void weft__signal_inbox_join(weft__signal_inbox *inbox);
 
-/* Whether this is a copy that came through a fork. Such a one can only leave. */
+/* Whether `inbox` is a copy that came through a fork. Such a copy can only leave. */
 bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox);
 
 /* Returns 0; -EINVAL for a signal that cannot be awaited; or the error of `sigaction`. */

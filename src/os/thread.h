@@ -29,8 +29,8 @@ void weft__condition_signal(weft__condition *condition);
 void weft__condition_broadcast(weft__condition *condition);
 void weft__condition_destroy(weft__condition *condition);
 
-/* The mask of a caller that runs the program's code. A new thread must take it over before it runs
- * more of that code, since `system` and `popen` hand a thread's mask on to their child. */
+/* Gets the caller's signal mask. A new thread must take it over before it runs the program's code,
+ * since `system` and `popen` hand a thread's mask on to their child. */
 void weft__thread_program_mask(weft__signal_mask *mask);
 
 /* `previous` may be NULL. */

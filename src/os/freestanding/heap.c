@@ -49,7 +49,7 @@ void *weft__heap_alloc(weft__heap *heap, size_t size, size_t alignment) {
     for (weft__hole **link = &heap->holes; *link; link = &(*link)->next) {
         weft__hole *hole = *link;
         size_t skipped = padding((uintptr_t)hole, alignment);
-        /* What fits also fits when it is rounded up, so that cannot overflow. */
+        /* Holes are whole grains, so a size that fits still fits once it is rounded up. */
         if (skipped < hole->size && size <= hole->size - skipped)
             return take(heap, skipped ? split(hole, skipped) : link, size + padding(size, GRAIN));
     }

@@ -1,4 +1,4 @@
-/* The port's memory and the pool's, both from the user's block. */
+/* `weft__os_alloc` and the allocator for frames, both served from the user's block of memory. */
 #include "os/freestanding/memory.h"
 
 #include "os/freestanding/heap.h"

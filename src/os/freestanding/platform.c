@@ -1,4 +1,4 @@
-/* The port for systems with no operating system: it calls the user's hooks. */
+/* os.h for machines with no operating system: it calls the user's hooks. */
 #include <weft/freestanding.h>
 
 #include "os/freestanding/memory.h"
@@ -13,9 +13,9 @@ enum {
 
 static weft_platform hooks;
 
-/* All loops share one bell. A ring that ends another loop's wait is not lost, since each loop looks
- * at its wakers before it idles, and so does `weft_loop_timeout`. */
-static atomic_bool rung;
+/* One flag stands for the wake-up descriptors of all loops. A signal that ends another loop's wait
+ * is not lost: each loop checks its wakers before it idles, as `weft_loop_timeout` does. */
+static atomic_bool is_signalled;
 
 int weft_platform_init(const weft_platform *platform) {
     if (!platform || !platform->now || !platform->idle)
@@ -60,18 +60,18 @@ void weft__wakeup_close(weft__wakeup *wakeup) {
 
 void weft__wakeup_signal(const weft__wakeup *wakeup) {
     (void)wakeup;
-    atomic_store(&rung, true);
+    atomic_store(&is_signalled, true);
     if (hooks.wake)
         hooks.wake();
 }
 
 void weft__wakeup_clear(const weft__wakeup *wakeup) {
     (void)wakeup;
-    atomic_store(&rung, false);
+    atomic_store(&is_signalled, false);
 }
 
 bool weft_platform_woken(void) {
-    return atomic_load(&rung);
+    return atomic_load(&is_signalled);
 }
 
 void weft__os_idle(const weft__wakeup *wakeup, int64_t timeout) {

@@ -1,4 +1,3 @@
-/* Addresses as values. */
 #include "os/posix/address.h"
 
 #include <arpa/inet.h>
@@ -23,7 +22,7 @@ weft_address weft__address_wrap(const weft__address *address) {
     weft_address wrapped = {{0}};
     memcpy(&wrapped, address, sizeof *address);
 #ifdef SIN6_LEN
-    /* The BSDs' system calls fill it in, but their C libraries read it. */
+    /* The BSDs' system calls fill `sa_len` in, but their C libraries read it. */
     ((weft__address *)&wrapped)->any.sa_len = (uint8_t)address->size;
 #endif
     return wrapped;

@@ -23,7 +23,7 @@ typedef struct overdue_child {
     pid_t pid;
 } overdue_child;
 
-/* It is only pushed to and taken whole, so it needs no lock, which a fork could leave held. */
+/* The children that got no thread. The list is lock-free, since a fork could leave a lock held. */
 static _Atomic(overdue_child *) overdue;
 
 static void *reap(void *pid) {
@@ -55,7 +55,7 @@ static bool start_reaper(pid_t pid) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int error = create_reaper(pid, SMALL_STACK);
-    /* glibc takes the program's thread-local variables out of the stack. */
+    /* glibc takes the thread-local variables out of the stack, which may then be too small. */
     if (error == -EINVAL)
         error = create_reaper(pid, 0);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

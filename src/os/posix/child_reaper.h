@@ -7,7 +7,7 @@
 /* Has `pid`, a child that has not been reaped, reaped when it ends, with or without a loop. */
 void weft__reap_later(pid_t pid);
 
-/* Sees to the children for which the system had no thread to spare. */
+/* Tries again to reap the children for which no thread could be started. */
 void weft__reap_overdue(void);
 
 #endif

@@ -13,7 +13,7 @@ static size_t count_online(void) {
 #ifdef __linux__
 typedef cpu_set_t core_set[WEFT__MOST_CORES / 8 / sizeof(cpu_set_t)];
 
-/* Returns how many, or an error. It asks for the main thread's, since the caller may be pinned. */
+/* Gives how many cores, or an error. It asks about the main thread: the caller may be pinned. */
 static int get_allowed(core_set cores) {
     if (sched_getaffinity(getpid(), sizeof(core_set), cores) < 0)
         return -errno;

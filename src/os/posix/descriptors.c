@@ -10,7 +10,7 @@ static int result_of(int returned) {
     return returned < 0 ? -errno : returned;
 }
 
-/* Passes `error` on, and closes both ends if it is one. */
+/* Returns `error`, and closes both ends if it is negative. */
 static int keep_unless(int error, const int ends[2]) {
     if (error < 0) {
         close(ends[0]);

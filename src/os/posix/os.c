@@ -1,4 +1,4 @@
-/* The port for hosted systems. */
+/* os.h for POSIX systems. */
 #include "os/os.h"
 
 #include <poll.h>
@@ -26,7 +26,7 @@ enum {
 };
 
 #ifdef __APPLE__
-/* The linker here refuses a weak symbol that no library defines. */
+/* Apple's linker refuses a weak symbol that no library defines. */
 bool weft__os_checks_memory(void) {
     return dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
 }
@@ -108,7 +108,7 @@ int weft__os_on_fork(void (*in_child)(void)) {
     return -pthread_atfork(NULL, NULL, in_child);
 }
 
-static int open_bell_ends(int ends[2]) {
+static int open_wakeup_ends(int ends[2]) {
 #ifdef __linux__
     ends[0] = ends[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return ends[0] < 0 ? -errno : 0;
@@ -121,7 +121,7 @@ int weft__wakeup_open(weft__wakeup *wakeup) {
     if (wakeup->open)
         return 0;
     int ends[2];
-    int error = open_bell_ends(ends);
+    int error = open_wakeup_ends(ends);
     if (error == 0)
         *wakeup = (weft__wakeup){.open = true, .read_end = ends[0], .write_end = ends[1]};
     return error;
@@ -138,28 +138,28 @@ void weft__wakeup_close(weft__wakeup *wakeup) {
 
 void weft__wakeup_signal(const weft__wakeup *wakeup) {
     int saved = errno;
-    uint64_t ring = 1;
-    /* A bell that is too full for another ring is ringing already. */
-    (void)!write(wakeup->write_end, &ring, sizeof ring);
+    uint64_t one = 1;
+    /* A descriptor that is too full for this write is signalled already. */
+    (void)!write(wakeup->write_end, &one, sizeof one);
     errno = saved;
 }
 
 void weft__wakeup_clear(const weft__wakeup *wakeup) {
-    uint64_t rings[32];
-    while (read(wakeup->read_end, rings, sizeof rings) == sizeof rings) {
+    uint64_t counts[32];
+    while (read(wakeup->read_end, counts, sizeof counts) == sizeof counts) {
     }
 }
 
-static int wait_for_ring(struct pollfd *ring, nfds_t count, const struct timespec *wait) {
+static int wait_for_wakeup(struct pollfd *watched, nfds_t count, const struct timespec *wait) {
 #ifdef __APPLE__
     /* There is no ppoll, and select cannot take a high descriptor. So the wait ends early, and the
      * next one sleeps through what is left of the last millisecond. */
     int milliseconds = (int)(wait->tv_sec * 1000 + wait->tv_nsec / 1000000);
     if (milliseconds == 0)
         nanosleep(wait, NULL);
-    return poll(ring, count, milliseconds);
+    return poll(watched, count, milliseconds);
 #else
-    return ppoll(ring, count, wait, NULL);
+    return ppoll(watched, count, wait, NULL);
 #endif
 }
 
@@ -169,8 +169,8 @@ void weft__os_idle(const weft__wakeup *wakeup, int64_t timeout) {
         wait.tv_sec = (time_t)(timeout / NANOSECONDS_PER_SECOND);
         wait.tv_nsec = (long)(timeout % NANOSECONDS_PER_SECOND);
     }
-    struct pollfd ring = {.fd = wakeup->read_end, .events = POLLIN};
-    if (wait_for_ring(&ring, wakeup->open ? 1 : 0, &wait) > 0)
+    struct pollfd watched = {.fd = wakeup->read_end, .events = POLLIN};
+    if (wait_for_wakeup(&watched, wakeup->open ? 1 : 0, &wait) > 0)
         weft__wakeup_clear(wakeup);
 }
 

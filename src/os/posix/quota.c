@@ -1,4 +1,4 @@
-/* The CPU quota of cgroups, versions 1 and 2. That of any ancestor binds too. */
+/* The CPU quota of cgroups, versions 1 and 2. The quota of every ancestor applies too. */
 #include "os/posix/quota.h"
 
 #ifdef __linux__

@@ -9,7 +9,7 @@
 /* Orders the changes to everything below. The handler reads without it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(weft__signal_inbox *) inboxes;
-/* The process whose inboxes those are. */
+/* The process that `inboxes` belong to. */
 static _Atomic pid_t owner;
 static bool installed[WEFT__SIGNAL_LIMIT];
 static struct sigaction earlier[WEFT__SIGNAL_LIMIT];
@@ -31,7 +31,7 @@ static void deliver(int number) {
 
 static void handle(int number) {
     int saved = errno;
-    /* A forked child shares the bells, and to swallow its signal would make it unstoppable. */
+    /* A forked child shares the wake-up descriptors, and must not swallow its own signals. */
     if (getpid() == owner)
         deliver(number);
     else if (sigaction(number, &earlier[number], NULL) == 0)
@@ -60,7 +60,7 @@ static void restore_unwanted(void) {
     for (int number = 1; number < WEFT__SIGNAL_LIMIT; number++) {
         if (!installed[number] || is_wanted(number))
             continue;
-        /* A forked child may have set its own. */
+        /* A forked child may have set a handler of its own, which stays. */
         struct sigaction current = {.sa_handler = handle};
         sigaction(number, NULL, &current);
         installed[number] =
@@ -107,7 +107,7 @@ void weft__signal_inbox_join(weft__signal_inbox *inbox) {
 
 static int install(int number) {
     struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
-    /* Another handler on top of this one might jump out, and leave it counted for ever. */
+    /* Another handler on top of this one might jump out, and leave `handlers` raised for ever. */
     sigfillset(&action.sa_mask);
     /* Two calls, so that a child forked in between has the earlier disposition to go back to. */
     if (sigaction(number, NULL, &earlier[number]) < 0 || sigaction(number, &action, NULL) < 0)

@@ -88,7 +88,7 @@ void weft__condition_destroy(weft__condition *condition) {
     pthread_cond_destroy(condition);
 }
 
-/* It goes by the wall clock, the only one that macOS offers here. */
+/* The deadline is on the wall clock, the only one that macOS offers for this. */
 void weft__condition_wait_while(pthread_cond_t *condition, pthread_mutex_t *lock, const bool *flag,
                                 int64_t duration) {
     struct timespec deadline;
