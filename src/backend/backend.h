@@ -25,7 +25,7 @@ typedef enum weft__direction {
 } weft__direction;
 
 typedef enum weft__handle_kind {
-    /* It can only be watched, as a child's end or a set of signals is. */
+    /* Can only be watched, as for a child's exit or a set of signals. */
     WEFT__NOTIFIER,
     WEFT__CONNECTION,
     WEFT__LISTENER,
@@ -37,7 +37,7 @@ typedef enum weft__handle_kind {
     WEFT__FOLDER,
 } weft__handle_kind;
 
-/* What a handle is from its opening on. Any thread may read these. */
+/* A handle's traits, which are fixed when it is opened. Any thread may read them. */
 enum {
     /* No descriptor can come with the bytes of this connection, or of this listener's. */
     WEFT__BYTES_ONLY = 1 << 0,
@@ -45,11 +45,11 @@ enum {
     WEFT__READS = 1 << 2,
     WEFT__WRITES = 1 << 3,
     WEFT__IS_TERMINAL = 1 << 4,
-    /* Others have the same open file, so its flags and its position are theirs too. */
+    /* Others share the open file description, and so its flags and its position. */
     WEFT__IS_SHARED = 1 << 5,
-    /* It stands for one of the standard streams, which stays open beside it. */
+    /* The handle stands for one of the standard streams, whose own descriptor stays open. */
     WEFT__IS_STANDARD = 1 << 6,
-    /* For a pipe: a call is made only once it polls as ready. For a file: reads pass the cache. */
+    /* A pipe is polled before each transfer; a file is never read on the loop's thread. */
     WEFT__MAY_BLOCK = 1 << 7,
 };
 
@@ -61,10 +61,10 @@ enum {
 typedef struct weft__handle {
     const weft__system *system;
     weft__reactor *reactor;
-    /* One at a time in each direction, since a completion queue would not keep several in order. */
+    /* One operation in each direction, since a completion queue would not keep several in order. */
     weft__op *submitted[WEFT__DIRECTIONS];
     weft__list watchers[WEFT__DIRECTIONS];
-    /* What its system knows it by. */
+    /* For the system's own use, such as a simulated socket or an open folder. */
     void *object;
     int fd;
     /* The back end's own mark of what it has asked the kernel to report, or 0. */
@@ -75,19 +75,19 @@ typedef struct weft__handle {
     uint8_t traits;
     /* The last attempt left nothing to do, and no report has come since. */
     bool blocked[WEFT__DIRECTIONS];
-    /* A short read leaves nothing behind. It holds for a new TCP socket that no other code has. */
+    /* A short read means that no input is left. True of a TCP socket that no other code has. */
     bool short_read_drains : 1;
     bool is_open : 1;
-    /* Its calls are to end, though it may stay open for a while. */
+    /* The calls under way are to end, though the handle may stay open for a while. */
     bool is_closing : 1;
     /* A pipe's output has been ended. */
     bool is_shut : 1;
     /* A listener's last attempt took a connection, which may have been the only one. */
     bool has_accepted : 1;
-    /* Its watchers count as one of the reactor's expected events. */
+    /* The handle's watchers count as one of the reactor's expected events. */
     bool watched : 1;
     bool is_reporting : 1;
-    /* The reactor made it for another's descriptor, and frees it once nobody watches. */
+    /* Made to watch a descriptor that other code owns, and freed once nobody watches. */
     bool is_borrowed : 1;
     unsigned standard_fd : 2;
 } weft__handle;
@@ -98,7 +98,7 @@ typedef enum weft__setting {
     WEFT__NAGLE,
     WEFT__KEEP_ALIVE,
     WEFT__RESET_ON_CLOSE,
-    /* The rest are for datagrams. This one connects to `address`, or disconnects for NULL. */
+    /* The rest are for datagrams. WEFT__PEER connects to `address`, or disconnects for NULL. */
     WEFT__PEER,
     WEFT__BROADCAST,
     WEFT__TTL,
@@ -125,8 +125,8 @@ typedef enum weft__question {
     WEFT__IS_READABLE = WEFT__INPUT,
     WEFT__IS_WRITABLE = WEFT__OUTPUT,
     WEFT__RESETS_ON_CLOSE,
-    /* Whether it may be this process that reads what is written to a handle which is not TCP. To
-     * wait for that reader with the program standing still could take for ever. */
+    /* Whether this process may itself be the reader of a handle that is not TCP. Blocking the
+     * program until that reader takes the output could then take for ever. */
     WEFT__MAY_READ_ITSELF,
 } weft__question;
 
@@ -134,13 +134,13 @@ typedef enum weft__question {
  * leaves `out` alone if it fails. Options are not NULL. */
 struct weft__system {
     int (*listen)(weft__handle *out, const weft_address *at, const weft_listen_options *options);
-    /* A connection that awaits its WEFT__CONNECT. `source` is NULL, or of the peer's family. */
+    /* Opens a socket for a WEFT__CONNECT. `source` is NULL, or of the peer's family. */
     int (*open_client)(weft__handle *out, const weft_address *peer, const weft_address *source,
                        const weft_connect_options *options);
     int (*open_udp)(weft__handle *out, const weft_address *at, const weft_udp_options *options);
     /* Two Unix connections, or a pipe whose first end reads. */
     int (*open_pair)(weft__handle *first, weft__handle *second, weft__handle_kind kind);
-    /* Of a listener, which may be another thread's. */
+    /* Opens a second handle for a listener, which may be another thread's. */
     int (*clone)(weft__handle *out, const weft__handle *listener);
 
     /* Gives the operation's result, or what `weft__op_must_wait` recognises. */
@@ -152,7 +152,7 @@ struct weft__system {
     int (*address)(const weft__handle *handle, bool of_peer, weft_address *out);
     /* Hands the descriptor to the program, or gives -ENOTSUP. */
     int (*descriptor)(weft__handle *handle);
-    /* Of any kind. The handle has left its reactor. */
+    /* Closes a handle of any kind, which has left its reactor. */
     void (*close)(weft__handle *handle);
 };
 
@@ -206,17 +206,17 @@ static inline void weft__handle_set_closing(weft__handle *handle, bool is_closin
     handle->is_closing = is_closing;
 }
 
-/* These five are the system's, for a handle that may be closed or unusable. */
+/* These five call the handle's system. The handle may be closed or unusable. */
 int weft__handle_shutdown(weft__handle *handle);
 int weft__handle_set(weft__handle *handle, weft__option option);
 bool weft__handle_ask(const weft__handle *handle, weft__question question);
 int weft__handle_address(const weft__handle *handle, bool of_peer, weft_address *out);
 int weft__handle_descriptor(const weft__handle *handle);
 
-/* Gives 0 for a TCP connection, and otherwise why it is none. */
+/* Gives 0 for a TCP connection, and otherwise the error that says why `handle` is not one. */
 int weft__handle_check_tcp(const weft__handle *handle);
 
-/* The loop in whose reactor it is, or NULL. */
+/* The loop to whose reactor `handle` is attached, or NULL. */
 weft_loop *weft__handle_loop(const weft__handle *handle);
 
 /* Wakes the watchers of `handle` with -EBADF, ends its operations and takes it out of its reactor.

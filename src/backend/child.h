@@ -8,16 +8,16 @@
 
 typedef struct weft__child {
     pid_t pid;
-    /* The process that spawned it. */
+    /* The process that spawned the child. */
     pid_t parent;
     /* Becomes readable about when the child ends. It need not be open. */
     weft__handle exit;
     weft_exit_status status;
     bool leads_group;
     bool ended;
-    /* Its process ID is free for others. */
+    /* The child's process ID is free for others. */
     bool reaped;
-    /* Somebody else reaped it. */
+    /* Other code reaped the child, so its status is unknown. */
     bool lost;
 } weft__child;
 
@@ -27,7 +27,7 @@ enum {
 };
 
 /* Gives room for the parent's end of a pipe to the child's descriptor `target`, or NULL for lack of
- * memory. Whoever gives it closes it, also after an error. */
+ * memory. The caller of `weft__launch` closes that handle, also after an error. */
 typedef weft__handle *weft__pipe_maker(void *context, int target, weft__handle_kind kind);
 
 /* Returns the new child's process ID, or an error of `weft_process_spawn`. */
@@ -37,11 +37,11 @@ pid_t weft__launch(const char *const *argv, const weft_process_options *options,
 /* Takes charge of a child that has just been launched. */
 void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group);
 
-/* As `weft__handle_wait`, until about when the child ends. It alone here needs a task. Gives
- * -EAGAIN if no event will come. */
+/* As `weft__handle_wait`, until about when the child ends. Gives -EAGAIN if no event will come. No
+ * other call in this header needs a task. */
 int weft__child_wait(weft__child *child);
 
-/* Whether this is a copy that came through a fork. Such a one can only be released. */
+/* Whether `child` is a copy that came through a fork. Such a copy can only be released. */
 bool weft__child_is_inherited(const weft__child *child);
 
 /* Asks without waiting, and reaps a child that has ended unless it leads a group. */
@@ -55,7 +55,7 @@ int weft__child_signal_group(weft__child *child, int number);
 bool weft__child_ask_to_stop(weft__child *child);
 bool weft__child_force_to_stop(weft__child *child);
 
-/* Closes its handle, and has the child reaped once it has ended. With `block`, waits for that. */
+/* Closes `exit`, and has the child reaped once it has ended. With `block`, waits for that. */
 void weft__child_release(weft__child *child, bool block);
 
 #endif

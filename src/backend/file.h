@@ -7,8 +7,8 @@
 
 /* Each has the arguments and the result of the POSIX call that it is named for. */
 typedef enum weft__file_op_kind {
-    /* These three open `handle`, and give 0. The first never waits for a FIFO's other side, and the
-     * handle may be of any kind. The second takes the template at `into`. */
+    /* These three open `handle`, and give 0. OPEN never waits for a FIFO's other side, and may give
+     * a handle of any kind. MKSTEMP takes the template at `into`. */
     WEFT__FILE_OPEN,
     WEFT__FILE_MKSTEMP,
     WEFT__FILE_OPENDIR,
@@ -27,7 +27,7 @@ typedef enum weft__file_op_kind {
     /* `path` is the target. */
     WEFT__FILE_SYMLINK,
 
-    /* The rest take an open `handle`. This one closes it, whatever the result. */
+    /* The rest take an open `handle`. CLOSE closes it, whatever the result. */
     WEFT__FILE_CLOSE,
     /* Lets go of the file and its locks, although operations are under way. Those that have yet to
      * start do no harm, and a close must still follow. It does not block. */
@@ -62,7 +62,7 @@ typedef struct weft__file_op {
     weft__file_op_kind kind;
     int flags;
     unsigned permissions;
-    /* It has been called, so the result of its job is not the pool's own. */
+    /* The operation has been called, so its job's result is not an error of the pool. */
     bool was_called;
     weft__handle *handle;
     const char *path;

@@ -10,7 +10,7 @@ int weft__handle_set(weft__handle *handle, weft__option option) {
 }
 
 bool weft__handle_ask(const weft__handle *handle, weft__question question) {
-    /* It is ready for the attempt that will fail. */
+    /* A closed or unusable handle counts as ready, so that an attempt reports the error. */
     if (!handle->is_open || !weft__handle_is_usable(handle))
         return question <= WEFT__IS_WRITABLE;
     return handle->system->ask(handle, question);

@@ -6,13 +6,13 @@
 #include "backend/backend.h"
 #include <weft/pipe.h>
 
-/* Each opens a handle for `fd` and changes none of its flags: the first of whatever kind fits, and
- * the second for a non-blocking listener or socket for datagrams. */
+/* Each opens a handle for `fd` and changes none of its flags. The first picks whatever kind fits;
+ * the second takes a non-blocking listener or socket for datagrams. */
 int weft__adoption_begin(weft__handle *out, int fd);
 int weft__adopt_socket(weft__handle *out, int fd, weft__handle_kind kind);
 
-/* Must follow a success of either. It takes `fd` over; or, if `error` is one, gives the handle up
- * and leaves `fd` as it was. */
+/* Must follow a success of either call above. Takes `fd` over; or, if `error` is negative, gives
+ * the handle up and leaves `fd` as it was. */
 void weft__adoption_end(const weft__handle *handle, int fd, int error);
 
 /* Opens a handle for 0, 1 or 2, or for the null device if the program was started without it. */

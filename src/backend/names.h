@@ -7,11 +7,11 @@
 #include <weft/resolve.h>
 
 typedef struct weft__name_query {
-    /* It asks for the name of `address`, rather than for the addresses of `name`. */
+    /* The query is for the name of `address`, rather than for the addresses of `name`. */
     bool is_reverse;
     char name[WEFT_HOST_NAME_SIZE];
     weft_address address;
-    /* Best first, and for `free`. There may be none. */
+    /* The addresses, best first, which the caller frees. There may be none. */
     weft_address *found;
     size_t count;
 } weft__name_query;
@@ -28,10 +28,10 @@ enum {
     WEFT__MOST_SERVERS = 8
 };
 
-/* What c-ares is to go by. */
+/* The settings of a lookup through c-ares. */
 typedef struct weft__resolver {
     const weft_resolve_options *options;
-    /* Those of the options, parsed. */
+    /* The servers that `options` names, parsed. */
     weft_address servers[WEFT__MOST_SERVERS];
     size_t server_count;
 } weft__resolver;
@@ -42,12 +42,12 @@ typedef struct weft__lookup weft__lookup;
 struct weft__lookup {
     /* May be NULL. */
     const weft_resolve_options *options;
-    /* Is given each address, best first. It may be called from inside the resolver, so it only
+    /* Called with each address, best first. It may be called from inside the resolver, so it only
      * stores and wakes. */
     void (*found)(weft__lookup *lookup, const weft_address *address);
     /* Each family may be reported as soon as it is answered. */
     bool may_split;
-    /* That is being done, so the order between the families means nothing. */
+    /* The families are being reported separately, so the order between them means nothing. */
     bool is_split;
     bool has_found;
     int port;

@@ -4,8 +4,8 @@
 #include "core/racer.h"
 
 /* A read also stops short at an urgent byte, at a passed descriptor and before the end of the
- * stream, and no further edge would come. So the count is trusted only if the back end tells of
- * those, or has yet to be asked and so will report whatever is left. */
+ * stream, and no further edge would come. So a short count is trusted only if the back end reports
+ * those stops, or is not watching the handle yet and so will report whatever is left. */
 static bool has_drained(const weft__op *op, int result) {
     const weft__handle *handle = op->handle;
     bool is_short = op->kind == WEFT__READ && result > 0 && (size_t)result < op->size;

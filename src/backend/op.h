@@ -8,13 +8,13 @@
 
 #include "backend/reactor.h"
 
-/* None blocks or raises SIGPIPE. Those that take come first. */
+/* No operation blocks or raises SIGPIPE. The kinds for input come before those for output. */
 typedef enum weft__op_kind {
-    /* Each of these gives a count of bytes, which may be short. */
+    /* Each read or write gives a count of bytes, which may be short. */
     WEFT__READ,
-    /* It also fills `datagram`, which may be NULL. */
+    /* Also fills `datagram`, which may be NULL. */
     WEFT__RECEIVE_DATAGRAM,
-    /* It also fills `descriptors`, and can only be attempted. */
+    /* Also fills `descriptors`. Only for attempts, not for `weft__op_run`. */
     WEFT__READ_DESCRIPTORS,
     /* Opens `accepted` and gives 0, or -ECONNABORTED for a connection that failed in the queue. It
      * can only be attempted, so that a connection stays queued until a task takes it: a completion
@@ -25,7 +25,7 @@ typedef enum weft__op_kind {
     WEFT__WRITE_PIECES,
     /* To `address`, or to the peer if that is NULL. */
     WEFT__SEND_DATAGRAM,
-    /* It can only be attempted. */
+    /* Only for attempts, not for `weft__op_run`. */
     WEFT__WRITE_DESCRIPTORS,
     /* To `address`. Gives 0, or -EAGAIN if the backlog of a Unix listener is full. */
     WEFT__CONNECT,
@@ -39,7 +39,7 @@ enum {
 typedef struct weft__descriptors {
     int *fds;
     size_t count;
-    /* Some that came with the bytes were lost. */
+    /* Some descriptors that came with the bytes were lost. */
     bool is_cut;
 } weft__descriptors;
 
@@ -48,7 +48,7 @@ struct weft__op {
     weft__op_kind kind;
     /* A connect is under way, so the next attempt only asks how it went. */
     bool in_progress;
-    /* The back end goes on with it once the handle is ready. */
+    /* The back end retries the operation once the handle is reported ready. */
     bool awaits_report;
     weft__handle *handle;
     union {
@@ -92,7 +92,7 @@ static inline bool weft__worth_attempting(const weft__handle *handle, weft__dire
  */
 int weft__op_run(weft__op *op);
 
-/* The same by attempts that the task makes itself, so nothing is done while it is not running. */
+/* As `weft__op_run`, but the task makes each attempt, so nothing is done while it is suspended. */
 int weft__op_run_in_task(weft__op *op);
 
 #endif

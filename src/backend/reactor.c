@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Why the reactor is not the first choice. A loop has one only after a refusal. */
+/* Why the loop's back end is not the first choice. It is attached only after a refusal. */
 typedef struct refusal {
     weft__attachment attachment;
     char text[80];
@@ -100,7 +100,7 @@ int weft__reactor_open(weft_loop *loop) {
     weft__check_fork(loop);
     if (weft__reactor_of(loop))
         return 0;
-    /* A simulated host's loop has one from the start. Nothing could wake a loop inside that. */
+    /* A simulated host's loop starts with a reactor. Nothing could wake a loop nested in it. */
     if (loop->by_hand || weft__simulated)
         return -ENOTSUP;
     refusal *earlier = weft__attachment_find(loop, &refusal_kind);

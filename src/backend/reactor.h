@@ -1,5 +1,5 @@
-/* A reactor is what a loop waits for handles with. This is what a back end gives one, and what it
- * may ask of it. */
+/* A reactor is the attachment through which a loop waits for handles. A back end implements it with
+ * `weft__backend`, and calls the functions at the end of this header. */
 #ifndef WEFT_BACKEND_REACTOR_H
 #define WEFT_BACKEND_REACTOR_H
 
@@ -10,14 +10,14 @@ typedef struct weft__backend {
     weft_backend id;
     /* As WEFT_BACKEND spells it. */
     const char *name;
-    /* The system whose handles it takes. */
+    /* The system whose handles the back end takes. */
     const weft__system *system;
-    /* It hands operations to the kernel together, which beats attempting each at once. */
+    /* The back end hands operations to the kernel together, so tasks do not attempt them first. */
     bool batches;
-    /* It clears a handle's `short_read_drains` when it learns of an urgent byte, an end or an
-     * error, before it reports the handle. */
+    /* The back end clears a handle's `short_read_drains` when it learns of an urgent byte, an end
+     * or an error, before it reports the handle. */
     bool reports_read_stops;
-    /* The one to try if it cannot be opened, or NULL. */
+    /* The back end to try if this one cannot be opened, or NULL. */
     const struct weft__backend *fallback;
 
     /* Makes a reactor that also watches the loop's wake-up descriptor. Returns 0 or the system's
@@ -35,13 +35,13 @@ typedef struct weft__backend {
 
     /* A handle is attached before its first operation or watch. Returns 0 or an error. */
     int (*attach)(weft__reactor *reactor, weft__handle *handle);
-    /* Takes back all that was asked for. A borrowed descriptor may be closed already. */
+    /* Cancels all watching of the handle. A borrowed descriptor may be closed already. */
     void (*detach)(weft__handle *handle);
 
     /* Begins an operation, which a later poll ends with `weft__op_complete`. Returns 0 or an error.
      */
     int (*start)(weft__op *op);
-    /* Has it complete soon: with -ECANCELED if it did nothing, and otherwise with its result. */
+    /* Has `op` complete soon: with -ECANCELED if it did nothing, and otherwise with its result. */
     void (*cancel)(weft__op *op);
 
     /* Has a later poll call `weft__handle_report`, at least once, if the handle is ready now or
@@ -53,29 +53,29 @@ typedef struct weft__backend {
 
 /* The first member of a back end's state. */
 struct weft__reactor {
-    /* It expects an event for each operation under way, and for each handle with watchers. */
+    /* Expects an event for each operation under way, and for each handle with watchers. */
     weft__attachment attachment;
     const weft__backend *backend;
     weft_loop *loop;
 };
 
-/* NULL until one is opened. */
+/* NULL until `weft__reactor_open` has succeeded. */
 static inline weft__reactor *weft__reactor_of(const weft_loop *loop) {
     return (weft__reactor *)weft__attachment_that_polls(loop);
 }
 
 void weft__reactor_install(weft_loop *loop, weft__reactor *reactor, const weft__backend *backend);
 
-/* The native system's, with the default first and NULL last. */
+/* The native system's back ends, with the default first and NULL last. */
 extern const weft__backend *const weft__backends[];
 
 /* Makes `reactor` the one of `handle`. Returns 0; -EBUSY; -ENOTSUP for a handle of another system;
  * or the back end's error. */
 int weft__handle_attach(weft__handle *handle, weft__reactor *reactor);
 
-/* None of the rest runs a task, or closes a handle. */
+/* The rest is for back ends to call. None of it runs a task, or closes a handle. */
 
-/* Takes the hint that `handle` is ready. A borrowed one may be gone on return. */
+/* Reports that `handle` may be ready. A borrowed handle may be gone on return. */
 void weft__handle_report(weft__handle *handle, weft__direction direction);
 
 void weft__op_complete(weft__op *op, int result);

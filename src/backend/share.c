@@ -1,4 +1,4 @@
-/* Giving a host the descriptor of a loop's back end. */
+/* Giving a host loop the descriptor of a loop's back end. */
 #include <weft/embed.h>
 
 #include "backend/reactor.h"
@@ -10,7 +10,7 @@ int weft_loop_fd(weft_loop *loop) {
     int error = weft__simulated ? -ENOTSUP : weft__loop_open_wakeup(loop);
     if (error < 0)
         return error;
-    /* This stands for the calls of `weft_loop_wake` that found no host. */
+    /* The first signal makes up for calls of `weft_loop_wake` that came before there was a host. */
     if (!atomic_exchange(&loop->has_host, true))
         weft__wakeup_signal(&loop->wakeup);
     error = weft__reactor_open(loop);

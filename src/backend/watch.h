@@ -16,13 +16,13 @@
  */
 int weft__handle_wait(weft__handle *handle, weft__direction direction);
 
-/* For a waiter that is not a task's own, such as an arm of a select. This queues it, to be woken
- * with 0 or -EBADF, and returns 0 or an error as above. */
+/* As `weft__handle_wait`, for a waiter that is not a task's own, such as an arm of a select. Queues
+ * `waiter`, to be woken with 0 or -EBADF, and returns 0 or an error. */
 int weft__handle_watch(weft_loop *loop, weft__handle *handle, weft__direction direction,
                        weft__waiter *waiter);
 
-/* Must follow once such a waiter has been taken off its queue by other means than a wake. A call
- * too many does no harm. It frees a borrowed handle that has no watcher left. */
+/* Must follow once a watcher has been taken off its queue by other means than a wake. A call too
+ * many does no harm. It frees a borrowed handle that has no watcher left. */
 void weft__watcher_left(weft__handle *handle);
 
 #endif

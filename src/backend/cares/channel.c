@@ -68,8 +68,8 @@ static ares_ssize_t send_parts(ares_socket_t fd, const struct iovec *parts, int 
     (void)unused;
     struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = count};
     ssize_t sent = sendmsg(fd, &message, WEFT__SEND_FLAGS);
-    /* That refusal was of an earlier query, which c-ares would leave to time out. This one brings
-     * another, and when a read meets that, c-ares moves them all to the next server. */
+    /* ECONNREFUSED here is about an earlier query, which c-ares would leave to time out. Sending
+     * again brings another refusal, and when a read meets that, c-ares tries the next server. */
     return sent < 0 && errno == ECONNREFUSED ? sendmsg(fd, &message, WEFT__SEND_FLAGS) : sent;
 }
 
@@ -100,7 +100,7 @@ static int set_servers(ares_channel channel, const weft__resolver *resolver) {
     return weft__cares_error(ares_set_servers_ports(channel, servers));
 }
 
-/* It can fail only on Windows. */
+/* `ares_library_init` can fail only on Windows. */
 static void start_library(void) {
     ares_library_init(ARES_LIB_INIT_ALL);
 }
@@ -129,7 +129,7 @@ static int set_waits(struct ares_options *given, const weft__lookup_settings *se
     return ARES_OPT_TIMEOUTMS | ARES_OPT_MAXTIMEOUTMS;
 }
 
-/* The question goes on to the next server, which is owed a whole wait. */
+/* After a failure the question goes on to the next server, which is owed a whole wait. */
 static void note_server(const char *server, ares_bool_t succeeded, int flags, void *argument) {
     (void)server;
     (void)flags;

@@ -34,10 +34,10 @@ static void take_addresses(void *argument, int status, int timeouts, struct ares
     (void)timeouts;
     forward *self = argument;
     self->cares.pending--;
-    /* Silent servers would be silent about the next domain too. The first name may be to blame. */
+    /* Silent servers would be silent about the next domain too, unless this was the bare name. */
     if (status == ARES_ETIMEOUT && self->search.offset > 0)
         self->search.skips_domains = true;
-    /* That a name has no address counts for nothing while another name or family is in doubt. */
+    /* "No address" counts for nothing while another name or family is in doubt. */
     int error = weft__cares_error(status);
     if (error < 0 && error != -ENXIO)
         self->error = error;
@@ -184,7 +184,7 @@ int weft__cares_reverse(char name[WEFT_HOST_NAME_SIZE], const weft_address *addr
     return WEFT_START(weft__cares_reverse, reverse_of(weft__address_of(address), name), resolver);
 }
 
-/* `ares_gethostbyaddr` reports a server's failure as a missing name, so it only reads the file. */
+/* `ares_gethostbyaddr` takes a server's failure for a missing name, so only reads /etc/hosts. */
 WEFT_BEGIN(weft__cares_reverse, f)
     int error = weft__cares_open(&f->query.cares, f->resolver, HOSTS_FILE_ONLY);
     if (error < 0)

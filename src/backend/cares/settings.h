@@ -1,6 +1,6 @@
 /*
- * The search list and the patience that resolv.conf and the environment ask for, read as the C
- * library reads them. c-ares applies them differently from one version to the next, and from that.
+ * The search list, timeout and tries that resolv.conf and the environment ask for, read as the C
+ * library reads them. c-ares differs from the C library, and from one version to the next.
  */
 #ifndef WEFT_BACKEND_CARES_SETTINGS_H
 #define WEFT_BACKEND_CARES_SETTINGS_H

@@ -1,5 +1,5 @@
-/* The epoll back end. Weft's own descriptors stay registered, edge-triggered: for input from
- * their first wait, and for output from their first wait for that. */
+/* The epoll back end. Weft's own descriptors stay registered, edge-triggered: for input from their
+ * first wait of any kind, and for output from their first wait to write. */
 #include "backend/posix/registry.h"
 
 #ifdef __linux__
@@ -15,7 +15,7 @@ enum {
 
 typedef weft__epoll_reactor epoll_reactor;
 
-/* It goes round the C library, whose wrapper is younger still than the call (Linux 5.11). */
+/* Calls `epoll_pwait2` (Linux 5.11) directly, since the C library's wrapper is newer still. */
 static int wait_nanoseconds(epoll_reactor *self, int64_t timeout) {
 #ifdef SYS_epoll_pwait2
     const struct {
@@ -72,7 +72,7 @@ void weft__epoll_poll(weft__reactor *reactor, int64_t timeout) {
             weft__fatal("epoll_wait", "the loop's descriptor is unusable: ", weft_strerror(count));
         for (int i = 0; i < count; i++)
             report(self, self->events[i].data.fd, self->events[i].events);
-        /* A stop and a continue interrupt the wait, however much has come meanwhile. */
+        /* SIGSTOP and SIGCONT interrupt the wait, however many events have come meanwhile. */
         if (count < WEFT__EPOLL_BATCH && (count >= 0 || timeout == 0))
             return;
         taken += count < 0 ? 0 : (size_t)count;

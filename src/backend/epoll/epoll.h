@@ -20,7 +20,7 @@ typedef struct weft__epoll_reactor {
 /* Sets a zeroed reactor up. Returns 0, or an error with nothing left open. */
 int weft__epoll_begin(weft__epoll_reactor *self, const weft_loop *loop);
 
-/* Closes the descriptor, if it is open. */
+/* Closes the epoll descriptor, if it is open. */
 void weft__epoll_end(weft__reactor *reactor);
 
 void weft__epoll_poll(weft__reactor *reactor, int64_t timeout);

@@ -35,7 +35,7 @@ typedef struct uring_reactor {
  * open and close orders a ring after any that had its address on another thread. */
 static atomic_uint ring_count;
 
-/* After these, entering the ring again may work, and what was not taken is still in the queue. */
+/* After these errors another `io_uring_enter` may work, and untaken requests are still queued. */
 static void check_entered(int result) {
     static const weft__wakeup no_wakeup;
     if (result == -EAGAIN || result == -ENOMEM)

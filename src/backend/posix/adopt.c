@@ -16,7 +16,7 @@
 #define DIRECT 0
 #endif
 
-/* A descriptor that only names a file. */
+/* The flag of a descriptor that only names a file, and can be neither read nor written. */
 #ifdef O_PATH
 #define ONLY_NAMES O_PATH
 #else
@@ -37,45 +37,45 @@ typedef struct description {
     origin origin;
 } description;
 
-static int describe(description *file, int fd, origin origin) {
+static int describe(description *info, int fd, origin origin) {
     struct stat status;
-    *file = (description){.fd = fd, .flags = fcntl(fd, F_GETFL), .origin = origin};
-    if (file->flags < 0 || fstat(fd, &status) < 0)
+    *info = (description){.fd = fd, .flags = fcntl(fd, F_GETFL), .origin = origin};
+    if (info->flags < 0 || fstat(fd, &status) < 0)
         return -errno;
-    file->type = status.st_mode;
+    info->type = status.st_mode;
     return 0;
 }
 
-static weft__handle pipe_handle(const description *file) {
-    int access = file->flags & O_ACCMODE;
+static weft__handle pipe_handle(const description *info) {
+    int access = info->flags & O_ACCMODE;
     unsigned traits = (access != O_WRONLY ? WEFT__READS : 0) |
                       (access != O_RDONLY ? WEFT__WRITES : 0) |
-                      (file->origin == SHARED ? WEFT__IS_SHARED | WEFT__MAY_BLOCK : 0);
+                      (info->origin == SHARED ? WEFT__IS_SHARED | WEFT__MAY_BLOCK : 0);
     /* A read gives 0 on a FIFO that has had no writer yet, and on a terminal that is set not to
      * wait. Neither is the end, and `poll` knows that. */
-    if (isatty(file->fd))
+    if (isatty(info->fd))
         traits |= WEFT__IS_TERMINAL | WEFT__MAY_BLOCK;
-    if (S_ISFIFO(file->type) && file->origin == OPENED)
+    if (S_ISFIFO(info->type) && info->origin == OPENED)
         traits |= WEFT__MAY_BLOCK;
-    return weft__posix_handle(file->fd, WEFT__PIPE, traits);
+    return weft__posix_handle(info->fd, WEFT__PIPE, traits);
 }
 
-static weft__handle handle_for(const description *file) {
-    if (!S_ISREG(file->type) && !S_ISDIR(file->type) && !S_ISBLK(file->type) &&
-        !(file->flags & ONLY_NAMES))
-        return S_ISSOCK(file->type) ? weft__posix_connection(file->fd, false) : pipe_handle(file);
-    /* A read could block: on others' use of the position, or past the cache. */
-    bool may_block = file->origin == SHARED || (file->flags & DIRECT);
-    return weft__posix_handle(file->fd, WEFT__DISK_FILE, may_block ? WEFT__MAY_BLOCK : 0);
+static weft__handle handle_for(const description *info) {
+    if (!S_ISREG(info->type) && !S_ISDIR(info->type) && !S_ISBLK(info->type) &&
+        !(info->flags & ONLY_NAMES))
+        return S_ISSOCK(info->type) ? weft__posix_connection(info->fd, false) : pipe_handle(info);
+    /* A read could block while others use the shared position, or with O_DIRECT. */
+    bool may_block = info->origin == SHARED || (info->flags & DIRECT);
+    return weft__posix_handle(info->fd, WEFT__DISK_FILE, may_block ? WEFT__MAY_BLOCK : 0);
 }
 
 int weft__adopt_opened(weft__handle *out, int fd) {
-    description file;
-    int error = describe(&file, fd, OPENED);
-    weft__handle handle = error == 0 ? handle_for(&file) : (weft__handle){0};
-    /* On a file, the flag was set only for the open. */
-    if (handle.kind == WEFT__DISK_FILE && (file.flags & O_NONBLOCK) &&
-        fcntl(fd, F_SETFL, file.flags & ~O_NONBLOCK) < 0)
+    description info;
+    int error = describe(&info, fd, OPENED);
+    weft__handle handle = error == 0 ? handle_for(&info) : (weft__handle){0};
+    /* On a file, O_NONBLOCK was set only for the open. */
+    if (handle.kind == WEFT__DISK_FILE && (info.flags & O_NONBLOCK) &&
+        fcntl(fd, F_SETFL, info.flags & ~O_NONBLOCK) < 0)
         error = -errno;
     if (error < 0)
         close(fd);
@@ -93,46 +93,46 @@ static bool is_same_terminal(int fd, int other) {
 }
 
 /* Returns a non-blocking descriptor for the same pipe or terminal that shares no flags, or -1. */
-static int reopen(const description *file) {
-    bool is_pipe = S_ISFIFO(file->type);
-    if ((file->flags & O_PATH) || (!is_pipe && !isatty(file->fd)))
+static int reopen(const description *info) {
+    bool is_pipe = S_ISFIFO(info->type);
+    if ((info->flags & O_PATH) || (!is_pipe && !isatty(info->fd)))
         return -1;
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file->fd);
-    int fd = open(path, (file->flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", info->fd);
+    int fd = open(path, (info->flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
         return -1;
     /* O_DIRECT is a pipe's packet mode, which `open` refuses. */
-    if (is_pipe ? fcntl(fd, F_SETFL, O_NONBLOCK | (file->flags & O_DIRECT)) == 0
-                : is_same_terminal(file->fd, fd))
+    if (is_pipe ? fcntl(fd, F_SETFL, O_NONBLOCK | (info->flags & O_DIRECT)) == 0
+                : is_same_terminal(info->fd, fd))
         return fd;
     close(fd);
     return -1;
 }
 #else
 /* Opening /dev/fd/N only duplicates the descriptor. */
-static int reopen(const description *file) {
-    (void)file;
+static int reopen(const description *info) {
+    (void)info;
     return -1;
 }
 #endif
 
 int weft__adoption_begin(weft__handle *out, int fd) {
-    description file;
-    int error = weft__simulated ? -ENOTSUP : describe(&file, fd, SHARED);
+    description info;
+    int error = weft__simulated ? -ENOTSUP : describe(&info, fd, SHARED);
     if (error < 0)
         return error;
     bool is_standard = fd <= STDERR_FILENO;
-    int own = reopen(&file);
+    int own = reopen(&info);
     if (own >= 0) {
-        file.fd = own;
-        file.origin = REOPENED;
+        info.fd = own;
+        info.origin = REOPENED;
     } else if (is_standard) {
-        file.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        if (file.fd < 0)
+        info.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        if (info.fd < 0)
             return -errno;
     }
-    *out = handle_for(&file);
+    *out = handle_for(&info);
     if (is_standard) {
         out->traits |= WEFT__IS_STANDARD;
         out->standard_fd = (unsigned)fd;
@@ -149,7 +149,7 @@ void weft__adoption_end(const weft__handle *handle, int fd, int error) {
         close(fd);
 }
 
-/* A missing descriptor's number may have gone to anything, even to the loop's own. */
+/* A closed standard descriptor's number may have been reused by anything, even by the loop. */
 int weft__adopt_standard(weft__handle *out, int fd) {
     if (weft__simulated || fcntl(fd, F_GETFD) == 0)
         return weft__adoption_begin(out, fd);
@@ -167,11 +167,11 @@ static int check_socket(int fd, int type) {
     return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
 }
 
-/* Each of these two gives the traits, or an error. */
+/* This and `check_datagrams` give the handle's traits, or an error. */
 static int check_listener(int fd) {
     int error = check_socket(fd, SOCK_STREAM);
 #ifndef __APPLE__
-    /* macOS cannot be asked. */
+    /* macOS cannot read SO_ACCEPTCONN. */
     if (error == 0 && (error = weft__socket_get(fd, SOL_SOCKET, SO_ACCEPTCONN)) >= 0)
         error = error > 0 ? 0 : -EINVAL;
 #endif

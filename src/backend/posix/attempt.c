@@ -12,7 +12,7 @@ static int result_of(ssize_t returned) {
 
 static int result_of_send(ssize_t returned) {
 #ifdef __APPLE__
-    /* A write that meets a socket as it is being torn down gives this, at times for good. */
+    /* A write to a socket that is being torn down gives EPROTOTYPE, at times again and again. */
     if (returned < 0 && errno == EPROTOTYPE)
         return -ECONNRESET;
 #endif
@@ -43,7 +43,7 @@ static int check_connect(int fd) {
     return errno == ENOTCONN ? -EINPROGRESS : -errno;
 }
 
-/* The error belongs to one queued connection, which it has used up. */
+/* Whether the error of an accept is about one queued connection, which it has used up. */
 static bool is_lost_connection(int error) {
     switch (-error) {
     case ECONNABORTED:
@@ -64,8 +64,8 @@ static bool is_lost_connection(int error) {
     }
 }
 
-/* After a success, the next accept asks first: that is far cheaper than one that fails, for which
- * Linux makes and frees a socket. */
+/* After a success, the next accept polls first: that is far cheaper than an accept that fails, for
+ * which Linux makes and frees a socket. */
 static int accept_next(weft__handle *listener, weft__handle *out) {
     bool may_be_empty = listener->has_accepted;
     listener->has_accepted = false;
@@ -152,7 +152,7 @@ static int write_descriptors(const weft__op *op) {
         message->msg_controllen = CMSG_SPACE(size);
     }
     int result = result_of_send(sendmsg(op->handle->fd, message, WEFT__SEND_FLAGS));
-    /* That is about a descriptor to be passed. The caller would think that the stream is gone. */
+    /* EBADF is about a passed descriptor, but the caller would think that the stream is gone. */
     return result == -EBADF ? -EINVAL : result;
 }
 

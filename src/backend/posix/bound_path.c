@@ -20,11 +20,11 @@ struct weft__bound_path {
     ino_t inode;
     /* The end of `path`: what the program gave. */
     const char *given;
-    /* It is absolute, unless the working folder could not be told. */
+    /* Absolute, unless `getcwd` failed. */
     char path[];
 };
 
-/* Both sides of a fork count it. */
+/* Raised before each fork, so that both parent and child see the change. */
 static atomic_uint forks;
 
 static void count_fork(void) {
@@ -78,7 +78,7 @@ int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *addre
     weft__bound_path *self = new_bound_path(path);
     if (!self)
         return -ENOMEM;
-    /* Even a first bind needs the lock: its file exists a moment before it leads to the socket. */
+    /* Even a first bind needs the lock: the path exists a moment before it leads to the socket. */
     int lock = weft__socket_path_lock(path);
     int error = bind_and_identify(self, fd, address);
     weft__socket_path_unlock(lock);
@@ -106,8 +106,8 @@ static bool leads_to(const char *path, const weft__bound_path *bound) {
            status.st_ino == bound->inode;
 }
 
-/* The working folder may have changed or moved, and a successor's socket may have the name. Only
- * while the socket is open can no other file have got its inode number. */
+/* The working folder may have changed or moved, and a successor's socket may have the name. The
+ * inode number identifies the path only while the socket is open. */
 static const char *find(const weft__bound_path *bound) {
     if (leads_to(bound->given, bound))
         return bound->given;
@@ -120,8 +120,8 @@ void weft__bound_path_close(weft__bound_path *bound, int fd) {
         return;
     }
     const char *path = find(bound);
-    /* Asking the system would not do for all: a child that is just being spawned has the socket
-     * until its exec is complete. */
+    /* Probing the path would not do in every case: a child that is just being spawned has the
+     * socket until its exec is complete. */
     bool may_be_shared = bound->exposed || bound->forks_before != forks;
     if (path && !may_be_shared)
         unlink(path);

@@ -1,4 +1,4 @@
-/* What the files of the POSIX system share. */
+/* Helpers that the sources in backend/posix share. */
 #ifndef WEFT_BACKEND_POSIX_CALLS_H
 #define WEFT_BACKEND_POSIX_CALLS_H
 
@@ -31,7 +31,7 @@ static inline int weft__poll_now(int fd, weft__direction direction) {
     return poll(&question, 1, 0) > 0 ? question.revents : 0;
 }
 
-/* Gives `fd` the null device in place of its file, so that the number stays taken and a write to it
+/* Points `fd` at the null device, read-only, so that the number stays taken and a write to it
  * fails. Returns 0 or an error. */
 int weft__replace_with_nothing(int fd, bool closes_on_exec);
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 /*
- * Each system gives three functions. The last two go by the descriptor, which stays with its
- * process even if other code reaps that; they fail with ENOSYS where it cannot be used so.
+ * Each system gives three functions. The last two go by the descriptor, which still means the same
+ * process after other code has reaped it; they fail with ENOSYS where there is no such call.
  */
 #ifdef __linux__
 #include <sys/syscall.h>
@@ -106,8 +106,8 @@ void weft__child_adopt(weft__child *child, pid_t pid, bool leads_group) {
     child->exit.is_open = fd >= 0;
 }
 
-/* A descriptor that is ready while the child cannot be reaped, as under a debugger or for a moment
- * on macOS, will tell nothing more. */
+/* If the descriptor is ready while the child cannot be reaped, as under a debugger or for a moment
+ * on macOS, no further event will come. */
 int weft__child_wait(weft__child *child) {
     if (weft__handle_ask(&child->exit, WEFT__IS_READABLE))
         return -EAGAIN;
@@ -145,7 +145,7 @@ bool weft__child_ask_to_stop(weft__child *child) {
     return true;
 }
 
-/* The child is named apart from its group, which it may have left. */
+/* The child is signalled apart from its group, which it may have left. */
 bool weft__child_force_to_stop(weft__child *child) {
     if (weft__child_is_inherited(child))
         return false;

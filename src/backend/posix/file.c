@@ -74,7 +74,7 @@ static weft_file_status status_of(const struct stat *status) {
 
 static int sync_file(int fd, bool only_data) {
 #ifdef __APPLE__
-    /* Its fsync stops at the drive's cache. Not every file system can do better. */
+    /* On macOS, fsync stops at the drive's cache. Not every file system has F_FULLFSYNC. */
     (void)only_data;
     if (fcntl(fd, F_FULLFSYNC) == 0)
         return 0;
@@ -123,7 +123,7 @@ static int store_status(const weft__file_op *op) {
 static int remove_path(const char *path) {
     if (unlinkat(AT_FDCWD, path, 0) == 0)
         return 0;
-    /* Linux gives the first for a folder, and the others the second. */
+    /* For a folder, Linux gives EISDIR and other systems EPERM. */
     int refusal = errno;
     if (refusal != EISDIR && refusal != EPERM)
         return -1;
@@ -196,7 +196,7 @@ static ssize_t call(weft__file_op *op) {
         return symlink(op->path, op->new_path);
     case WEFT__FILE_CLOSE:
         op->handle->is_open = false;
-        /* The descriptor has gone all the same, so another try could close a stranger's. */
+        /* After EINTR the descriptor is closed all the same, so a retry could close another. */
         return close(fd) < 0 && errno != EINTR ? -1 : 0;
     case WEFT__FILE_ABANDON:
         return weft__replace_with_nothing(fd, true) < 0 ? -1 : 0;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #ifdef __APPLE__
-/* A shared library cannot link to `environ` there. */
+/* On macOS a shared library cannot link to `environ`. */
 #include <crt_externs.h>
 #define environ (*_NSGetEnviron())
 #elif !defined(__linux__)
@@ -23,7 +23,7 @@ typedef struct launch {
     /* The child's descriptors below this are ours to set. */
     int count;
     posix_spawn_file_actions_t actions;
-    /* What only the child needs, at most one for each of those. */
+    /* Descriptors that only the child needs, at most one for each target. */
     int borrowed[WEFT__STANDARD_STREAMS + WEFT__MOST_EXTRA_DESCRIPTORS];
     int borrowed_count;
 } launch;
@@ -38,7 +38,7 @@ static int setting_of(const weft_process_options *options, int target) {
     return setting == 0 ? WEFT_STDIO_INHERIT : setting;
 }
 
-/* This comes before anything is opened, which could take the number of a closed descriptor. */
+/* Must run before anything is opened, which could take the number of a closed descriptor. */
 static int check_setting(int setting, int target) {
     /* A bare descriptor in place of WEFT_STDIO_FD. */
     if (setting > 0 && setting < WEFT__STDIO_FD_BASE - 1)
@@ -50,7 +50,7 @@ static int check_setting(int setting, int target) {
     return setting > WEFT_STDIO_STDOUT ? 0 : -EINVAL;
 }
 
-/* A source among the targets could be overwritten before its turn, so a duplicate stands in. */
+/* A source among the targets could be overwritten before it is passed, so a duplicate stands in. */
 static int pass(launch *self, int source, bool is_ours, int target) {
     if (source < self->count) {
         int lifted = fcntl(source, F_DUPFD_CLOEXEC, self->count);

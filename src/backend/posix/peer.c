@@ -19,7 +19,7 @@ static bool is_own_socket(int fd) {
 #endif
 }
 
-/* A pipe's reading end has the inode of its writing end. Any master may be a terminal's own. */
+/* A pipe's reading end has the inode of its writing end. For a terminal, any master counts. */
 static bool reads_from(int fd, const struct stat *written) {
     struct stat status;
     if (fstat(fd, &status) < 0)

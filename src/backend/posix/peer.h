@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* Whether it may be this process that reads what is written to `fd`, which is not TCP. To wait for
- * that reader with the program standing still could then take for ever. */
+/* Whether this process may itself be the reader of `fd`, which is not TCP. Blocking the program
+ * until that reader takes the output could then take for ever. */
 bool weft__may_read_itself(int fd);
 
 #endif

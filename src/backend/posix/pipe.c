@@ -50,7 +50,7 @@ static ssize_t write_without_sigpipe(int fd, const void *buffer, size_t size) {
     if (result == -EPIPE) {
         while (sigtimedwait(&sigpipe, NULL, &(struct timespec){0}) < 0 && errno == EINTR)
             continue;
-        /* Ours merges with one that is pending for the thread, but not with the process's. */
+        /* Our SIGPIPE merges with one pending for the thread, but not for the process. */
         if (was_pending && !is_pending())
             raise(SIGPIPE);
     }
@@ -103,7 +103,7 @@ int weft__pipe_attempt(const weft__op *op) {
     return (int)count;
 }
 
-/* Only a close tells the reader, and that would also end the input of what goes both ways. */
+/* Only a close shows the reader the end. A two-way pipe stays open, or it would lose its input. */
 int weft__pipe_shutdown(weft__handle *pipe) {
     if (!(pipe->traits & WEFT__WRITES))
         return -ENOTSUP;

@@ -32,7 +32,7 @@ int weft__registry_add(weft__reactor *reactor, weft__handle *handle) {
     int error = handle->fd < 0 ? -EBADF : make_room(self, (size_t)handle->fd);
     if (error < 0)
         return error;
-    /* Its owner closed a descriptor that was still being watched, and the number has come round. */
+    /* The owner of a watched descriptor has closed it, and the number has been reused. */
     if (self->handles[handle->fd])
         weft__handle_release(self->handles[handle->fd]);
     self->handles[handle->fd] = handle;

@@ -13,13 +13,13 @@ typedef struct weft__registry {
     size_t capacity;
 } weft__registry;
 
-/* NULL if there is none. */
+/* The handle that has `fd`, or NULL. */
 static inline weft__handle *weft__registered(const weft__reactor *reactor, int fd) {
     const weft__registry *self = (const weft__registry *)reactor;
     return (size_t)fd < self->capacity ? self->handles[fd] : NULL;
 }
 
-/* An event names a descriptor, since an earlier one of its batch may have freed the handle. */
+/* Events carry descriptors, since an earlier event of the batch may have freed the handle. */
 static inline void weft__registry_report(weft__reactor *reactor, int fd,
                                          weft__direction direction) {
     weft__handle *handle = weft__registered(reactor, fd);

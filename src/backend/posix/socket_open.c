@@ -64,7 +64,7 @@ static int set_up_tcp_listener(int fd, int family, const weft_listen_options *op
         error = weft__socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
     if (error == 0 && options->reuse_port)
         error = weft__socket_reuse_port(fd);
-    /* It is set either way, since the default is the system's to choose. */
+    /* IPV6_V6ONLY is set either way, since its default depends on the system. */
     if (error == 0 && family == AF_INET6)
         error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
     return error;

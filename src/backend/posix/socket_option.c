@@ -11,7 +11,7 @@
 #define TCP_KEEPIDLE TCP_KEEPALIVE
 #endif
 
-/* In seconds. The others keep it in milliseconds or ticks. */
+/* In seconds. Systems other than Linux keep the time in an int of milliseconds or ticks. */
 #ifdef __linux__
 #define LONGEST_KEEP_ALIVE 32767
 #else
@@ -56,7 +56,7 @@ int weft__socket_set_buffers(int fd, int receive, int send) {
     return error < 0 ? error : set_unless_zero(fd, SOL_SOCKET, SO_SNDBUF, send);
 }
 
-/* Rounds up, to no more than the system takes. It is negative for a duration that is. */
+/* Rounds up, to no more than the system takes. Gives -1 for a negative duration. */
 static int seconds_of(int64_t duration) {
     if (duration < 0)
         return -1;

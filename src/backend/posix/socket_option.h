@@ -8,7 +8,7 @@
 int weft__socket_set(int fd, int level, int option, int value);
 int weft__socket_set_bytes(int fd, int level, int option, const void *value, size_t size);
 
-/* Gives the value in place of 0. */
+/* Returns the option's value, or an error. */
 int weft__socket_get(int fd, int level, int option);
 
 int weft__socket_bind_plainly(int fd, const weft__address *address);

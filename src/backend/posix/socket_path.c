@@ -17,7 +17,7 @@ enum {
     LONGEST_WAIT_MILLISECONDS = 100
 };
 
-/* Without the lock, two servers could both find a file dead, and the slower remove the other's. */
+/* Without the lock, two servers could both find a path dead, and the slower remove the other's. */
 int weft__socket_path_lock(const char *path) {
     char folder[PATH_MAX];
     const char *slash = strrchr(path, '/');
@@ -48,12 +48,12 @@ static bool refuses(int probe, const char *path) {
     }
     bool refused = false;
 #ifdef __linux__
-    int file = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (file >= 0) {
+    int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0) {
         char shorter[32];
-        snprintf(shorter, sizeof shorter, "/proc/self/fd/%d", file);
+        snprintf(shorter, sizeof shorter, "/proc/self/fd/%d", fd);
         refused = refuses(probe, shorter);
-        close(file);
+        close(fd);
     }
 #endif
     return refused;
@@ -65,9 +65,9 @@ int weft__socket_path_clear(const char *path) {
         return errno == ENOENT ? 0 : -EADDRINUSE;
     if (!S_ISSOCK(status.st_mode))
         return -EADDRINUSE;
-    /* A datagram socket is refused only if the file has no socket. A listener turns it down as the
-     * wrong type, with no connection made, even if its backlog is full or it does not listen yet.
-     */
+    /* A datagram probe gets ECONNREFUSED only if the path has no socket. A listener rejects it as
+     * the wrong type, with no connection made, even if its backlog is full or it does not listen
+     * yet. */
     int probe = weft__system_socket(AF_UNIX, SOCK_DGRAM);
     if (probe < 0)
         return probe;

@@ -68,7 +68,6 @@ static int identify(int fd, uint64_t *terminal) {
     return 0;
 }
 
-/* NULL if there is none. */
 static const terminal_claim *latest_claim(uint64_t terminal) {
     const weft__list *bucket = &claims[terminal % BUCKETS];
     for (weft__node *node = bucket->ends.previous; node && node != &bucket->ends;
