@@ -7,18 +7,18 @@
 #include <weft/buffered.h>
 
 enum {
-    /* The copy keeps the loop's thread, so larger ones are left to the pool. */
+    /* A cached read copies on the loop's thread, so larger reads are left to the pool. */
     LARGEST_CACHED_READ = 64 * 1024
 };
 
 typedef struct weft__file {
     weft_stream stream;
-    /* It stays open while `operations` are under way. */
+    /* Stays open while `operations` are under way. */
     weft__handle handle;
     unsigned operations;
     /* A `weft_file_close` that waits for the operations. */
     weft__list closers;
-    /* That call closes the descriptor. */
+    /* A `weft_file_close` is under way, and will close the handle itself. */
     bool has_closer;
     /* Reads are worth trying on the loop's thread. */
     bool tries_cache;
@@ -32,7 +32,7 @@ static weft__file *file_of(weft_stream *stream) {
 /* Does as much of a read as the page cache can at once, and leaves the rest in `op`. It never
  * decides an error, nor the end, which Linux 5.9 and 5.10 may report too early. */
 static int read_cached(weft__file *self, weft__file_op *op) {
-    /* A call on a thread may hold the lock on the position. */
+    /* A job under way may hold the kernel's lock on the file's position. */
     bool may_block = op->offset < 0 && self->operations > 0;
     if (op->kind != WEFT__FILE_READ || !self->tries_cache || op->size > LARGEST_CACHED_READ ||
         may_block || weft__cancelled() || weft__current.loop->by_hand)
@@ -80,7 +80,7 @@ WEFT_BEGIN(weft__file_call, f)
         result = f->cached;
     if (--f->file->operations == 0)
         weft__wake_all(&f->file->closers, 0);
-    /* The system means that the file was not opened for this, not that the stream is gone. */
+    /* From the system, -EBADF means the wrong access mode, not that the stream is gone. */
     if (result == -EBADF)
         result = -ENOTSUP;
     /* A flush must learn what was written even after a close, which writes the rest. */
@@ -113,7 +113,7 @@ WEFT_BEGIN(weft__file_move, f)
         *f->position = f->op.offset;
 WEFT_END
 
-/* Takes the lock now, or from its holder. Those in the queue may be waiting for the caller. */
+/* Takes a call lock now, or next: the tasks in its queue may be waiting for the caller. */
 static int take_lock_next(weft__call_lock *lock) {
     static const weft__wait_kind waiting = {.name = "weft_write"};
     if (!lock->taken) {
@@ -184,7 +184,7 @@ static void unread_input(weft__file *self) {
     weft__input_discard(&self->stream);
 }
 
-/* It blocks, as `fclose` does. */
+/* Writes the unflushed output on the calling thread. It blocks, as `fclose` does. */
 static int write_output(weft__file *self) {
     weft_stream *stream = &self->stream;
     if (self->operations == 0 || !stream->reading.taken)
@@ -305,7 +305,7 @@ WEFT_BEGIN(weft_file_close, f)
     f->op = (weft__file_op){.kind = WEFT__FILE_CLOSE, .handle = &f->handle};
     weft__stream_end_call(f->stream, 0);
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
-    /* It is still open if it belongs to another system. */
+    /* The handle is still open if it belongs to another system, which refused the operation. */
     weft__handle_close(&f->handle);
     WEFT_RETURN(f->flush_error < 0 ? f->flush_error : error);
 WEFT_END

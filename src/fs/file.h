@@ -13,7 +13,7 @@ bool weft__is_file(const weft_stream *stream);
 /* An async call on a file that does `op`, which must lie in a frame and needs no `handle`. */
 int weft__file_call(weft_stream *stream, weft__file_op *op);
 
-/* An async `lseek` that also drops what was read ahead. The caller has both locks. */
+/* An async `lseek` that also drops what was read ahead. The caller holds both call locks. */
 int weft__file_move(weft_stream *stream, int64_t offset, int whence, int64_t *position);
 
 /* Whether appended bytes are unwritten or lost. A write that stopped midway has told its caller. */

@@ -28,7 +28,7 @@ WEFT_FRAME(ssize_t, weft_file_read_at) {
     weft_stream *stream;
     void *buffer;
     weft__file_op op;
-    /* A racer's buffer may be its rival's too, so a thread must not fill it. */
+    /* A racer reads into this copy: its buffer may be a rival's too, so a job must not fill it. */
     void *aside;
 };
 
@@ -130,7 +130,7 @@ WEFT_BEGIN(weft_file_stat, f)
         if (error == 0)
             WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
     } else {
-        /* Other kinds let go of their descriptor once they are closed, and no disk is asked. */
+        /* Other kinds close their handle at once and ask no disk, so this uses no job. */
         weft__call_begin(&f->stream->lifetime);
         bool is_open = f->op.handle && weft__handle_is_open(f->op.handle);
         WEFT_AWAIT_TO(error, finish_early(is_open ? weft__file_op_call(&f->op) : -ENOTSUP));

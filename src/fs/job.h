@@ -1,4 +1,4 @@
-/* File operations as jobs on the loop's pool for them. */
+/* File operations as jobs on the loop's pool for files. */
 #ifndef WEFT_FS_JOB_H
 #define WEFT_FS_JOB_H
 

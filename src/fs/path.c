@@ -25,7 +25,7 @@ WEFT_BEGIN(weft_file_open, f)
     f->op.handle = &f->handle;
     int error;
     WEFT_AWAIT_TO(error, weft__file_perform(&f->op));
-    /* The holder of a lease has been asked to give it up, and no event tells when it has. */
+    /* The holder of a lease on the file has been asked to give it up, and no event tells when. */
     while (error == -EAGAIN && f->op.was_called && f->op.kind == WEFT__FILE_OPEN) {
         f->pause = weft__next_pause(f->pause);
         WEFT_AWAIT_TO(error, weft_sleep(f->pause));

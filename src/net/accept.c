@@ -1,4 +1,4 @@
-/* Accepting connections, through the errors that pass. */
+/* Accepting connections, and pausing while descriptors or memory are short. */
 #include "net/listener.h"
 
 #include "backend/watch.h"
@@ -6,7 +6,7 @@
 #include "stream/handle_stream.h"
 #include <stdlib.h>
 
-/* The connection stays queued: trying again at once would spin, and no new event need come. */
+/* After these errors the connection stays queued: a retry would spin, and no event need come. */
 static bool is_shortage(int error) {
     return error == -EMFILE || error == -ENFILE || error == -ENOBUFS || error == -ENOMEM ||
            error == -ENOSPC;
@@ -32,7 +32,7 @@ static void end_pause(weft__timer *timer) {
     weft__listener_resume(WEFT__CONTAINER(timer, weft_listener, timer), 0);
 }
 
-/* If it gives 0, a waiter must join `paused`. */
+/* After a success, the caller must add a waiter to `paused`. */
 static int begin_pause(weft_listener *self, weft_loop *loop) {
     if (loop->by_hand)
         return -ENOTSUP;
@@ -68,7 +68,7 @@ static int try_accept(weft_listener *self, weft_stream **out) {
         return error == -ECONNABORTED ? -EAGAIN : error;
     }
     self->pause = 0;
-    /* The listener's socket took the same sizes, and a failure would not be worth a connection. */
+    /* The result is ignored: the listener took the same sizes, and the connection matters more. */
     weft__handle_set(peer->handle, (weft__option){.setting = WEFT__BUFFERS,
                                                   .value = self->receive_buffer,
                                                   .second = self->send_buffer});
@@ -119,7 +119,7 @@ WEFT_BEGIN(weft_accept, f)
     WEFT_RETURN(end_call(f->listener, result));
 WEFT_END
 
-/* Only the accept itself can tell, so `enlist` always follows a try. */
+/* Only an accept can tell whether a connection waits, so `enlist` always follows an attempt. */
 static bool may_be_ready(const weft__arm *arm) {
     (void)arm;
     return true;

@@ -18,7 +18,7 @@ static int new_listener(weft_listener **out, weft_listener model) {
     return 0;
 }
 
-/* For a handle that has just been opened, unless `error` is one. */
+/* Makes a listener of a handle whose opening gave `error`, and closes the handle if that fails. */
 static int keep_or_close(weft_listener **out, weft_listener *model, int error) {
     if (error == 0 && (error = new_listener(out, *model)) < 0)
         weft__handle_close(&model->handle);
@@ -59,7 +59,7 @@ WEFT_BEGIN(weft_listen, f)
     WEFT_RETURN(weft__cancelled() ? -ECANCELED : open_listener(f->out, f->address, f->options));
 WEFT_END
 
-/* It reads only what never changes, since `listener` may be another thread's. */
+/* Reads only what never changes, since `listener` may be another thread's. */
 int weft_listener_clone(weft_listener **out, const weft_listener *listener) {
     *out = NULL;
     if (!weft__handle_is_usable(&listener->handle))

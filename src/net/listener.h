@@ -18,7 +18,7 @@ struct weft_listener {
     weft_loop *pausing_loop;
     /* The last pause since a connection was accepted, or 0. */
     int64_t pause;
-    /* The last try met a shortage. */
+    /* The last attempt to accept ran short of descriptors or memory. */
     bool is_short;
     /* As `weft_listener_port`. */
     int port;

@@ -83,7 +83,7 @@ typedef struct question {
 
 WEFT_FRAME(int, ask_system) {
     question asked;
-    /* The job owns it, so a cancel need not wait for the resolver. */
+    /* The job owns the query, so a cancel need not wait for the resolver. */
     weft__name_query *query;
 };
 

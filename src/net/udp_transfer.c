@@ -86,7 +86,7 @@ WEFT_BEGIN(weft_udp_recv, f)
     WEFT_RETURN(end_call(f->udp, result));
 WEFT_END
 
-/* Asking would cost as much as the receive. */
+/* Polling the socket would cost as much as the receive. */
 static bool may_be_ready(const weft__arm *arm) {
     (void)arm;
     return true;

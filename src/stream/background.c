@@ -3,7 +3,7 @@
 #include "core/task.h"
 #include <stdlib.h>
 
-/* The loop has detached the group by then. */
+/* The loop has detached `tasks` before it frees its attachments. */
 static void free_background(weft__attachment *attachment) {
     free(attachment);
 }

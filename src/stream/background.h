@@ -7,9 +7,9 @@
 
 typedef struct weft__background {
     weft__attachment attachment;
-    /* It is cancelled once the program's tasks have ended. */
+    /* Cancelled once the program's tasks have ended. */
     weft__group tasks;
-    /* These are told in the child of a fork, if the loop's bell is open. */
+    /* Called in the child of a fork, if the loop's wake-up descriptor is open. */
     weft__list fork_guards;
 } weft__background;
 

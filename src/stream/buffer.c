@@ -23,7 +23,7 @@ static void free_spares(weft__attachment *attachment) {
     free(self);
 }
 
-/* Those of the running loop, or NULL where there are to be none. */
+/* The running loop's spare buffers, or NULL where none are to be kept. */
 static spares *current_spares(void) {
     static const weft__attachment_kind kind = {.free = free_spares};
     weft_loop *loop = weft_loop_current();
@@ -82,7 +82,7 @@ bool weft__buffer_make_room(weft__buffer **buffer) {
     }
     if (old->end < old->capacity)
         return true;
-    /* The bytes that were taken pay for those that move. */
+    /* Compacting only when as many bytes were taken as must move keeps the cost linear. */
     if (old->start >= weft__buffer_held(old)) {
         weft__buffer_compact(old);
         return true;

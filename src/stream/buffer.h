@@ -13,11 +13,11 @@ enum {
 
 typedef struct weft__buffer {
     struct weft__buffer *next;
-    /* It holds the bytes from `start` up to `end`. */
+    /* The buffer holds the bytes from `start` up to `end`. */
     size_t start;
     size_t end;
     size_t capacity;
-    /* The delimiter of the last search starts at none of the first `searched` of them. */
+    /* The delimiter of the last search starts at none of the first `searched` bytes held. */
     size_t searched;
     size_t delimiter_size;
     char delimiter[WEFT__LONGEST_DELIMITER];
@@ -40,7 +40,7 @@ static inline char *weft__buffer_first(weft__buffer *buffer) {
     return buffer->bytes + buffer->start;
 }
 
-/* Moves what it holds to the start of `bytes`. */
+/* Moves the bytes held to the start of `bytes`. */
 void weft__buffer_compact(weft__buffer *buffer);
 
 /* Makes room after the end of `*buffer`, which may be NULL and may move, in amortised constant time

@@ -2,7 +2,7 @@
 #include "stream/calls.h"
 #include "stream/linger.h"
 
-/* That of the layer which is being closed, for the streams that it closes in lock. */
+/* The manner of the custom stream that is being closed, which the streams beneath it inherit. */
 static WEFT__PER_THREAD weft__manner manner_above;
 
 static bool has_output(const weft_stream *stream) {
@@ -14,7 +14,7 @@ static void raise_manner(weft_stream *stream, weft__manner manner) {
         stream->manner = manner;
 }
 
-/* A layer closes the streams beneath it in one of its two last methods. */
+/* Calls the kind's `close` or `free`, in either of which it may close the streams beneath it. */
 static void call_ending(weft_stream *stream, void (*ending)(weft_stream *)) {
     weft__manner outer = manner_above;
     manner_above = stream->manner;
@@ -33,7 +33,7 @@ void weft__stream_dispose(weft_stream *stream) {
         stream->is_closing = false;
         if (stream->handle && weft__linger(stream))
             return;
-        /* Calls that were waiting for a lock have left it taken. */
+        /* Calls that found the stream closed once they had the call lock have not passed it on. */
         stream->writing.taken = false;
         if (!stream->handle && has_output(stream))
             stream->kind->write_rest(stream);
@@ -69,16 +69,16 @@ static void close_in(weft__manner manner, weft_stream *stream) {
     raise_manner(stream, above);
     if (stream->output && stream->manner != WEFT__ABRUPTLY)
         weft__lifetime_use(&stream->lifetime);
-    /* It counts as a call, since a kind's close may be the user's code. */
+    /* The close counts as a call, since a kind's `close` may be the user's code. */
     stream->lifetime.calls++;
-    /* These go first, or an arm that withdraws below would hand them its lock. */
+    /* Waiters leave the call locks first, or an arm that withdraws would pass them its lock. */
     weft__list waiters = {0};
     weft__list_move(&waiters, &stream->reading.waiters);
     weft__list_move(&waiters, &stream->writing.waiters);
     weft__lifetime_close(&stream->lifetime);
     weft__wake_all(&waiters, -EBADF);
 
-    /* A layer can tell from this that its output is not whole. */
+    /* The write error tells a custom stream's methods that its output is not whole. */
     bool stops_write = !stream->handle && !stream->output && stream->writing.taken;
     if ((stops_write || stream->manner == WEFT__ABRUPTLY) && stream->write_error == 0)
         stream->write_error = -EPIPE;

@@ -11,7 +11,7 @@ typedef struct custom {
     weft_stream stream;
     const weft_stream_methods *methods;
     void *state;
-    /* A stream beneath it has been closed, so no method is to run unasked. */
+    /* A stream beneath this one has been closed, so the close runs no method to write the rest. */
     bool is_cut_off;
 } custom;
 
@@ -75,7 +75,7 @@ static ssize_t write_custom(weft_stream *stream, const void *buffer, size_t size
     return WEFT_START(custom_method, self, WRITE, (void *)buffer, size);
 }
 
-/* It has a frame of its own because its result has another width. */
+/* Flush and shutdown need a frame of their own, because they give an `int`. */
 WEFT_FRAME(int, custom_ending) {
     custom *self;
     method which;
@@ -116,7 +116,7 @@ WEFT_BEGIN(write_all_output, f)
 WEFT_END
 
 /* The state, and the streams beneath, may be gone once the close returns, so the methods run now,
- * on a loop of their own. Its virtual clock waits for jobs and files, and for nothing else. */
+ * on a loop of their own. Its virtual clock waits for jobs and for nothing else. */
 static bool write_rest(weft_stream *stream) {
     if (stream->writing.taken)
         return false;

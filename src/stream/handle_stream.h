@@ -1,4 +1,4 @@
-/* The kinds of stream that are a handle which can be watched: connections and pipes. */
+/* The kinds of stream over a handle that can be watched: connections and pipes. */
 #ifndef WEFT_STREAM_HANDLE_STREAM_H
 #define WEFT_STREAM_HANDLE_STREAM_H
 

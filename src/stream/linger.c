@@ -10,11 +10,11 @@
 #include <weft/scope.h>
 #include <weft/time.h>
 
-/* How long a TCP peer may take nothing. Once the loop is ending, its `cleanup_grace` counts too. */
+/* How long a TCP peer may read nothing. Once the loop is ending, its `cleanup_grace` counts too. */
 #define PATIENCE WEFT_SEC(30)
 
 typedef struct lingerer {
-    /* Among the loop's, which are told of a fork. */
+    /* In the loop's `fork_guards`. */
     weft__guard guard;
     weft_stream *stream;
 } lingerer;
@@ -40,7 +40,7 @@ static void finish_close(weft_stream *stream) {
 
 WEFT_FRAME(int, discard_input) {
     weft_stream *stream;
-    /* It then waits to be cancelled. */
+    /* After the end of the input, the call waits to be cancelled. */
     bool outlasts_end;
     char *bytes;
 };
@@ -67,7 +67,7 @@ static void *flush_and_close(void *stream) {
     return NULL;
 }
 
-/* For a reader in this process, which may get to it only once the loop has gone. */
+/* Flushes on a thread, for a reader in this process that may read only once the loop has gone. */
 static bool leave_to_thread(weft_stream *stream) {
     weft__thread_id thread;
     weft_stream_detach(stream);
@@ -106,7 +106,7 @@ WEFT_BEGIN(weft_close, f)
     long error;
     WEFT_AWAIT_TO(error, WEFT_START(flush_while_taken, .stream = f->stream,
                                     .patience = is_tcp(f->stream) ? PATIENCE : WEFT_FOREVER));
-    /* Only TCP can show its peer an error, so any other is waited for. */
+    /* Only TCP can show its peer that the output was cut short, so any other peer is waited for. */
     if (error == -ECANCELED && f->stream->output && weft__handle_is_open(f->stream->handle) &&
         !is_tcp(f->stream)) {
         if (weft__handle_ask(f->stream->handle, WEFT__MAY_READ_ITSELF) &&
@@ -142,7 +142,7 @@ WEFT_BEGIN(linger_briefly, f)
     WEFT_AWAIT(WEFT_START(weft_close, .stream = f->stream));
 WEFT_END
 
-/* The output is the parent's to write. Here every call now fails, which ends the task. */
+/* The output is the parent's to write. In the child every call now fails, which ends the task. */
 static void leave_to_parent(weft__guard *guard) {
     weft_stream *stream = ((lingerer *)guard)->stream;
     stream->lifetime.generation = 0;

@@ -4,11 +4,11 @@
 
 #include "stream/stream.h"
 
-/* Takes a closed stream with no call under way. Returns false if it has nothing to wait for, and
- * true if it has taken the stream over, to close it again when it is done. */
+/* Takes a closed stream with no call under way. Returns false if there is nothing to wait for, and
+ * true if it has taken the stream over, to close it again once the output is written. */
 bool weft__linger(weft_stream *stream);
 
-/* Has the close show the peer an error. Returns false for what cannot, which is all but TCP. */
+/* Has the close show the peer an error. Only TCP can, so it returns false for anything else. */
 bool weft__reset_on_close(weft_stream *stream);
 
 #endif

@@ -39,7 +39,7 @@ ssize_t weft__input_take(weft_stream *stream, void *buffer, size_t size) {
     return (ssize_t)count;
 }
 
-/* Calls `read`, one of the kind's two, for the room at the end of the input. */
+/* Calls `read`, which may wait or only try, for the room at the end of the input. */
 static ssize_t read_more(weft_stream *stream, ssize_t (*read)(weft_stream *, void *, size_t)) {
     if (!weft__buffer_make_room(&stream->input))
         return -ENOMEM;
@@ -48,7 +48,7 @@ static ssize_t read_more(weft_stream *stream, ssize_t (*read)(weft_stream *, voi
     return read(stream, input->bytes + input->end, room);
 }
 
-/* Turns the result of that into the result of a fill. */
+/* Turns the result of `read_more` into the result of a fill. */
 static int keep_bytes(weft_stream *stream, ssize_t count) {
     if (count > 0) {
         stream->input->end += (size_t)count;
@@ -136,7 +136,7 @@ WEFT_BEGIN(weft_read, f)
     if (result < 0 || f->stream->lifetime.closed)
         WEFT_RETURN(weft__stream_end_call(f->stream, result));
     result = f->size == 0 ? -EINVAL : weft__input_unless_lost(f->stream, 0);
-    /* A read of such a stream cannot be held back once it is under way. */
+    /* A read with no handle cannot be held back once it is under way, so a racer buffers it. */
     if (result == 0 && weft__running()->is_racer && !f->stream->handle && !f->stream->input)
         WEFT_AWAIT_TO(result, weft__input_fill(f->stream));
     if (result != 0)

@@ -1,8 +1,8 @@
 /*
  * Only a read can tell when a stream with no handle is ready, so for a select a task does one, into
- * the stream's buffer. Once no arm waits for it, a timer cancels it at the loop's next poll. That
- * spares the read of a select that comes straight back, lets one that never waits make progress,
- * and keeps `withdraw` away from the tree of scopes.
+ * the stream's buffer. Once no arm waits, a timer cancels the read after the turn. The delay keeps
+ * the read for a select that comes straight back, lets a select that never waits make progress, and
+ * keeps `withdraw` away from the tree of scopes.
  */
 #include "stream/calls.h"
 

@@ -1,11 +1,11 @@
-/* Reads that take a whole record or nothing. Each gathers input until its `take` is content. */
+/* Reads that take a whole record or nothing. Each gathers input until its `take` gives a result. */
 #include <weft/buffered.h>
 
 #include "stream/calls.h"
 #include <string.h>
 
 typedef struct record {
-    /* Gives the call's result, or -EAGAIN for more input if that has not ended. */
+    /* Gives the call's result, or -EAGAIN to ask for more input unless `ended`. */
     ssize_t (*take)(weft_stream *stream, const struct record *wanted, bool ended);
     void *into;
     size_t size;
@@ -102,7 +102,7 @@ static ssize_t take_all(weft_stream *stream, const record *wanted, bool ended) {
     return string ? (ssize_t)size : -ENOMEM;
 }
 
-/* A layer or a file system may fail with one of these, which must not pass for a clean end. */
+/* Whether an error of the stream itself would pass for a clean end, or for a bad record. */
 static bool tells_of_the_record(ssize_t error) {
     return error == -EPIPE || error == -EBADMSG || error == -EMSGSIZE;
 }
@@ -154,7 +154,7 @@ ssize_t weft_read_until(weft_stream *stream, void *buffer, size_t size, const vo
     return read_record(stream, (record){take_until, buffer, size, delimiter, delimiter_size});
 }
 
-/* It has a frame of its own because its result has another width. */
+/* This needs a frame of its own, because it gives an `int`. */
 WEFT_FRAME(int, weft_read_exact) {
     weft_stream *stream;
     record wanted;

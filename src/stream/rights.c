@@ -13,7 +13,7 @@ enum {
 /* The kernel ends a read after bytes that carry descriptors, and does not say where they began. */
 typedef struct weft__rights {
     struct weft__rights *next;
-    /* The bytes of that read, by their places in the buffer. */
+    /* Where the bytes of one such read lie in the stream's buffer. */
     size_t start;
     size_t end;
     bool is_whole;

@@ -8,7 +8,7 @@
 /* As `weft__stream_try_read`, for bytes that go to the end of the stream's buffer. */
 ssize_t weft__rights_fill(weft__handle_stream *socket, void *buffer, size_t size);
 
-/* As `weft_read_fds`, for whoever has the lock. It gives -EAGAIN rather than wait. */
+/* As `weft_read_fds`, for the holder of the `reading` lock. It gives -EAGAIN rather than wait. */
 ssize_t weft__rights_read(weft__handle_stream *socket, void *buffer, size_t size, int *fds,
                           size_t room, size_t *count);
 

@@ -1,7 +1,7 @@
 /*
- * Streams as arms of a select. A waiting arm queues for the lock like a task, and holds it while it
- * watches the handle, so nobody can buffer bytes behind its back. It moves bytes only with a try,
- * which leaves nothing in the kernel's hands.
+ * Streams as arms of a select. A waiting arm queues for the call lock like a task, and holds it
+ * while it watches the handle, so nobody can buffer bytes behind its back. It moves bytes only with
+ * an attempt, which leaves nothing in the kernel's hands.
  */
 #include "stream/calls.h"
 
@@ -39,7 +39,7 @@ static bool is_ready(const weft__arm *arm) {
     return is_decided || arm->item_size == 0 || may_be_ready(stream->handle, direction_of(arm));
 }
 
-/* For a select that may choose another arm and never wait, so that this one is ready next time. */
+/* Starts a read ahead, so that the arm gets ready even if its select never has to wait. */
 static int read_for_later(weft_stream *stream) {
     int error = weft__read_ahead_start(stream, weft__current.loop);
     stream->reading.taken = error == 0;
@@ -74,7 +74,7 @@ static int perform(const weft__arm *arm) {
 
 static int enlist(weft__arm *arm, weft_loop *loop) {
     weft_stream *stream = arm->object;
-    /* For an arm that is chosen with an error, and never performed. */
+    /* The count is cleared here for an arm that is chosen with an error, and never performed. */
     if (arm->extra)
         *(size_t *)arm->extra = 0;
     if (!weft__lock_enlist(lock_of(arm), arm))

@@ -1,5 +1,5 @@
-/* What a kind of stream provides. Turns, buffers, whole writes and closing under a call are done
- * for it. */
+/* What a kind of stream provides. Call locks, buffers, whole writes and closing under a call are
+ * done for it. */
 #ifndef WEFT_STREAM_STREAM_H
 #define WEFT_STREAM_STREAM_H
 
@@ -18,12 +18,12 @@ typedef struct weft__stream_kind {
 
     /* Makes the calls under way return soon, with any result, and releases the handle. */
     void (*close)(weft_stream *stream);
-    /* Follows `close`, once they have. */
+    /* Follows `close`, once the calls under way have returned. */
     void (*free)(weft_stream *stream);
 
     /* The rest may be NULL. */
 
-    /* For a stream that has a handle which cannot be watched. */
+    /* Gives the handle of a stream, such as a file, whose handle cannot be watched. */
     weft__handle *(*unwatched_handle)(weft_stream *stream);
     /* As `write`, for at most IOV_MAX pieces of INT_MAX bytes in all. The first is not empty. */
     weft_async ssize_t (*write_pieces)(weft_stream *stream, const struct iovec *pieces, int count);
@@ -31,15 +31,15 @@ typedef struct weft__stream_kind {
     weft_async int (*flush)(weft_stream *stream);
     /* As `weft__stream_try_read`, for the stream's own buffer. */
     ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
-    /* Is told that readers have taken `count` bytes out of that buffer. */
+    /* Called when readers have taken `count` bytes out of the stream's buffer. */
     void (*taken)(weft_stream *stream, size_t count);
     /* For a stream with no handle that is closed with output left: writes that now, with no task.
      * Returns false if calls under way have to end first. */
     bool (*write_rest)(weft_stream *stream);
 
-    /* It has no peer whom a failed write leaves with half a message. */
+    /* Writes may go on after a failed one, since no peer is left with half a message. */
     bool outlives_errors;
-    /* The end of its input is no sign that a last line was cut off. */
+    /* The end of the input also ends a last line that has no newline. */
     bool ends_lines;
 } weft__stream_kind;
 
@@ -47,16 +47,16 @@ typedef struct weft__stream_kind {
 typedef enum weft__manner {
     WEFT__PLAINLY,
     WEFT__GRACEFULLY,
-    /* Its output is cut short: a TCP peer gets a reset, and any other what there is. */
+    /* The output is cut short: a TCP peer gets a reset, and any other peer what there is. */
     WEFT__CUT_SHORT,
     WEFT__ABRUPTLY,
 } weft__manner;
 
 /* The first member of every stream. It starts zeroed but for `kind` and `handle`. */
 struct weft_stream {
-    /* Its address also tells the kinds apart. */
+    /* The address of the kind also tells the kinds apart. */
     const weft__stream_kind *kind;
-    /* Its readiness tells when another try is worthwhile. May be NULL. */
+    /* The handle to watch for readiness, or NULL if the stream has none that can be watched. */
     weft__handle *handle;
     weft__call_lock reading;
     weft__call_lock writing;
@@ -68,17 +68,17 @@ struct weft_stream {
     /* The task that is reading for a select, once it has started. */
     struct weft__read_ahead *read_ahead;
     uint32_t unflushed;
-    /* What that task got instead of bytes, for the next read: an error, WEFT__END or 0. */
+    /* What a fill got instead of bytes, kept for the next read: an error, WEFT__END or 0. */
     int16_t read_outcome;
     /* What all writes give once the output has a hole or has ended, or 0. */
     int16_t write_error;
-    /* It has been closed, but its kind's `close` waits for the output to be written. */
+    /* The stream is closed, but its kind's `close` waits for the output to be written. */
     bool is_closing : 1;
     /* A `weft__manner`. */
     unsigned manner : 2;
-    /* Its kind has taken bytes since its last flush. */
+    /* The kind's `write` has taken bytes since its last `flush`. */
     bool holds_output : 1;
-    /* The lock to read is lent to a task that reads for a select. */
+    /* The `reading` lock is lent to a task that reads for a select. */
     bool is_reading_ahead : 1;
 };
 
@@ -94,7 +94,7 @@ static inline ssize_t weft__stream_try_write(weft_stream *stream, const void *bu
         &(weft__op){.kind = WEFT__WRITE, .handle = stream->handle, .from = buffer, .size = size});
 }
 
-/* Its handle, whether or not that can be watched; or NULL. */
+/* The stream's handle, whether or not that can be watched; or NULL. */
 static inline weft__handle *weft__stream_any_handle(const weft_stream *stream) {
     const weft__stream_kind *kind = stream->kind;
     return kind->unwatched_handle ? kind->unwatched_handle((weft_stream *)stream) : stream->handle;

@@ -97,7 +97,7 @@ int weft_write(weft_stream *stream, const void *buffer, size_t size) {
     ssize_t result = weft__must_stop() ? -EAGAIN : try_write(stream, buffer, size);
     if (result == -EAGAIN)
         return WEFT_START(weft_write, stream, {.bytes = buffer, .size = size});
-    /* Nothing has run since the lock was found free, so the rest follows with nothing between. */
+    /* Nothing has run since the call lock was found free, so no other write comes between. */
     if (result >= 0 && (size_t)result < size)
         return WEFT_START(weft_write, stream,
                           {.bytes = (const char *)buffer + result, .size = size - (size_t)result},
