@@ -7,7 +7,7 @@
 /* The first frame from `frame` outwards that is the program's and not libweft's, or NULL. */
 const weft__frame *weft__program_frame(const weft__frame *frame);
 
-/* The task's innermost such frame, or NULL. */
+/* The task's innermost frame that is the program's, or NULL. */
 const weft__frame *weft__task_program_frame(const weft__task *task);
 
 /* The program's innermost site, or failing that the library's. */
@@ -19,7 +19,7 @@ const char *weft__task_name(const weft__task *task, size_t most_frames);
 /* What the task waits for, or NULL if it is ready. */
 const char *weft__task_wait(const weft__task *task);
 
-/* Whether it has yet to run. */
+/* Whether the task has yet to run. */
 static inline bool weft__task_is_new(const weft__task *task) {
     return task->frame->site->state == 0 && !task->frame->parent;
 }

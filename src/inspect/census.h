@@ -9,7 +9,7 @@ typedef struct weft__census_group {
     const weft__scope *scope;
     /* WEFT_FOREVER for none. */
     int64_t deadline;
-    /* The function in whose frame it lies, or NULL. */
+    /* The function in whose frame the group lies, or NULL. */
     const char *holder;
 } weft__census_group;
 
@@ -17,12 +17,12 @@ typedef struct weft__census_task {
     const weft__task *task;
     /* The outermost scope that the task has begun, or NULL. */
     const weft__scope *first_scope;
-    /* When its group will be cancelled, and when the task itself will. */
+    /* When the task's group will be cancelled, and when the task itself will. */
     int64_t group_deadline;
     int64_t deadline;
     size_t open_groups;
     bool is_shielded;
-    /* Its place in the groups' lists, and that of the first task that is like it. */
+    /* The task's place in the groups' lists, and the place of the first task that is like it. */
     size_t order;
     size_t kind;
 } weft__census_task;

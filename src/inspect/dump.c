@@ -148,7 +148,7 @@ static int print_owned(dump *self, const weft__list *owned) {
 
 int weft_dump(const weft_loop *loop, FILE *out) {
     weft__check_thread(loop, "weft_dump");
-    /* The frames of its running task are in no order, and nothing says which task that is. */
+    /* An outer loop's running task cannot be told from the rest, and its frames are in no order. */
     if (loop->running && loop != weft__current.loop)
         return -EBUSY;
     dump self = {.out = out, .now = weft__loop_now(loop)};

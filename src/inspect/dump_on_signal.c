@@ -11,7 +11,7 @@ WEFT_FRAME(int, weft_dump_on_signal) {
     int error;
 };
 
-/* The set opens at the spawn. A signal that came before the task's first run would kill. */
+/* The set opens at the spawn, or a signal before the task's first run would end the process. */
 int weft_dump_on_signal(int number, FILE *out) {
     weft_signals *set;
     int error = weft_signals_open(&set, number);

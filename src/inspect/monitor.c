@@ -116,7 +116,7 @@ void weft__monitor_update(weft__monitor *self) {
     bool is_wanted = self->hook || self->events.ring;
     if (is_wanted && !self->attachment.observes) {
         self->last_seen = NULL;
-        /* The turn under way may be one that calls no observer. */
+        /* The turn under way may be on the scheduler's fast path, which calls no hooks. */
         if (weft__running() && weft__current.loop == self->loop)
             weft__end_turn();
     }

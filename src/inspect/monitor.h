@@ -1,4 +1,4 @@
-/* The observer of a loop, which serves the trace and the hook for slow tasks. */
+/* The attachment that watches a loop's scheduler, for the trace and the hook for slow tasks. */
 #ifndef WEFT_INSPECT_MONITOR_H
 #define WEFT_INSPECT_MONITOR_H
 
@@ -9,7 +9,7 @@
 typedef struct weft__monitor {
     weft__attachment attachment;
     weft_loop *loop;
-    /* The trace is on if they have a ring. */
+    /* The trace is on while `events.ring` is set. */
     weft__trace events;
     weft_slow_task_hook *hook;
     void *argument;
@@ -24,7 +24,7 @@ typedef struct weft__monitor {
 /* The loop's monitor, or NULL if it has never had one. `caller` is named for a wrong thread. */
 weft__monitor *weft__monitor_find(const weft_loop *loop, const char *caller);
 
-/* The same, made if need be. NULL for lack of memory. */
+/* As `weft__monitor_find`, but makes the monitor if need be. NULL for lack of memory. */
 weft__monitor *weft__monitor_get(weft_loop *loop, const char *caller);
 
 /* Has the scheduler call the monitor if it has a hook or a trace, and otherwise not. */

@@ -8,7 +8,7 @@
 typedef enum weft__trace_event_kind {
     /* A task ran until it had to wait, gave way or ended. */
     WEFT__RAN,
-    /* A task joined the ready queue, at the hands of the one that ran last or of the loop. */
+    /* A task joined the ready queue, put there by the task that ran last or by the loop. */
     WEFT__QUEUED_BY_TASK,
     WEFT__QUEUED_BY_LOOP,
 } weft__trace_event_kind;
@@ -16,7 +16,7 @@ typedef enum weft__trace_event_kind {
 typedef struct weft__trace_event {
     weft__trace_event_kind kind;
     union {
-        /* Of the wait that has ended. */
+        /* For a task that was queued: the result of its wait. */
         int result;
         /* For a run: the task had not run before. */
         bool was_new;
@@ -43,7 +43,7 @@ static inline void weft__trace_add(weft__trace *events, weft__trace_event event)
     events->ring[events->recorded++ % events->capacity] = event;
 }
 
-/* Returns 0 or -ENOMEM. */
+/* Writes the events as JSON. Returns 0 or -ENOMEM. */
 int weft__trace_write(const weft__trace *events, FILE *out);
 
 #endif

@@ -14,7 +14,7 @@
 struct weft_process {
     weft__child child;
     weft__lifetime lifetime;
-    /* Ends the pauses of those who have to poll. */
+    /* Set when the process is released, to end the pauses of waits that have to poll. */
     weft_event released;
     int64_t grace;
     size_t pipe_count;
@@ -74,7 +74,7 @@ WEFT_BEGIN(weft_process_spawn, f)
     result = weft__loop_wait_error();
     if (result == 0) {
         result = spawn(f->out, f->argv, f->options ? f->options : &defaults);
-        /* It took as long as a whole budget of other operations. */
+        /* A spawn takes as long as a whole budget of other operations. */
         weft__this_thread.budget = 1;
     }
     WEFT_RETURN(result);
@@ -120,7 +120,7 @@ static weft_async int await_exit(weft_process *process) {
     return WEFT_START(await_exit, process);
 }
 
-/* The check is for each look, since the fork may come while a task waits. */
+/* Checks for a fork each time, since one may come while a task waits. */
 static bool is_over(weft_process *process) {
     if (weft_event_is_set(&process->released))
         return true;
@@ -204,7 +204,7 @@ WEFT_BEGIN(weft_process_free, f)
         WEFT_AWAIT_TO(error, await_exit(f->process));
         weft_scope_end(&f->shield);
     }
-    /* A coroutine has no loop to wait in. */
+    /* A coroutine has no loop to wait in, so there the release blocks. */
     release(f->process, error < 0);
     if (weft__call_end(&f->process->lifetime))
         free(f->process);

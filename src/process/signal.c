@@ -1,9 +1,9 @@
 /*
  * Sets of signals: the side that tasks see.
  *
- * Only the set watches its bell, and it wakes one waiter for each signal. A wake is a hint, and the
- * waiter takes the signal itself. The bell rings until one has, so a hint that goes unused is
- * given to the next waiter after the next poll.
+ * Only the set watches its wake-up descriptor, and it wakes one waiter for each signal. A wake is a
+ * hint, and the waiter takes the signal itself. The descriptor stays signalled until one has, so a
+ * hint that goes unused is given to the next waiter after the next poll.
  */
 #include <weft/signal.h>
 
@@ -17,7 +17,7 @@
 
 struct weft_signals {
     weft__signal_inbox inbox;
-    /* For the reading end of the inbox's bell. */
+    /* Watches the inbox's wake-up descriptor. */
     weft__handle handle;
     weft__lifetime lifetime;
     int last_taken;
@@ -74,7 +74,7 @@ void weft_signals_close(weft_signals *set) {
         free(set);
 }
 
-/* The signal whose turn it is, or 0. Starting after the last keeps a flood from hiding others. */
+/* The next signal to take, or 0. Starting after the last one keeps a flood from hiding others. */
 static int next_arrived(const weft_signals *set) {
     for (int i = 1; i <= WEFT__SIGNAL_LIMIT; i++) {
         int number = (set->last_taken + i) % WEFT__SIGNAL_LIMIT;
@@ -92,7 +92,7 @@ static int take(weft_signals *set) {
         return -EAGAIN;
     set->inbox.arrived[number] = false;
     set->last_taken = number;
-    /* The silenced ring may have been another waiter's too. */
+    /* The wake-up that was just cleared may have been for another signal too. */
     if (next_arrived(set) != 0)
         weft__wakeup_signal(&set->inbox.wakeup);
     return number;
@@ -100,7 +100,7 @@ static int take(weft_signals *set) {
 
 static void take_report(weft__waiter *watcher, int result);
 
-/* If it gives 0, a waiter must be in `waiters` or join them. */
+/* After a success, `waiters` must have a waiter, or the caller must add one. */
 static int watch(weft_signals *set, weft_loop *loop) {
     static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = take_report};
     if (set->watching_loop)
@@ -126,7 +126,7 @@ static void hint_waiters(weft_signals *set) {
     int count = 0;
     for (int number = 1; number < WEFT__SIGNAL_LIMIT; number++)
         count += set->inbox.arrived[number];
-    /* A ring whose signal has been taken needs a waiter too, to silence it. */
+    /* Even if every signal has been taken, one waiter must run to clear the wake-up descriptor. */
     do
         weft__wake(weft__first_waiter(&set->waiters), 0);
     while (--count > 0 && !weft__list_empty(&set->waiters));

@@ -4,7 +4,7 @@
  * operation either done or untouched.
  *
  * Only its own loop can decide a select, so an arm is served with an offer instead: an item or a
- * place is set aside until the arm takes it or passes it on. So arms keep their turn, and one item
+ * place is set aside until the arm takes it or passes it on. So arms keep their place, and one item
  * wakes one of them.
  */
 #include "thread/exchange.h"
@@ -20,7 +20,7 @@ struct weft_shared_chan {
     weft__list queues[WEFT__SIDES];
     size_t queued[WEFT__SIDES];
     size_t offers[WEFT__SIDES];
-    /* Parties that will still take the lock. Once it is freed, the last of them destroys it. */
+    /* Parties that will still take the lock. After a free, the last one destroys the channel. */
     size_t parties;
     size_t item_size;
     size_t capacity;
@@ -50,7 +50,7 @@ static bool is_inherited(const weft_shared_chan *chan) {
     return chan->lineage != weft__lineage();
 }
 
-/* A child has none of the threads at the other end, and would wait for them for ever. */
+/* A forked child has none of the threads at the other end, and would wait for them for ever. */
 static void lock(weft_shared_chan *chan) {
     if (is_inherited(chan))
         weft__fatal("weft_shared_chan", "the channel was made before a fork",

@@ -18,15 +18,15 @@ typedef struct weft__party {
     weft__side side;
     void *item;
     size_t size;
-    /* Its select may choose another arm, so it is only offered its item or place. */
+    /* The party is an arm, whose select may choose another, so it only gets offers. */
     bool is_arm;
 
     /* How a blocked thread learns that it has been served. */
     weft__condition *served;
-    /* How a loop does, if `is_waiting`. */
+    /* How a loop learns that the party has been served, if `is_waiting`. */
     weft__message message;
     bool is_waiting;
-    /* -EAGAIN while it is queued, and 0 for an arm that has an offer. */
+    /* -EAGAIN while the party is queued, and 0 for an arm that has an offer. */
     int result;
     bool has_offer;
     weft__node node;

@@ -1,7 +1,7 @@
 /*
  * No wake-up is lost, because one mutex covers both sides: the loop blocks only after it has found
- * the inbox empty, and a post that finds it empty rings the bell. Ringing before the unlock also
- * means that the loop cannot see the message, end and close its bell while the poster needs that.
+ * the inbox empty, and a post that finds it empty signals the wake-up descriptor. It signals before
+ * the unlock, so the loop cannot see the message, end and close the descriptor first.
  */
 #include "thread/inbox.h"
 
@@ -33,7 +33,7 @@ static bool deliver_all(weft__attachment *attachment) {
     weft__list_move(&batch, &self->posted);
     weft__os_lock_drop(&self->lock);
 
-    bool had_mail = !weft__list_empty(&batch);
+    bool had_messages = !weft__list_empty(&batch);
     /* One delivery may withdraw a later message of the batch. */
     for (weft__node *node; (node = weft__list_first(&batch));) {
         weft__message *message = WEFT__CONTAINER(node, weft__message, node);
@@ -41,7 +41,7 @@ static bool deliver_all(weft__attachment *attachment) {
         stop_expecting(self, message);
         message->deliver(message);
     }
-    return had_mail;
+    return had_messages;
 }
 
 static void free_inbox(weft__attachment *attachment) {

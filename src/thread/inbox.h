@@ -13,15 +13,15 @@ typedef struct weft__message weft__message;
 /* Runs on the loop's thread, outside any task. The message is no longer expected. */
 typedef void weft__delivery(weft__message *message);
 
-/* It starts zeroed. */
+/* Starts zeroed. */
 struct weft__message {
     weft__node node;
-    /* NULL unless it is expected. */
+    /* NULL unless the message is expected. */
     struct weft__inbox *inbox;
     weft__delivery *deliver;
-    /* A virtual clock stands still while it is expected. Set it beforehand. */
+    /* A virtual clock stands still while the message is expected. Set this beforehand. */
     bool holds_clock;
-    /* The loop may report a deadlock although it is expected. Set it beforehand. */
+    /* The loop may report a deadlock although the message is expected. Set this beforehand. */
     bool is_passive;
     bool posted;
 };

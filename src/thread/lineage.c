@@ -14,7 +14,7 @@ unsigned weft__lineage(void) {
 }
 
 void weft__lineage_adopt(_Atomic unsigned *lineage, void (*renew)(void *object), void *object) {
-    /* The generation that holds the lock. An ancestor's claim died with its thread. */
+    /* A spin lock, which holds its taker's generation: one that an ancestor held counts as free. */
     static atomic_uint holder;
     while (*lineage != weft__generation) {
         if (atomic_exchange(&holder, weft__generation) == weft__generation) {

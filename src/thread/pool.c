@@ -11,7 +11,7 @@
 
 enum {
     DEFAULT_FILE_THREADS = 8,
-    /* With 32 bits, their stacks would soon use up the addresses. */
+    /* On a 32-bit system, the threads' stacks would soon use up the address space. */
     MOST_LOOKUP_THREADS = sizeof(void *) < 8 ? 128 : 4096,
 };
 
@@ -192,7 +192,7 @@ WEFT_FRAME(long, weft__offload_abandonable) {
     weft_blocking_function *function;
     void *argument;
     void (*release)(void *argument);
-    /* It may outlive the frame. */
+    /* Allocated, since an abandoned job outlives the frame. */
     request *request;
 };
 
@@ -213,7 +213,7 @@ WEFT_BEGIN(weft__offload_abandonable, f)
     }
     WEFT_AWAIT_TO(outcome, f->request ? wait_for_job(f->request) : weft__finish(-ENOMEM));
     if (outcome == ABANDONED) {
-        /* Only now has the cancel reached the queued jobs too, which must not start. */
+        /* Done here, once the cancel has reached the queued jobs too, which must not start. */
         weft__workers_replace(pool_of(weft__current.loop, f->job_class));
         WEFT_RETURN(-ECANCELED);
     }

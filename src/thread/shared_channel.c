@@ -35,7 +35,7 @@ typedef struct waiting_party {
     weft__list waiter;
 } waiting_party;
 
-/* Both the message and a cancel lead here. The lock decides which of them came first. */
+/* Both the message and a cancel lead here. The channel's lock decides which came first. */
 static void end_wait(weft__waiter *waiter) {
     waiting_party *self = waiter->data;
     int result = weft__party_leave(&self->party);
@@ -95,7 +95,7 @@ static weft__party party_of(const weft__arm *arm) {
     return party_for(arm->object, side, arm->waiter.data, arm->item_size);
 }
 
-/* Any answer could be stale by the time that it is used. */
+/* Only an attempt can tell: another thread could change any answer before it is used. */
 static bool may_be_ready(const weft__arm *arm) {
     (void)arm;
     return true;

@@ -29,8 +29,8 @@ typedef struct team {
     member *members;
     size_t started;
     weft_token *token;
-    /* It guards the members below. It is also held while the threads start, so that either all run
-     * the function or none does. */
+    /* Guards the fields below. It is also held while the threads start, so that either all run the
+     * function or none does. */
     weft__os_lock lock;
     weft__condition was_cancelled;
     bool cancelled;
@@ -38,7 +38,7 @@ typedef struct team {
     size_t running;
     size_t stuck;
     int result;
-    /* It is passive: to expect `all_stuck` is what keeps the caller's loop waiting. */
+    /* `all_ended` is passive, so only expecting `all_stuck` keeps the caller's loop waiting. */
     weft__message all_ended;
     weft__message all_stuck;
     weft__waiter *waiter;
@@ -79,7 +79,7 @@ WEFT_FRAME(void, run_member) {
     size_t *unfinished;
 };
 
-/* The others hear of a failure at once, not when this loop has drained. */
+/* The other members hear of a failure at once, not when this loop has drained. */
 WEFT_BEGIN(run_member, f)
     int result = weft__inbox_open(weft__current.loop);
     if (result == 0)
@@ -166,7 +166,7 @@ static void cancel_team(weft__waiter *waiter) {
     weft__os_lock_take(&self->lock);
     cancel_members(self);
     weft__os_lock_drop(&self->lock);
-    /* The members move again, and will not post this any more. */
+    /* The cancel sets the members going again, so a posted `all_stuck` is out of date. */
     weft__message_withdraw(&self->all_stuck);
     weft__message_expect(&self->all_stuck, weft__task_of(waiter)->scope->loop, team_stuck);
 }

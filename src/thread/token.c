@@ -15,7 +15,7 @@ struct weft_token {
     unsigned lineage;
     bool is_passive;
     bool cancelled;
-    /* The last of its calls destroys it. */
+    /* The token has been freed, and the last of its calls destroys it. */
     bool freed;
 };
 

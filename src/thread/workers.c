@@ -10,7 +10,7 @@
 enum {
     DEFAULT_THREADS = 16,
     DEFAULT_IDLE_SECONDS = 10,
-    /* It keeps a deadline within a 32-bit `time_t`. */
+    /* A year, which keeps a deadline within a 32-bit `time_t`. */
     LONGEST_IDLE_SECONDS = 365 * 24 * 60 * 60,
 };
 
@@ -18,7 +18,7 @@ struct weft_pool {
     weft__os_lock lock;
     weft__condition thread_ended;
     weft__list queue;
-    /* The newest is called first, so that a trickle of jobs does not keep every thread alive. */
+    /* Idle workers. The newest is called first, so a trickle of jobs does not keep all alive. */
     weft__list idle;
     size_t threads;
     /* The threads whose job nobody waits for. They count towards `ceiling`, but not `limit`. */
@@ -32,7 +32,7 @@ struct weft_pool {
     weft__thread_id last_ended;
     bool any_ended;
     bool closing;
-    /* It has been freed, and the last of its abandoned threads destroys it. */
+    /* The pool has been freed, and the last of its abandoned threads destroys it. */
     bool orphaned;
 };
 
@@ -179,7 +179,7 @@ static void *work(void *argument) {
         else
             set_idle(pool, &self, true);
     }
-    /* It may have been called for a job, which another must then take. */
+    /* This worker may have been called for a job, which another must then take. */
     if (!weft__list_empty(&pool->queue))
         call_idle_worker(pool);
     retire(pool);

@@ -14,13 +14,13 @@ typedef enum weft__job_state {
 
 typedef struct weft__job {
     weft__node node;
-    /* Is posted once `result` is set. */
+    /* Posted once `result` is set. */
     weft__message finished;
     weft_blocking_function *function;
     void *argument;
     /* If set, a cancel abandons the running job, and its thread calls this instead of posting. */
     void (*discard)(struct weft__job *job);
-    /* The signal mask that it runs with, or NULL to leave signals blocked. */
+    /* The signal mask that the job runs with, or NULL to leave signals blocked. */
     const weft__signal_mask *mask;
     /* See `weft__job_on_cancel`. */
     void (*interrupt)(void *argument);
