@@ -1,7 +1,7 @@
 /**
  * @file
  * Streams of your own, such as a layer of compression or encryption over another stream. Weft adds
- * the turns, whole writes, buffers, select and closing under a call.
+ * the queues of readers and writers, whole writes, buffers, select and closing under a call.
  */
 #ifndef WEFT_CUSTOM_STREAM_H
 #define WEFT_CUSTOM_STREAM_H

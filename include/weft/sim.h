@@ -143,6 +143,7 @@ WEFT__API void weft_sim_set_disk(weft_sim *sim, const char *host, const weft_sim
 /** @return the simulation whose host is running the caller, or NULL. */
 WEFT__API weft_sim *weft_sim_current(void);
 
+/** @return the seed that replays this run. */
 WEFT__API uint64_t weft_sim_seed(const weft_sim *sim);
 
 /** @return the simulated time, which is what `weft_now` gives every host. */

@@ -148,7 +148,7 @@ WEFT__API weft_async int weft_accept(weft_listener *listener, weft_stream **out)
 /**
  * The same as an arm of a select, which gives its result. It writes `*out` only when it is chosen
  * with 0. A connection that is queued already goes to it even if tasks wait in `weft_accept`; once
- * it waits, it takes its turn among them. An arm for a NULL listener is never chosen.
+ * it waits, it queues among them. An arm for a NULL listener is never chosen.
  */
 WEFT__API weft_arm weft_on_accept(weft_listener *listener, weft_stream **out);
 

@@ -16,7 +16,7 @@
  * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means to do it or to
  *   wait for it;
  * - -EBUSY if a task of another loop is waiting for the stream in the other direction. In the same
- *   direction, the call waits its turn.
+ *   direction, the call queues behind it.
  *
  * A read first gives what the stream has buffered. A write first flushes what was appended, and
  * gives the error of an append that failed.
@@ -94,8 +94,8 @@ WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from,
  * an error. Otherwise none of its bytes has moved, though `*count` may be set to 0. `count` may
  * be NULL. An arm for a NULL stream is never chosen.
  *
- * A waiting arm takes its turn like any reader or writer, and is not ready before that. Closing the
- * stream chooses it with -EBADF.
+ * A waiting arm queues like any reader or writer, and is not ready until it is first. Closing
+ * the stream chooses it with -EBADF.
  *
  * The write arm may flush appended bytes without being chosen. For a file or a stream of your own,
  * it is chosen with -ENOTSUP, and the read arm may read ahead into the stream's buffer.

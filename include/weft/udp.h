@@ -115,8 +115,8 @@ WEFT__API weft_async ssize_t weft_udp_recv(weft_udp *udp, void *buffer, size_t s
 
 /**
  * The same as an arm of a select, which gives its error, or 0: the count is in `*datagram`. An arm
- * for a NULL socket is never chosen. What `weft_on_accept` says of turns and of closing holds here
- * too.
+ * for a NULL socket is never chosen. What `weft_on_accept` says of queueing and of closing holds
+ * here too.
  */
 WEFT__API weft_arm weft_on_udp_recv(weft_udp *udp, void *buffer, size_t size,
                                     weft_datagram *datagram);
