@@ -99,6 +99,15 @@ static int submit(weft__reactor *reactor, weft__op *op) {
     return weft__park(NULL, &waits[op->kind], op);
 }
 
+/* Whether the running loop has yet to report on an earlier attempt that found nothing to do. A
+ * racer tries all the same, since what is there now must beat a rival. */
+static bool is_known_to_wait(const weft__op *op) {
+    const weft__handle *handle = op->handle;
+    return handle->blocked[weft__op_direction(op)] && handle->reactor &&
+           handle->reactor->loop == weft__current.loop && !(handle->traits & WEFT__MAY_BLOCK) &&
+           !weft__running()->is_racer;
+}
+
 WEFT_FRAME(int, weft__op_run_in_task) {
     weft__op *op;
 };
@@ -109,7 +118,7 @@ int weft__op_run_in_task(weft__op *op) {
 
 WEFT_BEGIN(weft__op_run_in_task, f)
     int result;
-    while (weft__op_must_wait(f->op, result = weft__op_attempt(f->op))) {
+    while (is_known_to_wait(f->op) || weft__op_must_wait(f->op, result = weft__op_attempt(f->op))) {
         WEFT_AWAIT_TO(result, weft__handle_wait(f->op->handle, weft__op_direction(f->op)));
         if (result < 0 || f->op->handle->is_closing)
             WEFT_RETURN(result < 0 ? result : -EBADF);

@@ -107,8 +107,7 @@ WEFT_BEGIN(weft__file_move, f)
     WEFT_AWAIT_TO(error, weft__file_call(f->stream, &f->op));
     if (error < 0)
         WEFT_RETURN(error);
-    weft__input_drop(f->stream, weft__buffer_held(f->stream->input));
-    f->stream->read_outcome = 0;
+    weft__input_discard(f->stream);
     if (f->position)
         *f->position = f->op.offset;
 WEFT_END

@@ -69,9 +69,10 @@ static int try_accept(weft_listener *self, weft_stream **out) {
     }
     self->pause = 0;
     /* The result is ignored: the listener took the same sizes, and the connection matters more. */
-    weft__handle_set(peer->handle, (weft__option){.setting = WEFT__BUFFERS,
-                                                  .value = self->receive_buffer,
-                                                  .second = self->send_buffer});
+    if (self->receive_buffer != 0 || self->send_buffer != 0)
+        weft__handle_set(peer->handle, (weft__option){.setting = WEFT__BUFFERS,
+                                                      .value = self->receive_buffer,
+                                                      .second = self->send_buffer});
     *out = peer;
     return 0;
 }

@@ -24,6 +24,11 @@ void weft__os_lock_take(weft__os_lock *lock);
 void weft__os_lock_drop(weft__os_lock *lock);
 void weft__os_lock_destroy(weft__os_lock *lock);
 
+/* The lock for what belongs to the whole process, such as its signal handlers. A fork waits for it.
+ */
+void weft__process_lock_take(void);
+void weft__process_lock_drop(void);
+
 void weft__condition_wait(weft__condition *condition, weft__os_lock *lock);
 void weft__condition_signal(weft__condition *condition);
 void weft__condition_broadcast(weft__condition *condition);

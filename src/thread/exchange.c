@@ -9,8 +9,8 @@
  */
 #include "thread/exchange.h"
 
+#include "core/fork.h"
 #include "core/simulation.h"
-#include "thread/lineage.h"
 #include "thread/workers.h"
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,7 @@ struct weft_shared_chan {
     size_t capacity;
     size_t count;
     size_t oldest;
-    unsigned lineage;
+    unsigned generation;
     bool closed;
     bool freed;
     char items[];
@@ -37,17 +37,17 @@ weft_shared_chan *weft_shared_chan_new(size_t item_size, size_t capacity) {
     if (__builtin_mul_overflow(item_size, capacity, &size) ||
         size > PTRDIFF_MAX - sizeof(weft_shared_chan))
         return NULL;
-    weft_shared_chan *chan = weft__lineage_track() ? malloc(sizeof *chan + size) : NULL;
+    weft_shared_chan *chan = weft__follow_forks() == 0 ? malloc(sizeof *chan + size) : NULL;
     if (chan)
         *chan = (weft_shared_chan){.lock = WEFT__LOCK_INITIALIZER,
                                    .item_size = item_size,
                                    .capacity = capacity,
-                                   .lineage = weft__lineage()};
+                                   .generation = weft__generation};
     return chan;
 }
 
 static bool is_inherited(const weft_shared_chan *chan) {
-    return chan->lineage != weft__lineage();
+    return chan->generation != weft__generation;
 }
 
 /* A forked child has none of the threads at the other end, and would wait for them for ever. */

@@ -4,13 +4,13 @@
  */
 #include <weft/thread.h>
 
+#include "core/fork.h"
 #include "core/loop.h"
 #include "core/scope.h"
 #include "core/simulation.h"
 #include "core/wait.h"
 #include "os/thread.h"
 #include "thread/inbox.h"
-#include "thread/lineage.h"
 #include "thread/token.h"
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ typedef struct team {
     void *argument;
     weft_threads_options options;
     weft__signal_mask mask;
-    unsigned lineage;
+    unsigned generation;
     member *members;
     size_t started;
     weft_token *token;
@@ -68,7 +68,7 @@ static void report_progress(team *self) {
 
 /* In a child that a member has forked, nobody is left to take its result. */
 static void check_process(const team *self) {
-    if (self->lineage != weft__lineage())
+    if (self->generation != weft__generation)
         weft__fatal("weft_run_threads", "a thread's function returned in the child of a fork",
                     ": call _exit there");
 }
@@ -93,7 +93,7 @@ WEFT_BEGIN(run_member, f)
 WEFT_END
 
 static void wait_for_cancel(team *self) {
-    if (self->lineage != weft__lineage())
+    if (self->generation != weft__generation)
         weft__fatal("weft_run_threads", "a thread is deadlocked in the child of a fork", "");
     weft__os_lock_take(&self->lock);
     self->stuck++;
@@ -161,7 +161,7 @@ static void team_stuck(weft__message *message) {
 
 static void cancel_team(weft__waiter *waiter) {
     team *self = waiter->data;
-    if (self->lineage != weft__lineage())
+    if (self->generation != weft__generation)
         weft__fatal("weft_run_threads", "the threads were started before a fork", "");
     weft__os_lock_take(&self->lock);
     cancel_members(self);
@@ -187,7 +187,7 @@ static int prepare(team *self) {
     self->token = weft__token_new_passive();
     if (!self->members || !self->token)
         return -ENOMEM;
-    self->lineage = weft__lineage();
+    self->generation = weft__generation;
     weft__thread_program_mask(&self->mask);
     self->waiter = &weft__running()->waiter;
     self->all_ended.is_passive = true;

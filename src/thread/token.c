@@ -1,18 +1,18 @@
 /* No other thread touches a scope: a cancel is a message, which the call withdraws as it ends. */
 #include "thread/token.h"
 
+#include "core/fork.h"
 #include "core/frame.h"
 #include "core/wait.h"
 #include "os/thread.h"
 #include "thread/inbox.h"
-#include "thread/lineage.h"
 #include <stdlib.h>
 #include <weft/scope.h>
 
 struct weft_token {
     weft__os_lock lock;
     weft__list calls;
-    unsigned lineage;
+    unsigned generation;
     bool is_passive;
     bool cancelled;
     /* The token has been freed, and the last of its calls destroys it. */
@@ -26,9 +26,9 @@ typedef struct bound_call {
 } bound_call;
 
 weft_token *weft_token_new(void) {
-    weft_token *token = weft__lineage_track() ? malloc(sizeof *token) : NULL;
+    weft_token *token = weft__follow_forks() == 0 ? malloc(sizeof *token) : NULL;
     if (token)
-        *token = (weft_token){.lock = WEFT__LOCK_INITIALIZER, .lineage = weft__lineage()};
+        *token = (weft_token){.lock = WEFT__LOCK_INITIALIZER, .generation = weft__generation};
     return token;
 }
 
@@ -40,7 +40,7 @@ weft_token *weft__token_new_passive(void) {
 }
 
 static bool is_inherited(const weft_token *token) {
-    return token->lineage != weft__lineage();
+    return token->generation != weft__generation;
 }
 
 static void lock(weft_token *token, const char *caller) {

@@ -1,8 +1,8 @@
 #include "thread/workers.h"
 
+#include "core/fork.h"
 #include "os/os.h"
 #include "os/thread.h"
-#include "thread/lineage.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <weft/time.h>
@@ -27,7 +27,7 @@ struct weft_pool {
     size_t ceiling;
     int64_t idle_time;
     _Atomic long calls;
-    _Atomic unsigned lineage;
+    _Atomic unsigned generation;
     /* Each thread that ends joins the one that ended before it, which leaves only this one. */
     weft__thread_id last_ended;
     bool any_ended;
@@ -49,7 +49,7 @@ bool weft_blocking_cancelled(void) {
 }
 
 bool weft__in_job(void) {
-    return running_job && running_job->lineage == weft__lineage();
+    return running_job && running_job->generation == weft__generation;
 }
 
 void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument) {
@@ -63,14 +63,29 @@ void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument) {
 }
 
 /* Leaves `pool` with no thread and no job, as it is when new and in the child of a fork. */
-static void renew(void *argument) {
-    weft_pool *pool = argument;
+static void renew(weft_pool *pool) {
     pool->lock = (weft__os_lock)WEFT__LOCK_INITIALIZER;
     pool->thread_ended = (weft__condition)WEFT__CONDITION_INITIALIZER;
     pool->queue = pool->idle = (weft__list){0};
     pool->threads = pool->abandoned = 0;
     pool->any_ended = false;
     atomic_store(&pool->calls, 0);
+}
+
+/* Nothing is locked before a fork, so that a fork never waits for one of Weft's threads. */
+static void renew_if_inherited(weft_pool *pool) {
+    /* A spin lock, which holds its taker's generation: one that an ancestor held counts as free. */
+    static atomic_uint holder;
+    while (pool->generation != weft__generation) {
+        if (atomic_exchange(&holder, weft__generation) == weft__generation) {
+            weft__thread_yield();
+            continue;
+        }
+        if (pool->generation != weft__generation)
+            renew(pool);
+        pool->generation = weft__generation;
+        holder = 0;
+    }
 }
 
 static void destroy(weft_pool *pool) {
@@ -114,7 +129,7 @@ static void call(weft__job *job) {
     running_job = NULL;
     if (job->mask)
         weft__thread_set_mask(&blocked, NULL);
-    if (job->lineage != weft__lineage())
+    if (job->generation != weft__generation)
         weft__fatal("weft_blocking", "a job returned in the child of a fork", ": call _exit there");
 }
 
@@ -199,9 +214,9 @@ static int find_worker(weft_pool *pool) {
 }
 
 int weft__job_submit(weft_pool *pool, weft__job *job) {
-    weft__lineage_adopt(&pool->lineage, renew, pool);
+    renew_if_inherited(pool);
     job->pool = pool;
-    job->lineage = weft__lineage();
+    job->generation = weft__generation;
     weft__os_lock_take(&pool->lock);
     int error = find_worker(pool);
     if (error == 0) {
@@ -213,7 +228,7 @@ int weft__job_submit(weft_pool *pool, weft__job *job) {
 }
 
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
-    if (job->lineage != weft__lineage())
+    if (job->generation != weft__generation)
         weft__fatal("weft_blocking", "a task waits for a job that began before a fork", "");
     weft__os_lock_take(&pool->lock);
     weft__job_state state = job->state;
@@ -232,7 +247,7 @@ weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
 }
 
 void weft__workers_replace(weft_pool *pool) {
-    weft__lineage_adopt(&pool->lineage, renew, pool);
+    renew_if_inherited(pool);
     weft__os_lock_take(&pool->lock);
     if (!weft__list_empty(&pool->queue))
         find_worker(pool);
@@ -256,14 +271,14 @@ static int64_t idle_time_of(const weft_pool_options *options) {
 }
 
 weft_pool *weft_pool_new(const weft_pool_options *options) {
-    weft_pool *pool = weft__lineage_track() ? malloc(sizeof *pool) : NULL;
+    weft_pool *pool = weft__follow_forks() == 0 ? malloc(sizeof *pool) : NULL;
     if (!pool)
         return NULL;
     *pool = (weft_pool){
         .limit = options && options->threads != 0 ? options->threads : DEFAULT_THREADS,
         .ceiling = SIZE_MAX,
         .idle_time = idle_time_of(options),
-        .lineage = weft__lineage(),
+        .generation = weft__generation,
     };
     renew(pool);
     return pool;
@@ -272,7 +287,7 @@ weft_pool *weft_pool_new(const weft_pool_options *options) {
 void weft_pool_free(weft_pool *pool) {
     if (!pool)
         return;
-    weft__lineage_adopt(&pool->lineage, renew, pool);
+    renew_if_inherited(pool);
     if (atomic_load(&pool->calls) > 0)
         weft__fatal("weft_pool_free", "a task is waiting on the pool: join its users first", "");
     weft__os_lock_take(&pool->lock);

@@ -26,7 +26,7 @@ typedef struct weft__job {
     void (*interrupt)(void *argument);
     void *interrupt_argument;
     weft_pool *pool;
-    unsigned lineage;
+    unsigned generation;
     long result;
     weft__job_state state;
     _Atomic bool cancelled;

@@ -39,7 +39,7 @@ int weft__cares_error(int status) {
 static ares_socket_t open_socket(int family, int type, int protocol, void *unused) {
     (void)protocol;
     (void)unused;
-    int fd = weft__system_socket(family, type);
+    int fd = weft__open_socket(family, type);
     if (fd >= 0)
         return fd;
     errno = -fd;

@@ -3,7 +3,6 @@
 
 #include "backend/inherited.h"
 #include "backend/posix/socket.h"
-#include "backend/posix/socket_option.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>

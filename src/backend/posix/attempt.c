@@ -71,7 +71,7 @@ static int accept_next(weft__handle *listener, weft__handle *out) {
     listener->has_accepted = false;
     if (may_be_empty && !weft__poll_now(listener->fd, WEFT__INPUT))
         return -EAGAIN;
-    int fd = weft__system_accept(listener->fd);
+    int fd = weft__accept_socket(listener->fd);
     if (fd < 0)
         return is_lost_connection(fd) ? -ECONNABORTED : fd;
     listener->has_accepted = true;

@@ -1,14 +1,15 @@
 #include "backend/posix/bound_path.h"
 
-#include "backend/posix/socket_option.h"
-#include "backend/posix/socket_path.h"
+#include "backend/posix/socket.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,7 +25,74 @@ struct weft__bound_path {
     char path[];
 };
 
-/* Raised before each fork, so that both parent and child see the change. */
+enum {
+    /* Weft holds the lock for a few system calls. Another program may hold it for good. */
+    LONGEST_WAIT_MILLISECONDS = 100
+};
+
+/* Without the lock, two servers could both find a path dead, and the slower remove the other's. */
+static int lock_folder(const char *path) {
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int i = 0; lock >= 0 && i < LONGEST_WAIT_MILLISECONDS; i++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            break;
+        poll(NULL, 0, 1);
+    }
+    return lock;
+}
+
+static void unlock_folder(int lock) {
+    if (lock < 0)
+        return;
+    /* A close would not do if another thread has forked meanwhile. */
+    flock(lock, LOCK_UN);
+    close(lock);
+}
+
+static bool refuses(int probe, const char *path) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) <= sizeof address.sun_path) {
+        memcpy(address.sun_path, path, strlen(path));
+        return connect(probe, (struct sockaddr *)&address, sizeof address) < 0 &&
+               errno == ECONNREFUSED;
+    }
+    bool refused = false;
+#ifdef __linux__
+    int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0) {
+        char shorter[32];
+        snprintf(shorter, sizeof shorter, "/proc/self/fd/%d", fd);
+        refused = refuses(probe, shorter);
+        close(fd);
+    }
+#endif
+    return refused;
+}
+
+/* Removes `path` if it belongs to a socket that no process has open. A live socket's owner notices
+ * nothing. Returns 0 once the path is gone; -EADDRINUSE if it stays; or the error of making a
+ * socket. */
+static int remove_if_dead(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return errno == ENOENT ? 0 : -EADDRINUSE;
+    if (!S_ISSOCK(status.st_mode))
+        return -EADDRINUSE;
+    /* A datagram probe gets ECONNREFUSED only if the path has no socket. A listener rejects it as
+     * the wrong type, with no connection made, even if its backlog is full or it does not listen
+     * yet. */
+    int probe = weft__open_socket(AF_UNIX, SOCK_DGRAM);
+    if (probe < 0)
+        return probe;
+    bool is_dead = refuses(probe, path);
+    close(probe);
+    return is_dead && (unlink(path) == 0 || errno == ENOENT) ? 0 : -EADDRINUSE;
+}
+
+/* Counted on both sides of a fork. */
 static atomic_uint forks;
 
 static void count_fork(void) {
@@ -55,7 +123,7 @@ static weft__bound_path *new_bound_path(const char *path) {
 
 static int bind_and_identify(weft__bound_path *self, int fd, const weft__address *address) {
     int error = weft__socket_bind_plainly(fd, address);
-    if (error == -EADDRINUSE && (error = weft__socket_path_clear(self->given)) == 0)
+    if (error == -EADDRINUSE && (error = remove_if_dead(self->given)) == 0)
         error = weft__socket_bind_plainly(fd, address);
     if (error < 0)
         return error;
@@ -79,9 +147,9 @@ int weft__socket_bind(weft__bound_path **out, int fd, const weft__address *addre
     if (!self)
         return -ENOMEM;
     /* Even a first bind needs the lock: the path exists a moment before it leads to the socket. */
-    int lock = weft__socket_path_lock(path);
+    int lock = lock_folder(path);
     int error = bind_and_identify(self, fd, address);
-    weft__socket_path_unlock(lock);
+    unlock_folder(lock);
     if (error == 0)
         *out = self;
     else
@@ -127,9 +195,9 @@ void weft__bound_path_close(weft__bound_path *bound, int fd) {
         unlink(path);
     close(fd);
     if (path && may_be_shared) {
-        int lock = weft__socket_path_lock(path);
-        weft__socket_path_clear(path);
-        weft__socket_path_unlock(lock);
+        int lock = lock_folder(path);
+        remove_if_dead(path);
+        unlock_folder(lock);
     }
     free(bound);
 }

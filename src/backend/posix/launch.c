@@ -74,13 +74,13 @@ static int pass_pipe(launch *self, int target) {
     if (!ours)
         return -ENOMEM;
     int ends[2];
-    int error = kind == WEFT__PIPE ? weft__system_pipe(ends, !child_reads, child_reads)
-                                   : weft__system_socket_pair(SOCK_STREAM, ends);
+    int error = kind == WEFT__PIPE ? weft__open_pipe(ends, !child_reads, child_reads)
+                                   : weft__open_socket_pair(SOCK_STREAM, ends);
     if (error < 0)
         return error;
     *ours = weft__posix_handle(ends[child_reads], kind, child_reads ? WEFT__WRITES : WEFT__READS);
     int theirs = ends[!child_reads];
-    if (kind == WEFT__PIPE || (error = weft__system_set_nonblocking(theirs, false)) == 0)
+    if (kind == WEFT__PIPE || (error = weft__set_nonblocking(theirs, false)) == 0)
         return pass(self, theirs, true, target);
     close(theirs);
     return error;

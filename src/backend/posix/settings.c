@@ -1,6 +1,5 @@
 /* The native system's `set`: an option of any socket, most of them for datagrams. */
 #include "backend/posix/socket.h"
-#include "backend/posix/socket_option.h"
 #include <netinet/tcp.h>
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "backend/posix/socket.h"
 
 #include "backend/posix/bound_path.h"
-#include "backend/posix/socket_option.h"
 #include <limits.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -46,7 +45,7 @@ static int bind_source(int fd, const weft_address *source) {
 int weft__posix_open_client(weft__handle *out, const weft_address *peer, const weft_address *source,
                             const weft_connect_options *options) {
     int family = weft__address_of(peer)->any.sa_family;
-    int fd = weft__system_socket(family, SOCK_STREAM);
+    int fd = weft__open_socket(family, SOCK_STREAM);
     if (fd < 0)
         return fd;
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
@@ -73,7 +72,7 @@ static int set_up_tcp_listener(int fd, int family, const weft_listen_options *op
 int weft__posix_listen(weft__handle *out, const weft_address *at,
                        const weft_listen_options *options) {
     int family = weft__address_of(at)->any.sa_family;
-    int fd = weft__system_socket(family, SOCK_STREAM);
+    int fd = weft__open_socket(family, SOCK_STREAM);
     if (fd < 0)
         return fd;
     weft__bound_path *path = NULL;
@@ -109,7 +108,7 @@ static int hear_own_groups_only(int fd, int family) {
 int weft__posix_open_udp(weft__handle *out, const weft_address *at,
                          const weft_udp_options *options) {
     int family = weft__address_of(at)->any.sa_family;
-    int fd = weft__system_socket(family, SOCK_DGRAM);
+    int fd = weft__open_socket(family, SOCK_DGRAM);
     if (fd < 0)
         return fd;
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);

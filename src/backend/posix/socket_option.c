@@ -1,4 +1,4 @@
-#include "backend/posix/socket_option.h"
+#include "backend/posix/socket.h"
 
 #include <errno.h>
 #include <limits.h>

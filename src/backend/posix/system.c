@@ -5,15 +5,14 @@
 #include "backend/posix/peer.h"
 #include "backend/posix/pipe.h"
 #include "backend/posix/socket.h"
-#include "backend/posix/socket_option.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 static int open_pair(weft__handle *first, weft__handle *second, weft__handle_kind kind) {
     int ends[2];
-    int error = kind == WEFT__PIPE ? weft__system_pipe(ends, true, true)
-                                   : weft__system_socket_pair(SOCK_STREAM, ends);
+    int error = kind == WEFT__PIPE ? weft__open_pipe(ends, true, true)
+                                   : weft__open_socket_pair(SOCK_STREAM, ends);
     if (error < 0)
         return error;
     *first = weft__posix_handle(ends[0], kind, WEFT__READS);

@@ -1,6 +1,6 @@
 #include "backend/inherited.h"
 
-#include <pthread.h>
+#include "os/thread.h"
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -22,9 +22,8 @@ typedef struct terminal_claim {
 } terminal_claim;
 
 /* The claims of all the process's streams by terminal, each bucket's oldest first. A terminal has
- * the mode of its latest claim. The lock also covers the settings themselves. */
+ * the mode of its latest claim. The process lock covers them and the settings themselves. */
 static weft__list claims[BUCKETS];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 int weft__terminal_size(const weft__handle *handle, int *columns, int *rows) {
     struct winsize size;
@@ -33,18 +32,6 @@ int weft__terminal_size(const weft__handle *handle, int *columns, int *rows) {
     *columns = size.ws_col;
     *rows = size.ws_row;
     return 0;
-}
-
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
-static void keep_lock_usable_after_fork(void) {
-    pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
 /* Gives a terminal one number, whether `fd` is of its own device, of its master or of /dev/tty. */
@@ -123,17 +110,15 @@ static int drop_claim(terminal_claim *claim, int fd) {
 }
 
 int weft__terminal_set_mode(weft__handle *handle, weft_terminal_mode mode) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (mode == WEFT_TERMINAL_NORMAL && !handle->object)
         return 0;
     terminal_claim *claim = handle->object ? handle->object : calloc(1, sizeof *claim);
     if (!claim)
         return -ENOMEM;
-    pthread_once(&once, keep_lock_usable_after_fork);
-    take_lock();
+    weft__process_lock_take();
     int error = mode == WEFT_TERMINAL_NORMAL ? drop_claim(claim, handle->fd)
                                              : make_claim(claim, handle->fd, mode);
-    drop_lock();
+    weft__process_lock_drop();
     handle->object = claim->mode == WEFT_TERMINAL_NORMAL ? NULL : claim;
     if (!handle->object)
         free(claim);

@@ -19,7 +19,7 @@ static int keep_unless(int error, const int ends[2]) {
     return error;
 }
 
-int weft__system_set_nonblocking(int fd, bool nonblocking) {
+int weft__set_nonblocking(int fd, bool nonblocking) {
     int on = nonblocking;
     return result_of(ioctl(fd, FIONBIO, &on));
 }
@@ -28,7 +28,7 @@ int weft__system_set_nonblocking(int fd, bool nonblocking) {
 static int mark(int fd, bool nonblocking) {
     if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
         return -errno;
-    return nonblocking ? weft__system_set_nonblocking(fd, true) : 0;
+    return nonblocking ? weft__set_nonblocking(fd, true) : 0;
 }
 
 static int marked_socket(int fd) {
@@ -45,15 +45,15 @@ static int mark_pair(const int ends[2], bool nonblocking) {
     return keep_unless(error < 0 ? error : mark(ends[1], nonblocking), ends);
 }
 
-int weft__system_socket(int family, int type) {
+int weft__open_socket(int family, int type) {
     return marked_socket(socket(family, type, 0));
 }
 
-int weft__system_accept(int listener) {
+int weft__accept_socket(int listener) {
     return marked_socket(accept(listener, NULL, NULL));
 }
 
-int weft__system_socket_pair(int type, int ends[2]) {
+int weft__open_socket_pair(int type, int ends[2]) {
     return socketpair(AF_UNIX, type, 0, ends) < 0 ? -errno : mark_pair(ends, true);
 }
 
@@ -62,15 +62,15 @@ static int open_pipe(int ends[2]) {
 }
 
 #else
-int weft__system_socket(int family, int type) {
+int weft__open_socket(int family, int type) {
     return result_of(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-int weft__system_accept(int listener) {
+int weft__accept_socket(int listener) {
     return result_of(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
-int weft__system_socket_pair(int type, int ends[2]) {
+int weft__open_socket_pair(int type, int ends[2]) {
     return result_of(socketpair(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends));
 }
 
@@ -79,13 +79,13 @@ static int open_pipe(int ends[2]) {
 }
 #endif
 
-int weft__system_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write) {
+int weft__open_pipe(int ends[2], bool nonblocking_read, bool nonblocking_write) {
     int error = open_pipe(ends);
     if (error < 0)
         return error;
     if (nonblocking_read)
-        error = weft__system_set_nonblocking(ends[0], true);
+        error = weft__set_nonblocking(ends[0], true);
     if (error == 0 && nonblocking_write)
-        error = weft__system_set_nonblocking(ends[1], true);
+        error = weft__set_nonblocking(ends[1], true);
     return keep_unless(error, ends);
 }

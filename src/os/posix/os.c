@@ -113,7 +113,7 @@ static int open_wakeup_ends(int ends[2]) {
     ends[0] = ends[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return ends[0] < 0 ? -errno : 0;
 #else
-    return weft__system_pipe(ends, true, true);
+    return weft__open_pipe(ends, true, true);
 #endif
 }
 

@@ -1,13 +1,12 @@
 #include "os/signal_handler.h"
 
+#include "os/thread.h"
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 #include <weft/time.h>
 
-/* Orders the changes to everything below. The handler reads without it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The process lock orders the changes to everything below. The handler reads without it. */
 static _Atomic(weft__signal_inbox *) inboxes;
 /* The process that `inboxes` belong to. */
 static _Atomic pid_t owner;
@@ -77,32 +76,18 @@ static void become_owner(void) {
     owner = getpid();
 }
 
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
-static void keep_lock_usable_after_fork(void) {
-    pthread_atfork(take_lock, drop_lock, drop_lock);
-}
-
 bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox) {
     return inbox->process != getpid();
 }
 
 void weft__signal_inbox_join(weft__signal_inbox *inbox) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, keep_lock_usable_after_fork);
-    take_lock();
+    weft__process_lock_take();
     if (owner != getpid())
         become_owner();
     inbox->process = owner;
     inbox->next = inboxes;
     inboxes = inbox;
-    drop_lock();
+    weft__process_lock_drop();
 }
 
 static int install(int number) {
@@ -136,16 +121,16 @@ static bool can_be_awaited(int number) {
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number) {
     if (!can_be_awaited(number))
         return -EINVAL;
-    take_lock();
+    weft__process_lock_take();
     inbox->wanted[number] = true;
     int error = installed[number] ? 0 : install(number);
     inbox->wanted[number] = error == 0;
-    drop_lock();
+    weft__process_lock_drop();
     return error;
 }
 
 void weft__signal_inbox_leave(weft__signal_inbox *inbox) {
-    take_lock();
+    weft__process_lock_take();
     _Atomic(weft__signal_inbox *) *link = &inboxes;
     while (*link && *link != inbox)
         link = &atomic_load(link)->next;
@@ -154,5 +139,5 @@ void weft__signal_inbox_leave(weft__signal_inbox *inbox) {
     restore_unwanted();
     if (owner == getpid())
         wait_for_handlers();
-    drop_lock();
+    weft__process_lock_drop();
 }

@@ -72,6 +72,22 @@ void weft__os_lock_destroy(weft__os_lock *lock) {
     pthread_mutex_destroy(lock);
 }
 
+static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void keep_lock_usable_after_fork(void) {
+    pthread_atfork(weft__process_lock_take, weft__process_lock_drop, weft__process_lock_drop);
+}
+
+void weft__process_lock_take(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, keep_lock_usable_after_fork);
+    pthread_mutex_lock(&process_lock);
+}
+
+void weft__process_lock_drop(void) {
+    pthread_mutex_unlock(&process_lock);
+}
+
 void weft__condition_wait(weft__condition *condition, weft__os_lock *lock) {
     pthread_cond_wait(condition, lock);
 }
