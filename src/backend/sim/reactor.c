@@ -53,6 +53,8 @@ void weft__sim_reactor_report_all(weft__sim_reactor *self) {
 }
 
 static int attach(weft__reactor *reactor, weft__handle *handle) {
+    if (!handle->is_open)
+        return -EBADF;
     weft__sim_source *source = handle->object;
     *source = (weft__sim_source){.handle = handle};
     weft__list_append(&((weft__sim_reactor *)reactor)->quiet, &source->node);
