@@ -14,11 +14,18 @@ enum {
     MOST_HOSTS = 1 << 20,
 };
 
-void *weft__sim_alloc(size_t size) {
-    void *memory = calloc(1, size);
+static void *or_stop(void *memory) {
     if (!memory)
         weft__fatal("weft_sim", "out of memory", "");
     return memory;
+}
+
+void *weft__sim_alloc(size_t size) {
+    return or_stop(calloc(1, size));
+}
+
+void *weft__sim_alloc_raw(size_t size) {
+    return or_stop(malloc(size));
 }
 
 /* Gives the name in lower case, without a final dot. False if it is too long. */

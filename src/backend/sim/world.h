@@ -57,6 +57,9 @@ typedef struct weft__sim_identity {
 /* Zeroed memory for `free`. Without any, it stops the program. */
 void *weft__sim_alloc(size_t size);
 
+/* The same, but not zeroed. */
+void *weft__sim_alloc_raw(size_t size);
+
 /* The host called `name`, or NULL. */
 weft__sim_host *weft__sim_find(const weft_sim *sim, const char *name);
 
