@@ -43,7 +43,8 @@ void weft__handle_release(weft__handle *handle) {
 int weft__handle_attach(weft__handle *handle, weft__reactor *reactor) {
     if (handle->reactor == reactor)
         return 0;
-    if (handle->system != reactor->backend->system)
+    /* A simulated host has one reactor, so a handle in another is not its own. */
+    if (handle->system != reactor->backend->system || (handle->reactor && weft__simulated))
         return -ENOTSUP;
     if (handle->reactor)
         weft__check_thread(handle->reactor->loop, "a call on a stream or socket");

@@ -1,5 +1,7 @@
 #include "backend/sim/reactor.h"
 
+#include "backend/sim/stack.h"
+
 static weft__sim_source *first_of(const weft__list *list) {
     weft__node *node = weft__list_first(list);
     return node ? WEFT__CONTAINER(node, weft__sim_source, node) : NULL;
@@ -55,6 +57,8 @@ void weft__sim_reactor_report_all(weft__sim_reactor *self) {
 static int attach(weft__reactor *reactor, weft__handle *handle) {
     if (!handle->is_open)
         return -EBADF;
+    if (((const weft__sim_socket *)handle->object)->host != weft__sim_caller())
+        return -ENOTSUP;
     weft__sim_source *source = handle->object;
     *source = (weft__sim_source){.handle = handle};
     weft__list_append(&((weft__sim_reactor *)reactor)->quiet, &source->node);
