@@ -216,6 +216,10 @@ int weft__handle_descriptor(const weft__handle *handle);
 /* Gives 0 for a TCP connection, and otherwise the error that says why `handle` is not one. */
 int weft__handle_check_tcp(const weft__handle *handle);
 
+/* Has the close of a TCP connection reset it, and gives false for any other handle. Like the close,
+ * it works on a handle that the caller could not use. */
+bool weft__handle_reset_on_close(weft__handle *handle);
+
 /* The loop to whose reactor `handle` is attached, or NULL. */
 weft_loop *weft__handle_loop(const weft__handle *handle);
 

@@ -37,6 +37,13 @@ int weft__handle_check_tcp(const weft__handle *handle) {
     return result < 0 ? result : 0;
 }
 
+bool weft__handle_reset_on_close(weft__handle *handle) {
+    static const weft__option reset = {.setting = WEFT__RESET_ON_CLOSE, .value = true};
+    int error = weft__handle_check_tcp(handle);
+    return (error == 0 || (error == -ENOTSUP && handle->kind == WEFT__CONNECTION)) &&
+           handle->system->set(handle, &reset) == 0;
+}
+
 void weft__handle_close(weft__handle *handle) {
     /* A duplicate of the descriptor would keep the registration alive, so deregister first. */
     weft__handle_release(handle);

@@ -24,9 +24,7 @@ static bool is_tcp(const weft_stream *stream) {
 }
 
 bool weft__reset_on_close(weft_stream *stream) {
-    weft__option reset = {.setting = WEFT__RESET_ON_CLOSE, .value = true};
-    return !weft__is_inherited(&stream->lifetime) && is_tcp(stream) &&
-           weft__handle_set(stream->handle, reset) == 0;
+    return !weft__is_inherited(&stream->lifetime) && weft__handle_reset_on_close(stream->handle);
 }
 
 static bool drains(const weft_stream *stream) {

@@ -212,8 +212,8 @@ int weft__sim_end_set(weft__sim_end *end, const weft__option *option) {
         weft__sim_probe_anew(end);
         return error;
     case WEFT__RESET_ON_CLOSE:
-        end->resets_on_close = option->value;
-        return 0;
+        end->resets_on_close = option->value && end->connection->is_tcp;
+        return end->connection->is_tcp ? 0 : -EAFNOSUPPORT;
     default:
         return option->setting == WEFT__NAGLE ? 0 : -ENOPROTOOPT;
     }

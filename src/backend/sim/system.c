@@ -85,7 +85,8 @@ static int end_output(weft__handle *handle) {
 
 static int set(weft__handle *handle, const weft__option *option) {
     int error = check_use(handle);
-    if (error < 0)
+    /* That setting is part of a close, which may come from anywhere. */
+    if (error < 0 && !(error == -ENOTSUP && option->setting == WEFT__RESET_ON_CLOSE))
         return error;
     if (handle->kind == WEFT__DATAGRAMS)
         return weft__sim_udp_set(handle->object, option);
