@@ -37,3 +37,5 @@ endif()
 weft_add_python_test(backend_echo test_echo.py EACH_BACKEND ENVIRONMENT
   "ECHO=$<TARGET_FILE:echo_asan>"
   "ECHO_LOAD=$<TARGET_FILE:echo_load_asan>")
+
+add_subdirectory(sim)

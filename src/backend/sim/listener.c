@@ -92,7 +92,7 @@ int weft__sim_accept(weft__sim_listener *listener, weft__handle *out) {
     weft__sim_end *end = take_oldest(&listener->service->backlog);
     if (!end)
         return -EAGAIN;
-    WEFT__SIM_END_EVENT(end, "accepts from %s", end->peer->home->name);
+    WEFT__SIM_END_EVENT(end, "%s", "accepts");
     *out = weft__sim_handle_for(&end->socket, WEFT__BYTES_ONLY);
     return 0;
 }

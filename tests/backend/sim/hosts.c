@@ -1,0 +1,224 @@
+/* Stopping and crashing hosts, and the rest of Weft inside one. */
+#include "fixture.h"
+
+/* Its cleanup takes a second, in which it may still write. */
+static async int wait_for_cancel(weft_stream *stream) {
+    int error = await weft_sleep(WEFT_FOREVER);
+    weft_scope shield;
+    weft_shield_begin(&shield, WEFT_SEC(5));
+    assert_ok(await weft_sleep(WEFT_SEC(1)));
+    if (stream)
+        assert_ok(await put(stream, "bye"));
+    weft_scope_end(&shield);
+    return note_result("waiter", error);
+}
+
+static void stop_waits_for_cleanup_which_takes_effect(void) {
+    line self = open_line(NULL);
+    weft_sim_spawn_daemon(sim, "server", wait_for_cancel(self.server));
+    pass_time(1);
+    weft_sim_spawn_daemon(sim, "server", wait_for_cancel(NULL));
+    weft_sim_stop(sim, "server");
+    weft_sim_spawn_daemon(sim, "server", weft_sleep(WEFT_FOREVER));
+    assert_ok(weft_sim_run(sim));
+    assert_trace("waiter:cancelled waiter:cancelled");
+    assert_ok(ON("client", expect(self.client, "bye")));
+    assert_ok(ON("server", weft_sleep(1)));
+    close_line(&self);
+}
+
+static async int crash_after(const char *host, int64_t delay) {
+    await weft_sleep(delay);
+    weft_sim_crash(weft_sim_current(), host);
+    note("crashed");
+    return await weft_sleep(1);
+}
+
+static void crash_by_another_host_ends_tasks_at_once_in_no_time(void) {
+    weft_sim_spawn(sim, "a", wait_for_cancel(NULL));
+    assert_ok(ON("b", crash_after("a", 5)));
+    assert_trace("waiter:cancelled crashed");
+    assert_int_equal(weft_sim_now(sim), 6);
+}
+
+static void host_can_crash_itself(void) {
+    line self = open_line(NULL);
+    weft_sim_spawn(sim, "server", expect_end(self.server));
+    weft_sim_spawn(sim, "server", wait_for_cancel(NULL));
+    assert_ok(ON("server", crash_after("server", 5)));
+    assert_trace("crashed waiter:cancelled");
+    assert_int_equal(ON("client", expect_end(self.client)), -ECONNRESET);
+    close_line(&self);
+}
+
+static void task_that_had_not_started_still_cleans_up(void) {
+    weft_sim_spawn(sim, "a", wait_for_cancel(NULL));
+    weft_sim_crash(sim, "a");
+    weft_sim_crash(sim, "a");
+    assert_trace("waiter:cancelled");
+    assert_ok(weft_sim_run(sim));
+}
+
+static async int listen_anew(void) {
+    weft_listener *listener;
+    int error = await weft_listen(&listener, "0.0.0.0:80", NULL);
+    weft_listener_close(listener);
+    return note_result("listened", error);
+}
+
+static async void restart_self(void) {
+    weft_listener *listener;
+    assert_ok(await weft_listen(&listener, "0.0.0.0:80", NULL));
+    defer weft_listener_close(listener);
+    weft_sim_crash(sim, "a");
+    weft_sim_spawn(sim, "a", listen_anew());
+    assert_int_equal(await weft_sleep(1), -ECANCELED);
+}
+
+static void host_can_restart_itself(void) {
+    assert_ok(ON("a", restart_self()));
+    assert_trace("listened:ok");
+}
+
+typedef struct meeting {
+    weft_chan *chan;
+    weft_shared_chan *shared;
+    weft_token *token;
+    weft_event event;
+    weft_waker waker;
+} meeting;
+
+static async void be_woken(meeting *self) {
+    int number = 0;
+    assert_ok(await weft_chan_recv(self->chan, &number));
+    assert_int_equal(weft_now(), 1);
+    assert_ok(await weft_event_wait(&self->event));
+    assert_int_equal(weft_now(), 2);
+    assert_ok(await weft_waker_wait(&self->waker));
+    assert_int_equal(weft_now(), 3);
+    assert_ok(await weft_shared_chan_recv(self->shared, &number));
+    assert_int_equal(weft_now(), 4);
+    assert_int_equal(await weft_with_token(self->token, weft_sleep(WEFT_FOREVER)), -ECANCELED);
+    assert_int_equal(weft_now(), 5);
+}
+
+static async void do_the_waking(meeting *self) {
+    int number = 7;
+    await weft_sleep(1);
+    assert_ok(await weft_chan_send(self->chan, &number));
+    await weft_sleep(1);
+    weft_event_set(&self->event);
+    await weft_sleep(1);
+    weft_waker_set(&self->waker);
+    await weft_sleep(1);
+    assert_ok(await weft_shared_chan_send(self->shared, &number));
+    await weft_sleep(1);
+    weft_token_cancel(self->token);
+}
+
+static void hosts_wake_each_other_through_memory(void) {
+    meeting self = {.chan = weft_chan_new(sizeof(int), 0),
+                    .shared = weft_shared_chan_new(sizeof(int), 1),
+                    .token = weft_token_new()};
+    weft_sim_spawn(sim, "a", be_woken(&self));
+    assert_ok(ON(weft_sim_seed(sim) % 4 ? "b" : "a", do_the_waking(&self)));
+    weft_chan_free(self.chan);
+    weft_shared_chan_free(self.shared);
+    weft_token_free(self.token);
+}
+
+static long tell_if_inside(void *argument) {
+    return weft_sim_current() == argument ? 7 : -EPERM;
+}
+
+static async void run_jobs(void) {
+    assert_int_equal(await weft_blocking(tell_if_inside, sim), 7);
+    weft_pool *pool = weft_pool_new(NULL);
+    assert_int_equal(await weft_pool_run(pool, tell_if_inside, sim), 7);
+    weft_pool_free(pool);
+}
+
+static void blocking_jobs_run_inline(void) {
+    assert_ok(ON("a", run_jobs()));
+    assert_null(weft_sim_current());
+}
+
+static async void look_names_up(void) {
+    weft_address found[2];
+    char name[WEFT_HOST_NAME_SIZE];
+    assert_int_equal(await weft_resolve(found, 2, "DB.Example.:5", NULL), 1);
+    assert_address(found, "10.0.0.1:5");
+    assert_ok(await weft_resolve_reverse(name, found, NULL));
+    assert_string_equal(name, "db.example");
+    assert_int_equal(await weft_resolve(found, 2, "other.example:5", NULL), -ENXIO);
+    found[0] = address_from("10.0.0.9:5");
+    assert_int_equal(await weft_resolve_reverse(name, found, NULL), -ENXIO);
+    found[0] = address_from("127.0.0.1:5");
+    assert_ok(await weft_resolve_reverse(name, found, NULL));
+    assert_string_equal(name, "localhost");
+}
+
+static void names_lead_to_hosts_and_back(void) {
+    weft_sim_crash(sim, "db.EXAMPLE");
+    assert_ok(ON("a", look_names_up()));
+}
+
+static async ssize_t write_next_letter(void *inner, const void *bytes, size_t size) {
+    char letter = (char)(*(const char *)bytes + 1);
+    return await weft_write_some(inner, &letter, size > 0);
+}
+
+static void close_inner(void *inner) {
+    weft_close(inner);
+}
+
+static void custom_stream_works_on_a_simulated_one(void) {
+    static const weft_stream_methods methods = {.write = write_next_letter, .close = close_inner};
+    line self = open_line(NULL);
+    self.client = weft_stream_new(&methods, self.client);
+    assert_ok(ON("client", put(self.client, "HAL")));
+    assert_ok(ON("server", expect(self.server, "IBM")));
+    close_line(&self);
+}
+
+static async int yield_twice(void) {
+    await weft_yield();
+    await weft_yield();
+    return 7;
+}
+
+static async void nest(weft_stream *stream) {
+    int64_t start = weft_now();
+    assert_ok(weft_run(weft_sleep(WEFT_SEC(3600))));
+    assert_int_equal(weft_now(), start);
+    assert_int_equal(weft_run(expect_end(stream)), -ENOTSUP);
+    weft_coroutine *coroutine = weft_coroutine_new(0, yield_twice());
+    while (!weft_coroutine_done(coroutine))
+        weft_coroutine_resume(coroutine);
+    assert_int_equal(weft_coroutine_result(coroutine), 7);
+    weft_coroutine_free(coroutine);
+    assert_ok(await expect(stream, "x"));
+}
+
+static void loops_and_coroutines_nest_inside_a_host(void) {
+    line self = open_line(NULL);
+    assert_ok(ON("client", put(self.client, "x")));
+    assert_ok(ON("server", nest(self.server)));
+    close_line(&self);
+}
+
+int test_hosts(void) {
+    const struct CMUnitTest tests[] = {
+        SIM_TEST(stop_waits_for_cleanup_which_takes_effect),
+        SIM_TEST(crash_by_another_host_ends_tasks_at_once_in_no_time),
+        SIM_TEST(host_can_crash_itself),
+        SIM_TEST(task_that_had_not_started_still_cleans_up),
+        SIM_TEST(host_can_restart_itself),
+        SIM_TEST(hosts_wake_each_other_through_memory),
+        SIM_TEST(blocking_jobs_run_inline),
+        SIM_TEST(names_lead_to_hosts_and_back),
+        SIM_TEST(custom_stream_works_on_a_simulated_one),
+        SIM_TEST(loops_and_coroutines_nest_inside_a_host),
+    };
+    return cmocka_run_group_tests_name("hosts", tests, NULL, NULL);
+}
