@@ -9,6 +9,7 @@ SECTIONS = {
     "Growth": ("yield", "spawn", "timeout", "timers"),
     "Network": ("echo", "bulk", "connect"),
     "Files and cores": ("files", "cores"),
+    "Simulation": ("simtcp", "simudp"),
 }
 
 

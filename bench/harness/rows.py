@@ -125,5 +125,14 @@ def io_rows(default_backend: str) -> list[Row]:
     ]
 
 
+def simulation_rows() -> list[Row]:
+    weft = (Entrant("Weft", "weft-io", Role.WEFT),)
+    return [
+        Row(f"sim{protocol.lower()}-{hosts}", f"simulated {protocol} message, {hosts:,} hosts",
+            weft, CPU_TIME, 400_000, hosts, seconds=None, targets=(Target("2,000 ns", 2000),))
+        for protocol in ("TCP", "UDP") for hosts in (10, 100, 1000)
+    ]
+
+
 def all_rows(default_backend: str) -> list[Row]:
-    return task_rows() + growth_rows() + io_rows(default_backend)
+    return task_rows() + growth_rows() + io_rows(default_backend) + simulation_rows()

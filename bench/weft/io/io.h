@@ -7,6 +7,9 @@
 async double serve(const job *job);
 async double time_cores(const job *job);
 async double time_files(const job *job);
+/* Their SIZE is the number of simulated hosts. */
+async double time_simulated_tcp(const job *job);
+async double time_simulated_udp(const job *job);
 
 static inline void check_result(long result) {
     if (result < 0)

@@ -1,9 +1,13 @@
-/* The workloads that need the kernel. WEFT_BACKEND picks the back end. */
+/* The workloads of I/O. WEFT_BACKEND picks the back end of those that are not simulated. */
 #include "io.h"
 
 async int main(int argc, char **argv) {
-    static const workload workloads[] = {
-        {"serve", serve}, {"cores", time_cores}, {"files", time_files}, {NULL, NULL}};
+    static const workload workloads[] = {{"serve", serve},
+                                         {"cores", time_cores},
+                                         {"files", time_files},
+                                         {"simtcp", time_simulated_tcp},
+                                         {"simudp", time_simulated_udp},
+                                         {NULL, NULL}};
     if (argc == 2 && strcmp(argv[1], "backend") == 0) {
         const char *name = weft_loop_backend(weft_loop_current());
         if (!name)
