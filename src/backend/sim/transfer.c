@@ -5,8 +5,9 @@
 #include <string.h>
 
 enum {
-    /* One in so many reads, writes and packets is cut short. */
-    CUT_ODDS = 4,
+    /* One in so many is cut short. Cutting a write or a packet costs the peer another turn. */
+    READ_ODDS = 4,
+    WRITE_ODDS = 8,
     /* Linux puts a write of up to so many bytes into a pipe whole, or not at all. */
     ATOMIC_WRITE = 4096,
 };
@@ -16,8 +17,8 @@ static size_t smaller(size_t one, size_t other) {
 }
 
 /* `size` is at most INT_MAX. */
-static size_t cut(weft_sim *sim, size_t size) {
-    if (size < 2 || sim->options.orderly || weft_sim_random(sim, CUT_ODDS) != 0)
+static size_t cut(weft_sim *sim, size_t size, uint32_t odds) {
+    if (size < 2 || sim->options.orderly || weft_sim_random(sim, odds) != 0)
         return size;
     return 1 + weft_sim_random(sim, (uint32_t)size - 1);
 }
@@ -48,7 +49,7 @@ static int read_bytes(weft__sim_end *end, char *into, size_t size) {
     weft__sim_packets *unread = &end->unread;
     if (!unread->first && !end->has_got_fin)
         return end->error != 0 ? end->error : -EAGAIN;
-    size_t count = cut(end->home->sim, smaller(smaller(size, INT_MAX), unread->bytes));
+    size_t count = cut(end->home->sim, smaller(smaller(size, INT_MAX), unread->bytes), READ_ODDS);
     if (count == 0)
         return 0;
     WEFT__SIM_END_EVENT(end, "reads %zu of %zu bytes from", count, unread->bytes);
@@ -100,11 +101,11 @@ static int write_pieces(weft__sim_end *end, const struct iovec *pieces, size_t p
     if (room < (is_atomic ? size : 1))
         return -EAGAIN;
     weft_sim *sim = end->home->sim;
-    size_t count = is_atomic ? size : cut(sim, smaller(size, room));
+    size_t count = is_atomic ? size : cut(sim, smaller(size, room), WRITE_ODDS);
     WEFT__SIM_END_EVENT(end, "writes %zu of %zu bytes to", count, size);
     cursor from = {pieces, 0};
     for (size_t left = count; left > 0 && end->error == 0;) {
-        size_t part = end->connection->is_remote ? cut(sim, left) : left;
+        size_t part = end->connection->is_remote ? cut(sim, left, WRITE_ODDS) : left;
         weft__sim_transmit(end, gather(&from, part));
         left -= part;
     }
