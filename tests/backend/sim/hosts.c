@@ -207,6 +207,28 @@ static void loops_and_coroutines_nest_inside_a_host(void) {
     close_line(&self);
 }
 
+static async void close_full_pipe_and_cancel(weft_stream **reader) {
+    weft_stream *writer;
+    assert_ok(weft_pipe(reader, &writer));
+    assert_ok(weft_append(writer, "too long", 8));
+    weft_close(writer);
+    weft_loop_cancel(weft_loop_current());
+}
+
+static async int expect_though_cancelled(weft_stream *stream, const char *text) {
+    WEFT_SHIELD(shield, WEFT_FOREVER);
+    return await expect(stream, text);
+}
+
+static void lingering_close_outlasts_a_cancel_of_its_loop(void) {
+    start_over((weft_sim_options){.socket_buffer = 4});
+    weft_stream *reader;
+    assert_ok(ON("a", close_full_pipe_and_cancel(&reader)));
+    pass_time(WEFT_SEC(60));
+    assert_ok(ON("a", expect_though_cancelled(reader, "too long")));
+    weft_close(reader);
+}
+
 int test_hosts(void) {
     const struct CMUnitTest tests[] = {
         SIM_TEST(stop_waits_for_cleanup_which_takes_effect),
@@ -219,6 +241,7 @@ int test_hosts(void) {
         SIM_TEST(names_lead_to_hosts_and_back),
         SIM_TEST(custom_stream_works_on_a_simulated_one),
         SIM_TEST(loops_and_coroutines_nest_inside_a_host),
+        SIM_TEST(lingering_close_outlasts_a_cancel_of_its_loop),
     };
     return cmocka_run_group_tests_name("hosts", tests, NULL, NULL);
 }
