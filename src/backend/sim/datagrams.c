@@ -11,7 +11,12 @@ enum {
     LARGEST_IPV6 = 65527,
     /* What a datagram takes of a buffer besides its bytes, so that empty ones fill it too. */
     OVERHEAD = 128,
+    /* A socket sends other hosts at most this much in a `SENDING_PERIOD`, which is about a gigabit
+     * a second. Otherwise a sender that never waits would fill all memory. */
+    QUOTA = 1024 * 1024,
 };
+
+#define SENDING_PERIOD WEFT_MS(10)
 
 struct weft__sim_udp {
     weft__sim_socket socket;
@@ -23,6 +28,10 @@ struct weft__sim_udp {
     size_t capacity;
     /* The answer to an earlier datagram, for the next call, or 0. */
     int error;
+    size_t quota_used;
+    int64_t period_end;
+    /* While it runs, a send has to wait. */
+    weft__timer pause;
 };
 
 typedef struct datagram {
@@ -227,6 +236,21 @@ static int take_error(weft__sim_udp *self) {
     return error;
 }
 
+static void end_pause(weft__timer *timer) {
+    weft__sim_notify(&WEFT__CONTAINER(timer, weft__sim_udp, pause)->socket.source, WEFT__OUTPUT);
+}
+
+static void use_quota(weft__sim_udp *self, size_t size) {
+    weft_sim *sim = self->socket.host->sim;
+    if (sim->now >= self->period_end) {
+        self->period_end = weft__time_after(sim->now, SENDING_PERIOD);
+        self->quota_used = 0;
+    }
+    self->quota_used += size + OVERHEAD;
+    if (self->quota_used >= QUOTA)
+        weft__timer_start(&sim->timers, &self->pause, self->period_end, end_pause);
+}
+
 static int send_datagram(weft__sim_udp *self, const weft__op *op) {
     weft__sim_host *host = self->socket.host;
     weft__sim_route route;
@@ -241,6 +265,10 @@ static int send_datagram(weft__sim_udp *self, const weft__op *op) {
         return -EMSGSIZE;
     if (self->error != 0)
         return take_error(self);
+    if (weft__timer_running(&self->pause))
+        return -EAGAIN;
+    if (route.host != host)
+        use_quota(self, op->size);
     WEFT__SIM_EVENT(host->sim, host, "sends a datagram of %zu bytes to %s", op->size,
                     weft__sim_endpoint_label(host->sim, route.to).text);
     post(new_datagram(host, &route, op->from, op->size));
@@ -296,7 +324,9 @@ int weft__sim_udp_set(weft__sim_udp *udp, const weft__option *option) {
     }
 }
 
-bool weft__sim_udp_is_readable(const weft__sim_udp *udp) {
+bool weft__sim_udp_is_ready(const weft__sim_udp *udp, weft__direction direction) {
+    if (direction == WEFT__OUTPUT)
+        return !weft__timer_running(&udp->pause);
     return udp->error != 0 || !weft__list_empty(&udp->queue);
 }
 
@@ -312,6 +342,7 @@ void weft__sim_udp_cut_off(weft__sim_udp *udp) {
     if (host->boot)
         WEFT__SIM_EVENT(host->sim, host, "closes UDP on %s",
                         weft__sim_endpoint_label(host->sim, udp->opened_on).text);
+    weft__timer_stop(&host->sim->timers, &udp->pause);
     weft__sim_socket_end(&udp->socket);
     weft__sim_unbind(&udp->binding);
     for (datagram *each; (each = first_of(&udp->queue));) {

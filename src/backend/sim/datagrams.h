@@ -11,7 +11,7 @@ int weft__sim_open_udp(weft__sim_host *host, weft__handle *out, const weft_addre
                        const weft_udp_options *options);
 int weft__sim_udp_attempt(weft__sim_udp *udp, const weft__op *op);
 int weft__sim_udp_set(weft__sim_udp *udp, const weft__option *option);
-bool weft__sim_udp_is_readable(const weft__sim_udp *udp);
+bool weft__sim_udp_is_ready(const weft__sim_udp *udp, weft__direction direction);
 int weft__sim_udp_address(const weft__sim_udp *udp, bool of_peer, weft_address *out);
 
 /* Takes `udp` off its host, and leaves only its memory, for `free`. */

@@ -106,7 +106,7 @@ static bool ask(const weft__handle *handle, weft__question question) {
     if (handle->kind == WEFT__LISTENER)
         return question == WEFT__IS_READABLE && weft__sim_listener_is_ready(handle->object);
     if (handle->kind == WEFT__DATAGRAMS)
-        return question == WEFT__IS_WRITABLE || weft__sim_udp_is_readable(handle->object);
+        return weft__sim_udp_is_ready(handle->object, (weft__direction)question);
     return weft__sim_end_is_ready(handle->object, (weft__direction)question);
 }
 

@@ -98,6 +98,23 @@ static void full_queue_drops_the_newest(void) {
     close_couple(&self);
 }
 
+static async int flood(weft_udp *udp, int *count) {
+    static const char bytes[60000];
+    int error;
+    for (*count = 0; (error = await weft_udp_send(udp, bytes, sizeof bytes)) == 0; ++*count)
+        assert_true(*count < 100);
+    return error;
+}
+
+static void sender_that_never_waits_is_held_to_a_rate(void) {
+    couple self = open_couple();
+    int count;
+    assert_int_equal(ON("client", weft_timeout(WEFT_MS(15), flood(self.sender, &count))),
+                     -ETIMEDOUT);
+    assert_int_equal(count, 2 * 18);
+    close_couple(&self);
+}
+
 static async int receive_briefly(weft_udp *udp) {
     char byte;
     return (int)await weft_timeout(WEFT_SEC(1), weft_udp_recv(udp, &byte, 1, NULL));
@@ -176,6 +193,7 @@ int test_datagrams(void) {
         SIM_TEST(connected_socket_hears_only_its_peer),
         SIM_TEST(broadcast_and_multicast_are_refused),
         SIM_TEST(traffic_within_a_host_meets_no_fault),
+        SIM_TEST(sender_that_never_waits_is_held_to_a_rate),
     };
     return cmocka_run_group_tests_name("datagrams", tests, NULL, NULL);
 }
