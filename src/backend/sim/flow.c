@@ -8,31 +8,6 @@
 #define CONNECT_PATIENCE WEFT_SEC(127)
 #define DATA_PATIENCE WEFT_SEC(924)
 
-weft__sim_packet *weft__sim_packet_new(weft__sim_packet_kind kind, size_t size) {
-    weft__sim_packet *packet = weft__sim_alloc_raw(sizeof *packet + size);
-    *packet = (weft__sim_packet){.kind = kind, .size = size};
-    return packet;
-}
-
-static void append(weft__sim_packets *packets, weft__sim_packet *packet) {
-    packet->next = NULL;
-    *(packets->first ? &packets->last->next : &packets->first) = packet;
-    packets->last = packet;
-    packets->bytes += packet->size;
-}
-
-weft__sim_packet *weft__sim_packets_take(weft__sim_packets *packets) {
-    weft__sim_packet *packet = packets->first;
-    packets->first = packet->next;
-    packets->bytes -= packet->size - packet->start;
-    return packet;
-}
-
-void weft__sim_packets_clear(weft__sim_packets *packets) {
-    while (packets->first)
-        free(weft__sim_packets_take(packets));
-}
-
 static void send_signal(weft__sim_end *from, weft__sim_packet_kind kind) {
     weft__sim_transmit(from, weft__sim_packet_new(kind, 0));
 }
@@ -79,26 +54,9 @@ static void reset_both(weft__sim_end *end) {
     take_reset(end->peer);
 }
 
-/* Keeps the first `bytes` of what is in flight. */
-static void trim(weft__sim_end *end, size_t bytes, bool keeps_fin) {
-    weft__sim_packets rest = end->in_flight;
-    end->in_flight = (weft__sim_packets){0};
-    while (rest.first && (keeps_fin || rest.first->kind != WEFT__SIM_FIN) &&
-           (bytes > 0 || rest.first->size == 0)) {
-        weft__sim_packet *packet = weft__sim_packets_take(&rest);
-        bool is_whole = packet->size <= bytes;
-        packet->size = is_whole ? packet->size : bytes;
-        bytes -= packet->size;
-        append(&end->in_flight, packet);
-        if (!is_whole)
-            break;
-    }
-    weft__sim_packets_clear(&rest);
-}
-
 static void send_reset(weft__sim_end *end, size_t bytes, bool keeps_fin) {
     bool is_known = end->peer->state != WEFT__SIM_UNBORN;
-    trim(end, bytes, keeps_fin);
+    weft__sim_packets_trim(&end->in_flight, bytes, keeps_fin);
     if (!is_known || end->is_stalled || !end->in_flight.first)
         weft__sim_flow_stop(end);
     stop_timer(end, &end->patience);
@@ -193,7 +151,7 @@ static void launch(weft__sim_end *from, weft__sim_packet *packet, int64_t arriva
     packet->arrival = arrival;
     if (!from->in_flight.first)
         weft__timer_start(&from->home->sim->timers, &from->carrier, arrival, carry);
-    append(&from->in_flight, packet);
+    weft__sim_packets_append(&from->in_flight, packet);
 }
 
 void weft__sim_transmit(weft__sim_end *from, weft__sim_packet *packet) {
@@ -279,7 +237,7 @@ static void arrive(weft__sim_end *end, weft__sim_packet *packet) {
     if (kind == WEFT__SIM_DATA && end->is_held && !is_broken) {
         if (end->connection->is_remote)
             WEFT__SIM_END_EVENT(end, "gets %zu bytes on", packet->size);
-        append(&end->unread, packet);
+        weft__sim_packets_append(&end->unread, packet);
         weft__sim_notify(&end->socket.source, WEFT__INPUT);
         return;
     }

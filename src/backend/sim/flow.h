@@ -8,33 +8,8 @@
 #ifndef WEFT_BACKEND_SIM_FLOW_H
 #define WEFT_BACKEND_SIM_FLOW_H
 
+#include "backend/sim/packets.h"
 #include "backend/sim/ports.h"
-
-typedef enum weft__sim_packet_kind {
-    WEFT__SIM_DATA,
-    WEFT__SIM_SYN,
-    WEFT__SIM_SYN_ACK,
-    WEFT__SIM_FIN,
-    WEFT__SIM_RESET,
-    /* It only finds out whether the peer is still there. */
-    WEFT__SIM_PROBE,
-} weft__sim_packet_kind;
-
-typedef struct weft__sim_packet {
-    struct weft__sim_packet *next;
-    int64_t arrival;
-    weft__sim_packet_kind kind;
-    /* What has not been read lies from `start` to `size`. */
-    size_t start;
-    size_t size;
-    char bytes[];
-} weft__sim_packet;
-
-typedef struct weft__sim_packets {
-    weft__sim_packet *first;
-    weft__sim_packet *last;
-    size_t bytes;
-} weft__sim_packets;
 
 typedef enum weft__sim_state {
     /* A client before its connect, and a server before it is admitted. */
@@ -114,13 +89,6 @@ typedef struct weft__sim_backlog {
     WEFT__SIM_EVENT((end)->home->sim, (end)->home, format " %s %lu", __VA_ARGS__,                  \
                     (end)->socket.kind == WEFT__PIPE ? "pipe" : "connection",                      \
                     (end)->connection->number)
-
-/* Its bytes are left for the caller to fill. */
-weft__sim_packet *weft__sim_packet_new(weft__sim_packet_kind kind, size_t size);
-
-/* Takes the first off, for the caller to free. */
-weft__sim_packet *weft__sim_packets_take(weft__sim_packets *packets);
-void weft__sim_packets_clear(weft__sim_packets *packets);
 
 /* Takes `packet` over. By the time it returns, either end may have broken. */
 void weft__sim_transmit(weft__sim_end *from, weft__sim_packet *packet);
