@@ -79,8 +79,17 @@ int weft__sim_find_route(weft__sim_route *out, weft__sim_host *host, weft__sim_e
 }
 
 weft__sim_label weft__sim_address_label(const weft_address *address) {
-    weft__sim_label label;
-    weft_address_format(address, label.text);
+    weft__address_parts parts = weft__address_parts_of(address);
+    weft__sim_label label = {""};
+    if (parts.family == WEFT__UNIX) {
+        snprintf(label.text, sizeof label.text, "%s:%.*s",
+                 parts.is_abstract ? "unix-abstract" : "unix", (int)parts.name_length, parts.name);
+    } else if (parts.family != WEFT__NO_FAMILY) {
+        char host[WEFT__NUMERIC_HOST_SIZE];
+        weft__host_format(&parts, host);
+        snprintf(label.text, sizeof label.text, parts.family == WEFT__IPV6 ? "[%s]:%d" : "%s:%d",
+                 host, parts.port);
+    }
     return label;
 }
 
