@@ -51,9 +51,14 @@ typedef struct datagram {
     char bytes[];
 } datagram;
 
-static datagram *first_of(const weft__list *list) {
-    weft__node *node = weft__list_first(list);
-    return node ? WEFT__CONTAINER(node, datagram, node) : NULL;
+static void discard_all(weft_sim *sim, weft__list *list) {
+    for (weft__node *node = weft__list_first(list); node;) {
+        datagram *each = WEFT__CONTAINER(node, datagram, node);
+        node = weft__list_next(list, node);
+        weft__timer_stop(&sim->timers, &each->timer);
+        free(each);
+    }
+    *list = (weft__list){0};
 }
 
 static datagram *new_datagram(weft__sim_host *sender, const weft__sim_route *route,
@@ -175,11 +180,7 @@ static void post(datagram *self) {
 }
 
 void weft__sim_datagrams_end(weft_sim *sim) {
-    for (datagram *each; (each = first_of(&sim->network->datagrams));) {
-        weft__list_remove(&each->node);
-        weft__timer_stop(&sim->timers, &each->timer);
-        free(each);
-    }
+    discard_all(sim, &sim->network->datagrams);
     free(sim->network->last_datagrams.buckets);
 }
 
@@ -278,9 +279,11 @@ static int send_datagram(weft__sim_udp *self, const weft__op *op) {
 static int receive_datagram(weft__sim_udp *self, const weft__op *op) {
     if (self->error != 0)
         return take_error(self);
-    datagram *oldest = first_of(&self->queue);
-    if (!oldest)
+    weft__node *node = weft__list_first(&self->queue);
+    if (!node)
         return -EAGAIN;
+    weft__list_remove(node);
+    datagram *oldest = WEFT__CONTAINER(node, datagram, node);
     size_t size = oldest->size < op->size ? oldest->size : op->size;
     if (size > 0)
         memcpy(op->into, oldest->bytes, size);
@@ -290,7 +293,6 @@ static int receive_datagram(weft__sim_udp *self, const weft__op *op) {
         weft__sim_endpoint_address(oldest->route.from, &op->datagram->from);
     }
     self->queued -= oldest->size + OVERHEAD;
-    weft__list_remove(&oldest->node);
     free(oldest);
     return (int)size;
 }
@@ -345,8 +347,5 @@ void weft__sim_udp_cut_off(weft__sim_udp *udp) {
     weft__timer_stop(&host->sim->timers, &udp->pause);
     weft__sim_socket_end(&udp->socket);
     weft__sim_unbind(&udp->binding);
-    for (datagram *each; (each = first_of(&udp->queue));) {
-        weft__list_remove(&each->node);
-        free(each);
-    }
+    discard_all(host->sim, &udp->queue);
 }

@@ -271,14 +271,14 @@ static void review_both(weft__sim_end *end) {
     review_end(end->peer);
 }
 
-static void visit_host(const weft__sim_host *host, const weft__sim_host *other, bool clients_only,
+static void visit_host(const weft__sim_host *host, const weft__sim_host *peer, bool clients_only,
                        void (*visit)(weft__sim_end *)) {
     if (!host->stack)
         return;
     const weft__list *ends = &host->stack->remote_ends;
     for (weft__node *node = weft__list_first(ends); node; node = weft__list_next(ends, node)) {
         weft__sim_end *end = WEFT__CONTAINER(node, weft__sim_end, in_remote_ends);
-        if ((!other || end->peer->home == other) &&
+        if ((!peer || end->peer->home == peer) &&
             (!clients_only || end == &end->connection->client))
             visit(end);
     }

@@ -159,9 +159,12 @@ void weft__sim_links_begin(weft_sim *sim) {
 
 void weft__sim_links_end(weft_sim *sim) {
     weft__sim_table *pairs = &sim->network->pairs;
-    for (size_t i = 0; i < pairs->capacity; i++)
-        while (pairs->buckets[i])
-            free_pair(sim, (pair *)pairs->buckets[i]);
+    for (size_t i = 0; i < pairs->capacity; i++) {
+        for (weft__sim_entry *entry = pairs->buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            free_pair(sim, (pair *)entry);
+        }
+    }
     free(pairs->buckets);
 }
 

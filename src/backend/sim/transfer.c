@@ -54,7 +54,7 @@ static int read_bytes(weft__sim_end *end, char *into, size_t size) {
         return 0;
     WEFT__SIM_END_EVENT(end, "reads %zu of %zu bytes from", count, unread->bytes);
     bool was_full = room_of(end->peer) < unit_of(end->peer);
-    for (size_t done = 0; done < count;) {
+    for (size_t done = 0; done < count && unread->first;) {
         weft__sim_packet *packet = unread->first;
         size_t part = smaller(count - done, packet->size - packet->start);
         memcpy(into + done, packet->bytes + packet->start, part);
@@ -78,6 +78,7 @@ typedef struct cursor {
 static weft__sim_packet *gather(cursor *from, size_t size) {
     weft__sim_packet *packet = weft__sim_packet_new(WEFT__SIM_DATA, size);
     for (size_t done = 0; done < size;) {
+        /* The pieces hold `size` more bytes. NOLINTNEXTLINE(clang-analyzer-core.Undefined*) */
         while (from->offset == from->piece->iov_len)
             *from = (cursor){from->piece + 1, 0};
         size_t part = smaller(size - done, from->piece->iov_len - from->offset);

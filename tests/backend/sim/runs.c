@@ -136,9 +136,11 @@ static void events_tell_what_happened(void) {
     start_over((weft_sim_options){.orderly = true});
     tell_a_story();
     const char *rest = events();
-    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
-        if (!(rest = strstr(rest, lines[i])))
+    for (size_t i = 0; rest && i < sizeof lines / sizeof *lines; i++) {
+        rest = strstr(rest, lines[i]);
+        if (!rest)
             fail_msg("no %sin\n%s", lines[i], events());
+    }
 }
 
 static void seed_replays_in_the_same_process(void) {
