@@ -129,7 +129,7 @@ def simulation_rows() -> list[Row]:
     weft = (Entrant("Weft", "weft-io", Role.WEFT),)
     return [
         Row(f"sim{protocol.lower()}-{hosts}", f"simulated {protocol} message, {hosts:,} hosts",
-            weft, CPU_TIME, 400_000, hosts, seconds=None, targets=(Target("2,000 ns", 2000),))
+            weft, CPU_TIME, 400_000, hosts, seconds=None)
         for protocol in ("TCP", "UDP") for hosts in (10, 100, 1000)
     ]
 
