@@ -15,3 +15,5 @@ weft_add_python_test(fs_checksum test_checksum.py EACH_BACKEND ENVIRONMENT
   "CHECKSUM=$<TARGET_FILE:checksum_asan>")
 
 weft_add_test(fs_large_offsets large_offsets.c EACH_BACKEND LIBRARIES io_fixture)
+
+add_subdirectory(sim)
