@@ -12,6 +12,11 @@ endforeach()
 add_executable(order order/fulfil.c order/main.c)
 weft_enable(order)
 
+add_executable(replicated replicated/log.c replicated/main.c replicated/store.c)
+weft_enable(replicated)
+add_executable(replicated_simulate replicated/log.c replicated/simulate.c replicated/store.c)
+weft_enable(replicated_simulate)
+
 add_subdirectory(gateway)
 
 if(TARGET weft_tls)

@@ -12,6 +12,14 @@ weft_add_python_test(examples_programs test_programs.py ENVIRONMENT
 weft_add_sanitized_program(kv)
 weft_add_python_test(examples_kv test_kv.py EACH_BACKEND ENVIRONMENT "KV=$<TARGET_FILE:kv_asan>")
 
+weft_add_sanitized_program(replicated)
+weft_add_sanitized_program(replicated_simulate)
+weft_add_python_test(examples_replicated test_replicated.py ENVIRONMENT
+  "REPLICATED=$<TARGET_FILE:replicated_asan>"
+  "SIMULATE=$<TARGET_FILE:replicated_simulate>"
+  "SIMULATE_ASAN=$<TARGET_FILE:replicated_simulate_asan>"
+  "WEFTC=$<TARGET_FILE:weftc>")
+
 if(TARGET links)
   weft_add_sanitized_program(links)
   weft_add_python_test(examples_links test_links.py EACH_BACKEND ENVIRONMENT

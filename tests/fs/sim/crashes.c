@@ -9,7 +9,8 @@ enum {
     SECTOR = 512,
     FILE_SIZE = 4 * SECTOR,
     STEPS = 12,
-    FEW_SEEDS = 40
+    FEW_SEEDS = 16,
+    SEEDS = 100
 };
 
 /* Every state that a file has had since its last sync. Bytes past a size are zero. */
@@ -266,9 +267,9 @@ static async void rewrite(weft_sim *sim) {
 
 static void unsynced_contents_are_kept_lost_or_torn(void **state) {
     (void)state;
-    assert_outcomes(append, 300, "[a][a0][a00][a0c][ab][ab0][abc]");
-    assert_outcomes(overwrite_twice, FEW_SEEDS, "[a][b][c]");
-    assert_outcomes(rewrite, FEW_SEEDS, "[][0][aa][b]");
+    assert_outcomes(append, 5 * SEEDS, "[a][a0][a00][a0c][ab][ab0][abc]");
+    assert_outcomes(overwrite_twice, SEEDS, "[a][b][c]");
+    assert_outcomes(rewrite, SEEDS, "[][0][aa][b]");
 }
 
 static async void create_and_sync_other_folder(weft_sim *sim) {
@@ -312,12 +313,12 @@ static async void create_in_unsynced_folder(weft_sim *sim) {
 
 static void names_last_only_once_their_folder_is_synced(void **state) {
     (void)state;
-    assert_outcomes(create_and_sync_other_folder, 10, "[-][a]");
-    assert_outcomes(create_in_unsynced_folder, 10, "[-][a]");
-    assert_outcomes(remove_file, 10, "[-][a]");
-    assert_outcomes(replace, 10, "[a][b]");
-    assert_outcomes(replace_and_sync_folder, FEW_SEEDS, "[b]");
-    assert_outcomes(replace_by_unsynced, FEW_SEEDS, "[][0][b]");
+    assert_outcomes(create_and_sync_other_folder, FEW_SEEDS, "[-][a]");
+    assert_outcomes(create_in_unsynced_folder, FEW_SEEDS, "[-][a]");
+    assert_outcomes(remove_file, FEW_SEEDS, "[-][a]");
+    assert_outcomes(replace, FEW_SEEDS, "[a][b]");
+    assert_outcomes(replace_and_sync_folder, SEEDS, "[b]");
+    assert_outcomes(replace_by_unsynced, SEEDS, "[][0][b]");
 }
 
 static async void sync_again_after_failure(weft_sim *sim) {
@@ -335,7 +336,7 @@ static async void sync_again_after_failure(weft_sim *sim) {
 
 static void after_a_failed_sync_only_what_is_written_again_is_safe(void **state) {
     (void)state;
-    assert_outcomes(sync_again_after_failure, FEW_SEEDS, "[ca][cb]");
+    assert_outcomes(sync_again_after_failure, SEEDS, "[ca][cb]");
 }
 
 static async void crash_and_clean_up(weft_sim *sim) {
@@ -355,7 +356,7 @@ static async void crash_and_clean_up(weft_sim *sim) {
 
 static void cleanup_after_a_crash_changes_nothing(void **state) {
     (void)state;
-    assert_outcomes(crash_and_clean_up, 10, "[a]");
+    assert_outcomes(crash_and_clean_up, FEW_SEEDS, "[a]");
 }
 
 static void events_tell_what_a_crash_took(void **state) {
@@ -364,7 +365,7 @@ static void events_tell_what_a_crash_took(void **state) {
     size_t size;
     FILE *events = open_memstream(&text, &size);
     script *scripts[] = {append, remove_file, replace};
-    for (uint64_t seed = 0; seed < 3 * FEW_SEEDS; seed++) {
+    for (uint64_t seed = 0; seed < 3 * SEEDS; seed++) {
         weft_sim *sim = weft_sim_new(&(weft_sim_options){.seed = seed, .events = events});
         RUN(sim, "a", scripts[seed % 3](sim));
         weft_sim_crash(sim, "a");

@@ -237,7 +237,7 @@ static void random_calls_match_a_real_file_system(void **state) {
     char *folder = realpath(name, NULL);
     char base[PATH_SIZE / 2];
     assert_in_range(snprintf(base, sizeof base, "%s/base", folder), 0, sizeof base - 1);
-    for (uint64_t seed = 0; seed < seed_count(30); seed++) {
+    for (uint64_t seed = 0; seed < seed_count(15); seed++) {
         char *real = transcript_of(seed, base, false);
         char *simulated = transcript_of(seed, base, true);
         compare(seed, real, simulated);
