@@ -17,8 +17,6 @@ typedef struct weft__attachment_kind {
     bool (*has_unsent)(const weft__attachment *self);
     /* Acts on expected events that have signalled the wake-up descriptor. False if none has. */
     bool (*collect)(weft__attachment *self);
-    /* Called when code outside a dormant loop is about to use that loop. */
-    void (*rouse)(weft__attachment *self);
 
     /* Called at once in the child of a fork. A reactor is then freed before its next use. */
     void (*in_child)(weft__attachment *self);

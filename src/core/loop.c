@@ -95,15 +95,6 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
         loop->options.memory_limit = SIZE_MAX;
 }
 
-void weft__rouse(const weft_loop *loop, const char *caller) {
-    if (loop->thread != WEFT__DORMANT)
-        weft__fatal(caller, "came from a thread that does not own the loop", "");
-    ((weft_loop *)loop)->thread = &weft__current;
-    WEFT__EACH_ATTACHMENT(each, loop)
-        if (each->kind->rouse)
-            each->kind->rouse(each);
-}
-
 weft_loop *weft_loop_new(const weft_loop_options *options) {
     weft_loop *loop = weft__os_alloc(sizeof *loop, _Alignof(weft_loop));
     if (loop)

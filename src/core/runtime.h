@@ -193,6 +193,7 @@ struct weft_loop {
     weft__node with_wakeup;
     /* This is the child of a fork, and the loop has yet to replace its descriptors. */
     bool is_forked;
+    weft_loop *next_roused;
 #endif
 };
 
@@ -239,12 +240,25 @@ static inline weft__task *weft__running(void) {
  * the check of the thread fail, so no other loop pays for a second test. */
 #define WEFT__DORMANT ((const void *)((const char *)&weft__current + 1))
 
-/* Rouses a dormant loop. For one of another thread, stops the program and names `caller`. */
-__attribute__((cold)) void weft__rouse(const weft_loop *loop, const char *caller);
+/* The loops that have been used while dormant, linked by `next_roused`, for their driver to take.
+ */
+extern WEFT__PER_THREAD weft_loop *weft__roused;
 
+/* Rouses a dormant loop. For one of another thread, stops the program and names `caller`. Only the
+ * stop is a call, since one that returned would cost every wake its saved registers. */
 static inline void weft__check_thread(const weft_loop *loop, const char *caller) {
-    if (WEFT__HOSTED && loop->thread != &weft__current)
-        weft__rouse(loop, caller);
+#ifdef WEFT_FREESTANDING
+    (void)loop, (void)caller;
+#else
+    if (!WEFT__RARELY(loop->thread != &weft__current))
+        return;
+    if (loop->thread != WEFT__DORMANT)
+        weft__fatal(caller, "came from a thread that does not own the loop", "");
+    weft_loop *dormant = (weft_loop *)loop;
+    dormant->thread = &weft__current;
+    dormant->next_roused = weft__roused;
+    weft__roused = dormant;
+#endif
 }
 
 WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {

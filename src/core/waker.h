@@ -19,7 +19,7 @@ static inline void weft__loop_signal(weft_loop *loop) {
     if (!WEFT__HOSTED || loop->wakeup.open)
         weft__wakeup_signal(&loop->wakeup);
     else if (loop->thread == WEFT__DORMANT)
-        weft__rouse(loop, "");
+        weft__check_thread(loop, "");
 }
 
 /* Waits until no thread is still signalling the wake-up descriptor of `loop`. */

@@ -27,12 +27,11 @@ static void leave_awake(weft__sim_boot *boot) {
     boot->awake_at = 0;
 }
 
-static void rouse(weft__attachment *attachment) {
-    wake(WEFT__CONTAINER(attachment, weft__sim_boot, attachment));
-}
-
-static void free_nothing(weft__attachment *attachment) {
-    (void)attachment;
+void weft__sim_wake_roused(void) {
+    for (weft_loop *loop; (loop = weft__roused);) {
+        weft__roused = loop->next_roused;
+        wake(WEFT__CONTAINER(loop, weft__sim_boot, loop));
+    }
 }
 
 static void sound_alarm(weft__timer *timer) {
@@ -40,7 +39,6 @@ static void sound_alarm(weft__timer *timer) {
 }
 
 weft__sim_boot *weft__sim_boot_of(weft__sim_host *host) {
-    static const weft__attachment_kind kind = {.free = free_nothing, .rouse = rouse};
     if (host->boot)
         return host->boot;
     weft_sim *sim = host->sim;
@@ -58,7 +56,6 @@ weft__sim_boot *weft__sim_boot_of(weft__sim_host *host) {
     boot->loop.shuffles = !sim->options.orderly;
     boot->loop.clock = &sim->now;
     weft__sim_reactor_install(&boot->loop, &boot->reactor, &weft__sim_system);
-    weft__attach(&boot->loop, &boot->attachment, &kind);
     wake(boot);
     WEFT__SIM_EVENT(sim, host, "starts");
     return boot;
@@ -103,6 +100,7 @@ void weft__sim_cut_power(weft__sim_host *host) {
     weft__timer_stop(&host->sim->timers, &boot->alarm);
     weft__sim_recount(boot);
     weft__scope_cancel(&boot->loop.root.scope);
+    weft__sim_wake_roused();
     weft__sim_network_crash(host);
     weft__sim_disk_crash(host);
     if (!boot->loop.running)

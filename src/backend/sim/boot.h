@@ -10,7 +10,6 @@ typedef struct weft__sim_boot {
     weft_sim *sim;
     weft_loop loop;
     weft__sim_reactor reactor;
-    weft__attachment attachment;
     /* Rouses the dormant loop for its first timer. */
     weft__timer alarm;
     /* Its place in `awake` plus one, or 0. */
@@ -25,6 +24,9 @@ typedef struct weft__sim_boot {
 
 /* Starts `host`, unless it is up. */
 weft__sim_boot *weft__sim_boot_of(weft__sim_host *host);
+
+/* Adds the hosts whose dormant loops have been used to those that are awake. */
+void weft__sim_wake_roused(void);
 
 /* Brings the simulation's count of unfinished tasks up to date. */
 void weft__sim_recount(weft__sim_boot *boot);

@@ -68,6 +68,7 @@ void weft_sim_free(weft_sim *sim) {
 
 /* A task may have spawned straight onto another host's loop, which has then been roused. */
 static bool has_unfinished(weft_sim *sim) {
+    weft__sim_wake_roused();
     for (uint32_t i = 0; sim->unfinished == 0 && i < sim->awake_count; i++)
         weft__sim_recount(sim->awake[i]);
     return sim->unfinished > 0;
