@@ -33,11 +33,14 @@ function(weft_test_objects output kind)
     target_compile_definitions(${target} PRIVATE ${arg_DEFINITIONS})
     target_compile_options(${target} PRIVATE ${arg_OPTIONS})
 
-    # Editors and linters should see each file once.
-    get_property(is_listed GLOBAL PROPERTY WEFT_LISTED_${path})
-    set_property(GLOBAL PROPERTY WEFT_LISTED_${path} ON)
-    if(is_listed OR NOT path MATCHES "^tests_")
+    # Editors and linters should see each file once, and weftc needs a second compile for warnings.
+    get_property(is_repeated GLOBAL PROPERTY WEFT_COMPILES_${path})
+    set_property(GLOBAL PROPERTY WEFT_COMPILES_${path} ON)
+    if(is_repeated OR NOT path MATCHES "^tests_")
       set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+      if(NOT arg_WITHOUT_WEFTC)
+        target_compile_options(${target} PRIVATE -w)
+      endif()
     endif()
   endforeach()
   set(${output} ${objects} PARENT_SCOPE)

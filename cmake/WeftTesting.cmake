@@ -24,8 +24,12 @@ set(WEFT_FLAGS_asan -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 set(WEFT_FLAGS_tsan -fsanitize=thread)
 set(WEFT_FLAGS_debug -fsanitize=undefined -fno-sanitize-recover=all -O0)
 
+# For sanitised code that runs only briefly: optimising it would take far longer than running it.
+# The parameter has gcc make each of ASan's checks by a call, which is quicker to compile.
+set(WEFT_QUICK_FLAGS -O0 $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+
 # Gives `copy` the sources and settings of `original`, and builds it with `sanitizer` and the
-# flags that follow it.
+# flags that follow it. With -w, weftc saves the compile that only repeats the original's warnings.
 function(_weft_copy_target copy original sanitizer)
   get_target_property(folder ${original} SOURCE_DIR)
   get_target_property(sources ${original} SOURCES)
@@ -68,7 +72,7 @@ endfunction()
 function(weft_add_sanitized_addon name sanitizer)
   set(copy weft_${name}_${sanitizer})
   add_library(${copy} STATIC)
-  _weft_copy_target(${copy} weft_${name}_objects ${sanitizer} -O0 -w)
+  _weft_copy_target(${copy} weft_${name}_objects ${sanitizer} ${WEFT_QUICK_FLAGS} -w)
   weft_enable(${copy} LIBRARY weft_${sanitizer})
   target_include_directories(${copy} INTERFACE "${PROJECT_SOURCE_DIR}/addons/${name}/include")
   target_link_libraries(${copy} PUBLIC weft_${sanitizer} PkgConfig::weft_${name}_module)
@@ -85,7 +89,7 @@ function(weft_add_sanitized_program target)
     add_library(${objects} OBJECT)
     get_target_property(definitions ${target} COMPILE_DEFINITIONS)
     if(WEFT_EDITOR IN_LIST definitions)
-      _weft_copy_target(${objects} ${target} asan -O0 -w)
+      _weft_copy_target(${objects} ${target} asan ${WEFT_QUICK_FLAGS} -w)
       weft_enable(${objects} LIBRARY weft_asan)
     else()
       _weft_copy_target(${objects} ${target} asan -Og)
@@ -129,8 +133,7 @@ endfunction()
 # and run once for each of BUILDS, by default only asan (AddressSanitizer and UBSan). The frame pool
 # stands aside under asan; debug (UBSan at -O0) and plain (as shipped) run it. The asan build is the
 # target NAME, the others NAME_BUILD. Programs with the same OPTIONS share the objects of a file.
-# Only plain is optimised, unless OPTIONS says otherwise: optimising instrumented code takes far
-# longer than running it.
+# Only plain is optimised, unless OPTIONS says otherwise.
 # EACH_BACKEND runs it once with each of WEFT_TEST_BACKENDS forced.
 # The label `long` moves a test from `make test` to `make test-long`.
 function(weft_add_test name)
@@ -149,7 +152,7 @@ function(weft_add_test name)
     set(libraries ${library} PkgConfig::cmocka Threads::Threads ${arg_LIBRARIES})
     set(options ${arg_OPTIONS})
     if(NOT build STREQUAL plain)
-      list(PREPEND options -O0)
+      list(PREPEND options ${WEFT_QUICK_FLAGS})
     endif()
     weft_test_objects(objects ${build} ${translation}
       SOURCES ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES} DEFINITIONS _GNU_SOURCE OPTIONS ${options}

@@ -4,7 +4,7 @@ weft_add_test(inspect_monitor monitor.c LIBRARIES test_support)
 foreach(program stuck traced)
   add_executable(${program} ${program}.c)
   weft_enable(${program} LIBRARY weft_asan)
-  target_compile_options(${program} PRIVATE -O0)
+  target_compile_options(${program} PRIVATE ${WEFT_QUICK_FLAGS})
 endforeach()
 weft_add_python_test(inspect_programs test_programs.py EACH_BACKEND ENVIRONMENT
   "STUCK=$<TARGET_FILE:stuck>"

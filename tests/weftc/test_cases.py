@@ -21,7 +21,8 @@ class Cases(Scratch):
     def test_every_case_passes_under_each_compiler(self):
         sources = sorted(CASES.glob("*.c"))
         self.assertGreater(len(sources), 5)
-        sanitized = ["gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        sanitized = ["gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+                     "--param=asan-instrumentation-with-call-threshold=0"]
         for_debugging = ["gcc", "-g"]
         for source in sources:
             with self.subTest(source.name):

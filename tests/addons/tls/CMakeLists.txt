@@ -3,7 +3,7 @@ weft_enable(tls_fixture LIBRARY weft_tls_asan)
 target_link_libraries(tls_fixture PRIVATE PkgConfig::cmocka)
 target_include_directories(tls_fixture PRIVATE ../..)
 target_compile_definitions(tls_fixture PRIVATE _GNU_SOURCE)
-target_compile_options(tls_fixture PRIVATE -O0)
+target_compile_options(tls_fixture PRIVATE ${WEFT_QUICK_FLAGS})
 set(libraries tls_fixture io_fixture weft_tls_asan)
 
 foreach(topic names settings)
