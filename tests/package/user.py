@@ -16,8 +16,9 @@ VERSION = os.environ["WEFT_VERSION"]
 MAJOR = VERSION.partition(".")[0]
 SOVERSION = VERSION.rpartition(".")[0]
 STRICT = "-Wall -Wextra -Werror"
-# Weft's own build, without the optimiser's time.
-QUICK = ("-DCMAKE_BUILD_TYPE=None", f"-DLibClang_ROOT={os.environ['WEFT_LIBCLANG']}")
+# Weft's own build, without the time that the optimiser and weftc's compile for warnings take.
+QUICK = ("-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-w",
+         f"-DLibClang_ROOT={os.environ['WEFT_LIBCLANG']}")
 SOURCES = ("examples/echo.c", "examples/events_macros.c", "tests/package/program.c",
            "tests/package/version.c")
 
