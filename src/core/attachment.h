@@ -4,6 +4,15 @@
 
 #include "core/runtime.h"
 
+typedef enum weft__moment {
+    WEFT__TURN_BEGINS,
+    /* The task has left the ready queue, and is about to run. */
+    WEFT__BEFORE_TASK,
+    /* The task waits or is in the ready queue again. It is NULL if it has ended. */
+    WEFT__AFTER_TASK,
+    WEFT__TURN_ENDS,
+} weft__moment;
+
 /* Every hook but `free` may be NULL. */
 typedef struct weft__attachment_kind {
     /* Runs once the loop's tasks have ended: for the reactor first, then newest first. */
@@ -23,13 +32,8 @@ typedef struct weft__attachment_kind {
     /* Where the events come from, for the fatal message of a forked child that waits for one. */
     const char *source;
 
-    /* The scheduler calls these four only while `observes` is set. */
-    void (*turn_begins)(weft__attachment *self);
-    void (*turn_ends)(weft__attachment *self);
-    /* The task has left the ready queue, and is about to run. */
-    void (*before)(weft__attachment *self, const weft__task *task);
-    /* The task waits or is in the ready queue again. NULL if it has ended. */
-    void (*after)(weft__attachment *self, const weft__task *task);
+    /* Is called only while `observes` is set. */
+    void (*observe)(weft__attachment *self, weft__moment moment, const weft__task *task);
 } weft__attachment_kind;
 
 /* The first member of the state that a layer keeps in a loop. */

@@ -243,14 +243,12 @@ static void check_time(weft_loop *loop, turn *turn, weft__task *ready) {
     loop->overrun = ready ? ready : loop->overrun;
 }
 
-/* Calls a hook of the attachments that observe the scheduler. */
-#define TELL_OBSERVERS(loop, hook, ...)                                                            \
-    do {                                                                                           \
-        if (WEFT__RARELY((loop)->observers))                                                       \
-            WEFT__EACH_ATTACHMENT(each, loop)                                                      \
-                if (each->observes)                                                                \
-                    each->kind->hook(each, ##__VA_ARGS__);                                         \
-    } while (0)
+static __attribute__((cold, noinline)) void
+tell_observers(const weft_loop *loop, weft__moment moment, const weft__task *task) {
+    WEFT__EACH_ATTACHMENT(each, loop)
+        if (each->observes)
+            each->kind->observe(each, moment, task);
+}
 
 static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, turn *turn) {
     for (;;) {
@@ -258,11 +256,12 @@ static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop,
         weft__task *task = choose(loop, turn, &budget);
         if (!task)
             return;
-        bool is_observed = loop->observers > 0;
-        TELL_OBSERVERS(loop, before, task);
+        bool is_observed = WEFT__HOSTED && loop->observers > 0;
+        if (is_observed)
+            tell_observers(loop, WEFT__BEFORE_TASK, task);
         outcome outcome = give_slice(loop, turn, task, budget, loop->by_hand);
         if (is_observed)
-            TELL_OBSERVERS(loop, after, outcome == HAS_ENDED ? NULL : task);
+            tell_observers(loop, WEFT__AFTER_TASK, outcome == HAS_ENDED ? NULL : task);
         if (outcome != HAS_ENDED && task->is_racer)
             loop->referee->suspended(task, outcome == GAVE_WAY);
         if (weft__this_thread.budget_floor)
@@ -276,7 +275,8 @@ void weft__run_tasks(weft_loop *loop) {
     weft__current.overtime = 0;
     loop->last_turn_length = 0;
     loop->pacing = NULL;
-    TELL_OBSERVERS(loop, turn_begins);
+    if (WEFT__HOSTED && loop->observers)
+        tell_observers(loop, WEFT__TURN_BEGINS, NULL);
     if (loop->overrun) {
         take_out(loop, loop->overrun);
         weft__make_ready(loop, loop->overrun);
@@ -299,7 +299,8 @@ void weft__run_tasks(weft_loop *loop) {
     weft__this_thread.task = NULL;
     weft__this_thread.open_gate = UINTPTR_MAX;
     weft__this_thread.budget_floor = 0;
-    TELL_OBSERVERS(loop, turn_ends);
+    if (WEFT__HOSTED && loop->observers)
+        tell_observers(loop, WEFT__TURN_ENDS, NULL);
 }
 
 bool weft__has_spent_budget(void) {

@@ -29,18 +29,7 @@ static void record_queued(weft__monitor *self, weft__trace_event_kind kind, int6
                                                                .time = time});
 }
 
-static void turn_begins(weft__attachment *attachment) {
-    weft__monitor *self = (weft__monitor *)attachment;
-    if (self->events.ring)
-        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
-}
-
-static void turn_ends(weft__attachment *attachment) {
-    mark_seen((weft__monitor *)attachment);
-}
-
-static void before(weft__attachment *attachment, const weft__task *task) {
-    weft__monitor *self = (weft__monitor *)attachment;
+static void before(weft__monitor *self, const weft__task *task) {
     mark_seen(self);
     self->start = weft__task_site(task);
     self->run = (weft__trace_event){.kind = WEFT__RAN,
@@ -65,8 +54,7 @@ static void call_hook(const weft__monitor *self) {
     weft__this_thread = in_turn;
 }
 
-static void after(weft__attachment *attachment, const weft__task *task) {
-    weft__monitor *self = (weft__monitor *)attachment;
+static void after(weft__monitor *self, const weft__task *task) {
     int64_t now = weft__os_now();
     self->run.duration = now - self->run.time;
     if (task) {
@@ -87,16 +75,24 @@ static void after(weft__attachment *attachment, const weft__task *task) {
         record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
 }
 
+static void observe(weft__attachment *attachment, weft__moment moment, const weft__task *task) {
+    weft__monitor *self = (weft__monitor *)attachment;
+    if (moment == WEFT__BEFORE_TASK)
+        before(self, task);
+    else if (moment == WEFT__AFTER_TASK)
+        after(self, task);
+    else if (moment == WEFT__TURN_ENDS)
+        mark_seen(self);
+    else if (self->events.ring)
+        record_queued(self, WEFT__QUEUED_BY_LOOP, weft__os_now(), NULL);
+}
+
 static void free_monitor(weft__attachment *attachment) {
     free(((weft__monitor *)attachment)->events.ring);
     free(attachment);
 }
 
-static const weft__attachment_kind monitor_kind = {.free = free_monitor,
-                                                   .turn_begins = turn_begins,
-                                                   .turn_ends = turn_ends,
-                                                   .before = before,
-                                                   .after = after};
+static const weft__attachment_kind monitor_kind = {.free = free_monitor, .observe = observe};
 
 weft__monitor *weft__monitor_find(const weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);

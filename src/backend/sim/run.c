@@ -3,6 +3,7 @@
 
 #include "backend/sim/disk.h"
 #include "backend/sim/network.h"
+#include "core/allocator.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,12 +161,15 @@ int weft_sim_run_seeds(const weft_sim_options *options, uint64_t count, weft_sim
             weft__fatal("weft_sim_run_seeds", "WEFT_SIM_SEED is not a number of 64 bits: ", only);
         count = 1;
     }
-    for (; count > 0; count--, each.seed++) {
-        int result = run_seed(&each, test, argument);
+    /* While a block is in use, the allocator keeps its slabs from one seed to the next. */
+    void **anchor = WEFT__NEW(void *);
+    int result = 0;
+    for (; count > 0 && result == 0; count--, each.seed++) {
+        result = run_seed(&each, test, argument);
         if (result < 0 && failed)
             *failed = each.seed;
-        if (result < 0)
-            return result;
     }
-    return 0;
+    WEFT__DELETE(void *, anchor);
+    weft__allocator_trim();
+    return result;
 }

@@ -311,6 +311,15 @@ static async void create_in_unsynced_folder(weft_sim *sim) {
     await begin_with("a");
 }
 
+static async void move_out_and_remove_folder(weft_sim *sim) {
+    (void)sim;
+    EXPECT(await weft_folder_make("/old", 0700), 0);
+    await put_sectors("/old/f", "a", O_SYNC);
+    EXPECT(await weft_path_rename("/old/f", "/tmp/f"), 0);
+    EXPECT(await weft_path_remove("/old"), 0);
+    EXPECT(await sync_path("/"), 0);
+}
+
 static void names_last_only_once_their_folder_is_synced(void **state) {
     (void)state;
     assert_outcomes(create_and_sync_other_folder, FEW_SEEDS, "[-][a]");
@@ -318,6 +327,7 @@ static void names_last_only_once_their_folder_is_synced(void **state) {
     assert_outcomes(remove_file, FEW_SEEDS, "[-][a]");
     assert_outcomes(replace, FEW_SEEDS, "[a][b]");
     assert_outcomes(replace_and_sync_folder, SEEDS, "[b]");
+    assert_outcomes(move_out_and_remove_folder, FEW_SEEDS, "[a]");
     assert_outcomes(replace_by_unsynced, SEEDS, "[][0][b]");
 }
 
