@@ -66,6 +66,8 @@ void weft__curl_end_all(weft_curl *client, int error) {
 static int begin(weft_curl *client, transfer *self) {
     if (weft_cancelled())
         return -ECANCELED;
+    if (weft_sim_current())
+        return -ENOTSUP;
     if (!self->easy || client->loop != weft_loop_current())
         return -EINVAL;
     if (client->is_closing)

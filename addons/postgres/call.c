@@ -5,6 +5,8 @@
 
 async int weft_postgres__call(weft_postgres *self, weft_postgres__operation *operation,
                               void *argument, bool keeps_error) {
+    if (weft_sim_current())
+        return -ENOTSUP;
     if (self->is_closing)
         return -EBADF;
     if (!weft_event_is_set(&self->call_ended))

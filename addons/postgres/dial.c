@@ -202,6 +202,8 @@ static async int search(dialing *self) {
 
 async int weft_postgres__dial(PGconn **out, const char *conninfo,
                               const weft_postgres_options *options) {
+    if (weft_sim_current())
+        return weft_postgres__explain(options->error, -ENOTSUP, "libpq cannot be simulated");
     dialing self = {.conninfo = conninfo, .resolve = options->resolve};
     int error = weft_postgres__read_settings(&self.settings, conninfo, options->error);
     if (error < 0)

@@ -163,6 +163,22 @@ static async void client_of_another_loop_is_refused(void) {
     assert_int_equal(weft_run(weft_curl_perform(client, easy, NULL)), -EINVAL);
 }
 
+static async void fetch_simulated(CURL *easy) {
+    weft_curl *client = weft_curl_new();
+    assert_int_equal(await weft_curl_perform(client, easy, NULL), -ENOTSUP);
+    await weft_curl_free(client);
+}
+
+static async void simulated_host_is_refused(void) {
+    SITE_AND_CLIENT(place, client);
+    CURL *easy = easy_for(&place, "/missing");
+    defer curl_easy_cleanup(easy);
+    weft_sim *sim = weft_sim_new(NULL);
+    weft_sim_spawn(sim, "host", fetch_simulated(easy));
+    assert_int_equal(weft_sim_run(sim), 0);
+    weft_sim_free(sim);
+}
+
 typedef struct reader {
     CURL *easy;
     weft_event paused;
@@ -265,6 +281,7 @@ int main(void) {
         ASYNC_TEST(closed_port_refuses),
         ASYNC_TEST(handle_in_a_transfer_is_busy_and_undisturbed),
         ASYNC_TEST(client_of_another_loop_is_refused),
+        ASYNC_TEST(simulated_host_is_refused),
         ASYNC_TEST(callback_keeps_its_private_pointer_and_may_pause),
         ASYNC_TEST(transfer_without_a_socket_ends),
         PLAIN_TEST(idle_client_keeps_no_timer),

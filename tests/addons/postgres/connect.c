@@ -40,6 +40,19 @@ static async void open_name_server(void) {
     add_record(&dns, "db.test", "127.0.0.1");
 }
 
+static async void use_simulated(void) {
+    assert_int_equal(await try_connect(""), -ENOTSUP);
+    assert_int_equal(await weft_postgres_execute(observer, "SELECT 1"), -ENOTSUP);
+}
+
+static async void a_simulated_host_is_refused(void) {
+    weft_sim *sim = weft_sim_new(NULL);
+    weft_sim_spawn(sim, "host", use_simulated());
+    assert_int_equal(weft_sim_run(sim), 0);
+    weft_sim_free(sim);
+    assert_int_equal(await number(observer, "SELECT 7"), 7);
+}
+
 static async void a_uri_connects(void) {
     char uri[128];
     snprintf(uri, sizeof uri, "postgresql://weft@/postgres?host=%s&application_name=uri",
@@ -325,6 +338,7 @@ static async void a_cancel_is_encrypted_if_libpq_can_do_that(void) {
 int run_connect_tests(void) {
     const struct CMUnitTest tests[] = {
         DATABASE_TEST(a_uri_connects),
+        DATABASE_TEST(a_simulated_host_is_refused),
         DATABASE_TEST(bad_settings_are_named),
         DATABASE_TEST(an_absent_server_is_named),
         DATABASE_TEST(a_refusal_has_its_own_error_and_ends_the_search),

@@ -68,6 +68,7 @@ WEFT__API CURLM *weft_curl_multi(weft_curl *client);
  *         -EMSGSIZE past `CURLOPT_MAXFILESIZE`;
  *         -EPROTONOSUPPORT for a scheme that is unknown or not allowed;
  *         -EINVAL for a bad URL, if `easy` is NULL, or if `client` is of another loop;
+ *         -ENOTSUP in a simulation;
  *         -EBUSY if `easy` is in another transfer, which goes on;
  *         -EBADF if the client was freed during the call;
  *         -EMFILE, -ENFILE, -ENOMEM or -ENOSPC if the system lacks the means to go on, or -ENOTSUP

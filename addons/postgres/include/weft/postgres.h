@@ -61,7 +61,8 @@ typedef struct weft_postgres_options {
  *         -EINVAL for a bad string or option; -EACCES if the password is wrong or missing, or the
  *         role is unknown or may not connect; -ENOENT if there is no such database; -ECONNREFUSED
  *         if the server cannot be reached, or refuses the client for another reason; -ETIMEDOUT;
- *         the errors of a lookup in weft/resolve.h; -ENOMEM; -ECANCELED.
+ *         the errors of a lookup in weft/resolve.h; -ENOTSUP in a simulation; -ENOMEM;
+ *         -ECANCELED.
  */
 WEFT__API weft_async int weft_postgres_connect(weft_postgres **out, const char *conninfo,
                                                const weft_postgres_options *options);
