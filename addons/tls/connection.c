@@ -11,6 +11,14 @@ enum {
     LONGEST_ALERT = 128
 };
 
+/* The lengths of signatures and tickets vary by chance, which would keep a seed from replaying. */
+static size_t hide_random_length(SSL *ssl, int type, size_t length, void *unused) {
+    const size_t block = 1024;
+    (void)ssl;
+    (void)unused;
+    return type == SSL3_RT_HANDSHAKE ? block - 1 - (length - 1) % block : 0;
+}
+
 weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, weft_stream *below) {
     weft_tls__connection *self = calloc(1, sizeof *self);
     if (!self) {
@@ -29,6 +37,8 @@ weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, wef
     BIO_set_data(bio, &self->wire);
     BIO_set_init(bio, 1);
     SSL_set_bio(self->ssl, bio, bio);
+    if (weft_sim_current())
+        SSL_set_record_padding_callback(self->ssl, hide_random_length);
     return self;
 }
 
@@ -36,7 +46,9 @@ weft_tls__connection *weft_tls__connection_new(weft_tls__settings *settings, wef
 static bool has_output_in_flight(const weft_stream *below) {
     int fd = weft_stream_fd(below);
     int count;
-    return fd >= 0 && (ioctl(fd, TIOCOUTQ, &count) < 0 || count > 0);
+    if (fd < 0)
+        return weft_sim_current() != NULL;
+    return ioctl(fd, TIOCOUTQ, &count) < 0 || count > 0;
 }
 
 /* TLS has input of its own, which would reset a closed connection: a server's tickets, which it may

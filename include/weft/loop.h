@@ -122,7 +122,8 @@ WEFT__API int weft_loop_pause_clock(weft_loop *loop, bool paused);
 
 /**
  * Moves the virtual clock of `loop` on, paused or not. The timers that this makes due fire in order
- * once the caller waits: after `await weft_sleep(0)`, their tasks have run.
+ * once the caller waits, and without a `seed` their tasks run before `await weft_sleep(0)` returns.
+ * They all see the new time, so move it in steps for a task that sleeps again and again.
  *
  * @return 0; -ENOTSUP unless the loop was made with `virtual_clock`; -EINVAL for a negative or
  *         endless duration.

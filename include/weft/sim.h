@@ -4,9 +4,10 @@
  * socket, file or clock. The same seed gives the same run.
  *
  * Each host has a loop, a disk, a name and an IPv4 address; others reach it as `name:port`. A name
- * is a host name of up to 63 characters, in either case. Any call that names a host makes it if it
- * is new. Within a host, a child process, a thread, a signal, a descriptor, a standard stream and a
- * handle that was opened elsewhere give -ENOTSUP.
+ * is a host name of up to 63 characters, in either case. A call that names a host makes it if it is
+ * new, except for a crash, a stop and a signal, which take that for a slip. Within a host, a child
+ * process, a thread, a descriptor, a standard stream and a handle that was opened elsewhere give
+ * -ENOTSUP.
  *
  * All the calls are plain functions, for the thread that made the simulation. They work before,
  * between and inside runs, so a task can disturb the others. A bad name or setting, and a lack of
@@ -58,7 +59,8 @@ typedef struct weft_sim_options {
     size_t socket_buffer;
     /** Reads and writes take all that they can, and a host's tasks run first in, first out. */
     bool orderly;
-    /** A run fails once the clock would pass this. Default: no limit. */
+    /** A run fails once the clock would pass this; `WEFT_FOREVER` for no limit. Default: a run
+     * fails once it has lasted both a simulated day and a million turns of its hosts. */
     int64_t time_limit;
     /** Gets a line for each event. Default: `stderr` if `WEFT_SIM_EVENTS` is 1, or else none. */
     FILE *events;
@@ -86,15 +88,19 @@ WEFT__API void weft_sim_free(weft_sim *sim);
     WEFT__HAND_TO(weft__sim_spawn)(sim, host, true, WEFT__CAPTURE(call, #call))
 
 /**
- * Runs until every task has ended, daemons apart. Those stay as they are for a later run.
+ * Runs until every task has ended, daemons apart. Those stay as they are for a later run, as do
+ * the tasks of `weft_loop_spawn` on a host that has a daemon.
  *
  * A task fails with a negative result, unless its host has crashed, or that is the -ECANCELED of a
  * stop. A failure is reported when it happens, and the others run on.
  *
  * @return 0; the first failure; or else -EDEADLK if tasks remain that nothing can ever wake, or
- *         -ETIMEDOUT at the `time_limit`.
+ *         -ETIMEDOUT at the `time_limit`. The report of either shows where the tasks stand.
  */
 WEFT__API int weft_sim_run(weft_sim *sim);
+
+/** Runs for `duration`, whether or not tasks remain. @return 0; the first failure; -ETIMEDOUT. */
+WEFT__API int weft_sim_run_for(weft_sim *sim, int64_t duration);
 
 /** Spawns the tasks of one seed. It may run `sim` and check the outcome. Negative for a failure. */
 typedef int weft_sim_test(weft_sim *sim, void *argument);
@@ -102,6 +108,8 @@ typedef int weft_sim_test(weft_sim *sim, void *argument);
 /**
  * For `count` seeds from that of `options` on: makes a simulation, calls `test`, runs whatever is
  * left to run, and frees it. If `WEFT_SIM_SEED` is set in the environment, runs that seed alone.
+ * A seed fails if `test` or any of its runs does. Meanwhile an abort or a fault that has no handler
+ * prints the seed to `stderr` before it ends the program.
  *
  * @return 0, or the result of the first seed that fails, which is stored unless `failed` is NULL.
  */
@@ -112,15 +120,21 @@ WEFT__API int weft_sim_run_seeds(const weft_sim_options *options, uint64_t count
  * Cuts the power of `host`, unless it is down. Its connections break, and its disk may lose or tear
  * what was not synced. Its tasks are cancelled and run to their ends, at once or, for the caller's
  * own host, once the caller waits. Their sockets and files give errors, so no other host and no
- * later start sees what their cleanup does.
+ * later start sees what their cleanup does. One that has not ended after 100,000 turns, as when it
+ * ignores the cancel, stops the program with a report.
  */
 WEFT__API void weft_sim_crash(weft_sim *sim, const char *host);
 
 /**
- * Cancels the tasks that have been spawned on `host` so far, as a graceful stop would. They end as
- * the simulation runs, which waits for them, and their cleanup takes effect.
+ * Does `weft_loop_cancel` to the loop of `host`, as a graceful stop would. Its tasks end as the
+ * simulation runs, which waits for them and for its lingering closes. Then the host gets a new
+ * loop, on which the tasks that have been spawned meanwhile start.
  */
 WEFT__API void weft_sim_stop(weft_sim *sim, const char *host);
+
+/** Sends a signal to the sets that `host` has open. @return false, with nothing done, if none has
+ * it. */
+WEFT__API bool weft_sim_signal(weft_sim *sim, const char *host, int number);
 
 /*
  * In the next four, NULL stands for every host, later ones too. A host always reaches itself.

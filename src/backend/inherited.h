@@ -30,4 +30,7 @@ weft__handle weft__handle_for_wakeup(const weft__wakeup *wakeup);
 int weft__terminal_size(const weft__handle *handle, int *columns, int *rows);
 int weft__terminal_set_mode(weft__handle *handle, weft_terminal_mode mode);
 
+/* In the child of a fork: has a close leave the mode, which is the parent's, as it is. */
+void weft__terminal_leave_to_parent(weft__handle *handle);
+
 #endif

@@ -71,6 +71,9 @@ void weft__op_attempt_again(weft__op *op) {
 }
 
 void weft__op_give_up(weft__op *op) {
+    /* The next write may be short enough to fit, and the kernel reports only ample room. */
+    if (weft__op_direction(op) == WEFT__OUTPUT)
+        op->handle->blocked[WEFT__OUTPUT] = false;
     weft__op_complete(op, -ECANCELED);
 }
 
@@ -99,11 +102,12 @@ static int submit(weft__reactor *reactor, weft__op *op) {
     return weft__park(NULL, &waits[op->kind], op);
 }
 
-/* Whether the running loop has yet to report on an earlier attempt that found nothing to do. A
- * racer tries all the same, since what is there now must beat a rival. */
+/* Whether the running loop has yet to report on an earlier attempt that found nothing to read. A
+ * racer tries all the same, since what is there now must beat a rival. So does a write, since room
+ * for a short one comes with no report. */
 static bool is_known_to_wait(const weft__op *op) {
     const weft__handle *handle = op->handle;
-    return handle->blocked[weft__op_direction(op)] && handle->reactor &&
+    return op->kind == WEFT__READ && handle->blocked[WEFT__INPUT] && handle->reactor &&
            handle->reactor->loop == weft__current.loop && !(handle->traits & WEFT__MAY_BLOCK) &&
            !weft__running()->is_racer;
 }

@@ -11,6 +11,8 @@ typedef struct weft__simulation {
     const int64_t *now;
     /* Draws how long the next operation on the disk takes. */
     int64_t (*disk_latency)(void);
+    /* In place of a thread that outlives a cancelled loop: starts `call` on the host's next one. */
+    void (*start_later)(weft__frame *call);
 } weft__simulation;
 
 #ifdef WEFT_FREESTANDING

@@ -27,7 +27,9 @@ void weft__signal_inbox_join(weft__signal_inbox *inbox);
 /* Whether `inbox` is a copy that came through a fork. Such a copy can only leave. */
 bool weft__signal_inbox_is_inherited(const weft__signal_inbox *inbox);
 
-/* Returns 0; -EINVAL for a signal that cannot be awaited; or the error of `sigaction`. */
+bool weft__signal_can_be_awaited(int number);
+
+/* For a signal that can be awaited. Returns 0, or the error of `sigaction`. */
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number);
 
 /* On return, no handler on any thread is using `inbox` or will. */

@@ -102,12 +102,12 @@ static void check_parent(const weft_process *process, const char *caller) {
 
 int weft_process_kill(weft_process *process, int number) {
     check_parent(process, "weft_process_kill");
-    return weft__child_signal(&process->child, number);
+    return weft__simulated ? -ENOTSUP : weft__child_signal(&process->child, number);
 }
 
 int weft_process_kill_group(weft_process *process, int number) {
     check_parent(process, "weft_process_kill_group");
-    return weft__child_signal_group(&process->child, number);
+    return weft__simulated ? -ENOTSUP : weft__child_signal_group(&process->child, number);
 }
 
 WEFT_FRAME(int, await_exit) {
@@ -129,6 +129,8 @@ static bool is_over(weft_process *process) {
 }
 
 WEFT_BEGIN(await_exit, f)
+    if (weft__simulated)
+        WEFT_RETURN(-ENOTSUP);
     while (!is_over(f->process)) {
         int error = weft__loop_wait_error();
         if (error < 0)

@@ -5,10 +5,11 @@
  * hint, and the waiter takes the signal itself. The descriptor stays signalled until one has, so a
  * hint that goes unused is given to the next waiter after the next poll.
  */
-#include <weft/signal.h>
+#include "process/signal.h"
 
 #include "backend/inherited.h"
 #include "backend/watch.h"
+#include "core/attachment.h"
 #include "core/lifetime.h"
 #include "os/signal_handler.h"
 #include "sync/select.h"
@@ -25,31 +26,85 @@ struct weft_signals {
     weft__list waiters;
     weft__waiter watcher;
     weft_loop *watching_loop;
+    /* A simulated set has no descriptor and no handler. It is in the `simulated_sets` of a loop. */
+    bool is_simulated;
+    weft__guard listing;
 };
 
+typedef struct simulated_sets {
+    weft__attachment attachment;
+    weft__list sets;
+} simulated_sets;
+
+static void free_simulated_sets(weft__attachment *attachment) {
+    weft__guards_forget(&((simulated_sets *)attachment)->sets);
+    free(attachment);
+}
+
+static const weft__attachment_kind simulated_kind = {.free = free_simulated_sets};
+
+static int open_simulated(weft_signals *set, weft_loop *loop) {
+    simulated_sets *all = loop ? weft__attachment_find(loop, &simulated_kind) : NULL;
+    if (loop && !all && (all = calloc(1, sizeof *all)))
+        weft__attach(loop, &all->attachment, &simulated_kind);
+    if (!all)
+        return loop ? -ENOMEM : -ENOTSUP;
+    set->is_simulated = true;
+    weft__guard_add(&all->sets, &set->listing, NULL);
+    return 0;
+}
+
+bool weft__signals_simulate(weft_loop *loop, int number) {
+    const simulated_sets *all = weft__attachment_find(loop, &simulated_kind);
+    bool is_taken = false;
+    if (!all || !weft__signal_can_be_awaited(number))
+        return false;
+    for (weft__node *node = weft__list_first(&all->sets); node;
+         node = weft__list_next(&all->sets, node)) {
+        weft_signals *set = WEFT__CONTAINER(node, weft_signals, listing.node);
+        if (!set->inbox.wanted[number])
+            continue;
+        set->inbox.arrived[number] = is_taken = true;
+        weft__wake_all(&set->waiters, 0);
+    }
+    return is_taken;
+}
+
+static int open_real(weft_signals *set) {
+    int error = weft__wakeup_open(&set->inbox.wakeup);
+    if (error == 0) {
+        set->handle = weft__handle_for_wakeup(&set->inbox.wakeup);
+        weft__signal_inbox_join(&set->inbox);
+    }
+    return error;
+}
+
 static void check_process(const weft_signals *set, const char *caller) {
-    if (weft__signal_inbox_is_inherited(&set->inbox))
+    if (!set->is_simulated && weft__signal_inbox_is_inherited(&set->inbox))
         weft__fatal(caller, "the set was opened before a fork, and gets only the parent's signals",
                     "");
 }
 
 int weft_signals_add(weft_signals *set, int number) {
     check_process(set, "weft_signals_add");
-    return weft__signal_inbox_want(&set->inbox, number);
+    if (!weft__signal_can_be_awaited(number))
+        return -EINVAL;
+    if (!set->is_simulated)
+        return weft__simulated ? -ENOTSUP : weft__signal_inbox_want(&set->inbox, number);
+    set->inbox.wanted[number] = true;
+    return 0;
 }
 
 int weft__signals_open(weft_signals **out, ...) {
     *out = NULL;
-    if (weft__simulated)
-        return -ENOTSUP;
     weft_signals *set = calloc(1, sizeof *set);
-    int error = set ? weft__wakeup_open(&set->inbox.wakeup) : -ENOMEM;
+    if (!set)
+        return -ENOMEM;
+    int error = weft__simulated ? open_simulated(set, weft_loop_current()) : open_real(set);
     if (error < 0) {
         free(set);
         return error;
     }
-    set->handle = weft__handle_for_wakeup(&set->inbox.wakeup);
-    weft__signal_inbox_join(&set->inbox);
 
     va_list numbers;
     va_start(numbers, out);
@@ -67,7 +122,12 @@ void weft_signals_close(weft_signals *set) {
     if (!set)
         return;
     bool is_unused = weft__lifetime_close(&set->lifetime);
-    weft__signal_inbox_leave(&set->inbox);
+    if (set->is_simulated) {
+        weft__guard_remove(&set->listing);
+        weft__wake_all(&set->waiters, -EBADF);
+    } else {
+        weft__signal_inbox_leave(&set->inbox);
+    }
     weft__handle_release(&set->handle);
     weft__wakeup_close(&set->inbox.wakeup);
     if (is_unused)
@@ -86,14 +146,17 @@ static int next_arrived(const weft_signals *set) {
 
 /* Returns a signal's number, or -EAGAIN. */
 static int take(weft_signals *set) {
-    weft__wakeup_clear(&set->inbox.wakeup);
+    if (set->is_simulated != (weft__simulated != NULL))
+        return -ENOTSUP;
+    if (!set->is_simulated)
+        weft__wakeup_clear(&set->inbox.wakeup);
     int number = next_arrived(set);
     if (number == 0)
         return -EAGAIN;
     set->inbox.arrived[number] = false;
     set->last_taken = number;
     /* The wake-up that was just cleared may have been for another signal too. */
-    if (next_arrived(set) != 0)
+    if (!set->is_simulated && next_arrived(set) != 0)
         weft__wakeup_signal(&set->inbox.wakeup);
     return number;
 }
@@ -103,6 +166,8 @@ static void take_report(weft__waiter *watcher, int result);
 /* After a success, `waiters` must have a waiter, or the caller must add one. */
 static int watch(weft_signals *set, weft_loop *loop) {
     static const weft__wait_kind watching = {.name = "weft_signals_next", .wake = take_report};
+    if (set->is_simulated)
+        return weft__simulated ? 0 : -ENOTSUP;
     if (set->watching_loop)
         return set->watching_loop == loop ? 0 : -EBUSY;
     int error = weft__handle_watch(loop, &set->handle, WEFT__INPUT, &set->watcher);

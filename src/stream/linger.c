@@ -65,16 +65,6 @@ static void *flush_and_close(void *stream) {
     return NULL;
 }
 
-/* Flushes on a thread, for a reader in this process that may read only once the loop has gone. */
-static bool leave_to_thread(weft_stream *stream) {
-    weft__thread_id thread;
-    weft_stream_detach(stream);
-    if (weft__thread_start(&thread, flush_and_close, stream) < 0)
-        return false;
-    weft__thread_detach(thread);
-    return true;
-}
-
 WEFT_FRAME(long, flush_while_taken) {
     weft_stream *stream;
     int64_t patience;
@@ -99,6 +89,21 @@ WEFT_FRAME(void, weft_close) {
     lingerer *lingerer;
     weft_scope shield;
 };
+
+/* Flushes on a thread, for a reader in this process that may read only once the loop has gone. */
+static bool leave_to_thread(weft_stream *stream) {
+    weft__thread_id thread;
+    weft_stream_detach(stream);
+    if (weft__simulated) {
+        weft__simulated->start_later(
+            WEFT__CAPTURE_ANY(WEFT_START(weft_close, .stream = stream), ""));
+        return true;
+    }
+    if (weft__thread_start(&thread, flush_and_close, stream) < 0)
+        return false;
+    weft__thread_detach(thread);
+    return true;
+}
 
 WEFT_BEGIN(weft_close, f)
     long error;
@@ -145,6 +150,7 @@ static void leave_to_parent(weft__guard *guard) {
     weft_stream *stream = ((lingerer *)guard)->stream;
     stream->lifetime.generation = 0;
     stream->write_error = -EPIPE;
+    weft__terminal_leave_to_parent(stream->handle);
     weft__handle_close(stream->handle);
 }
 

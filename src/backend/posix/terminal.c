@@ -124,3 +124,13 @@ int weft__terminal_set_mode(weft__handle *handle, weft_terminal_mode mode) {
         free(claim);
     return error;
 }
+
+/* The fork still holds the lock. */
+void weft__terminal_leave_to_parent(weft__handle *handle) {
+    terminal_claim *claim = handle->traits & WEFT__IS_TERMINAL ? handle->object : NULL;
+    if (!claim)
+        return;
+    weft__list_remove(&claim->node);
+    free(claim);
+    handle->object = NULL;
+}

@@ -17,8 +17,10 @@ int weft__sim_name_call(weft__name_query *query) {
     if (query->is_reverse)
         return find_name(sim, query);
     const weft__sim_host *host = weft__sim_find(sim, query->name);
-    if (!host)
+    if (!host) {
+        WEFT__SIM_EVENT(sim, weft__sim_caller(), "finds no host called %s", query->name);
         return -ENXIO;
+    }
     weft__address_parts parts = {.family = WEFT__IPV4};
     weft__sim_address_of(host, parts.host);
     query->found = weft__sim_alloc(sizeof *query->found);

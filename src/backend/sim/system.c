@@ -97,9 +97,8 @@ static bool ask(const weft__handle *handle, weft__question question) {
     /* It is ready for the attempt that will fail. */
     if (check_use(handle) < 0)
         return question <= WEFT__IS_WRITABLE;
-    /* A yes would have a close start a real thread, and a wait for the reader blocks nobody. */
     if (question == WEFT__MAY_READ_ITSELF)
-        return false;
+        return true;
     if (question == WEFT__RESETS_ON_CLOSE)
         return handle->kind == WEFT__CONNECTION &&
                ((const weft__sim_end *)handle->object)->resets_on_close;

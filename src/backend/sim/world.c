@@ -83,13 +83,15 @@ static bool is_reachable(const char *name) {
 }
 
 weft__sim_host *weft__sim_host_for(weft_sim *sim, const char *name, const char *caller) {
-    weft__sim_host *host = name ? weft__sim_find(sim, name) : NULL;
+    if (!name)
+        weft__fatal(caller, "needs the name of one host, not NULL", "");
+    weft__sim_host *host = weft__sim_find(sim, name);
     if (host)
         return host;
     char folded[WEFT__SIM_NAME_SIZE];
-    if (!name || !fold(folded, name) || !is_reachable(folded))
-        weft__fatal(caller, "a host needs a host name of up to 63 characters, not localhost: ",
-                    name ? name : "NULL");
+    if (!fold(folded, name) || !is_reachable(folded))
+        weft__fatal(caller,
+                    "a host needs a host name of up to 63 characters, not localhost: ", name);
     if (sim->host_count == MOST_HOSTS)
         weft__fatal(caller, "a simulation has at most 1,048,576 hosts", "");
     if (sim->host_count == sim->capacity)
@@ -98,6 +100,13 @@ weft__sim_host *weft__sim_host_for(weft_sim *sim, const char *name, const char *
     *host = (weft__sim_host){.sim = sim, .index = sim->host_count};
     memcpy(host->name, folded, strlen(folded));
     return sim->hosts[sim->host_count++] = *slot_for(sim, folded) = host;
+}
+
+weft__sim_host *weft__sim_known_host(const weft_sim *sim, const char *name, const char *caller) {
+    weft__sim_host *host = name ? weft__sim_find(sim, name) : NULL;
+    if (!host)
+        weft__fatal(caller, "no host is called ", name ? name : "NULL");
+    return host;
 }
 
 void weft__sim_address_of(const weft__sim_host *owner, uint8_t host[4]) {

@@ -24,7 +24,7 @@ typedef struct weft__sim_host {
 } weft__sim_host;
 
 struct weft_sim {
-    /* With `events`, `report`, `socket_buffer` and `time_limit` filled in. */
+    /* With `events`, `report` and `socket_buffer` filled in. */
     weft_sim_options options;
     int64_t now;
     /* All that is yet to happen. These fire outside every host. */
@@ -40,7 +40,11 @@ struct weft_sim {
     uint32_t awake_count;
     /* The tasks that a run waits for. */
     size_t unfinished;
+    /* The first of the run under way, and of all runs. */
     int failure;
+    int first_failure;
+    /* `weft_dump`, which belongs to a higher layer. */
+    int (*dump)(const weft_loop *loop, FILE *out);
     /* How many of its hosts are on the C stack. */
     unsigned depth;
     /* The network's own, or NULL. */
@@ -65,6 +69,9 @@ weft__sim_host *weft__sim_find(const weft_sim *sim, const char *name);
 
 /* The same, made if it is new. `caller` is named for a bad name. */
 weft__sim_host *weft__sim_host_for(weft_sim *sim, const char *name, const char *caller);
+
+/* The same for a host that must have been named before. */
+weft__sim_host *weft__sim_known_host(const weft_sim *sim, const char *name, const char *caller);
 
 /* Sets `host` to the four bytes of the IPv4 address of `owner`. */
 void weft__sim_address_of(const weft__sim_host *owner, uint8_t host[4]);

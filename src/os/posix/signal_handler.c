@@ -101,7 +101,7 @@ static int install(int number) {
     return 0;
 }
 
-static bool can_be_awaited(int number) {
+bool weft__signal_can_be_awaited(int number) {
     switch (number) {
     case SIGABRT:
     case SIGBUS:
@@ -119,8 +119,6 @@ static bool can_be_awaited(int number) {
 }
 
 int weft__signal_inbox_want(weft__signal_inbox *inbox, int number) {
-    if (!can_be_awaited(number))
-        return -EINVAL;
     weft__process_lock_take();
     inbox->wanted[number] = true;
     int error = installed[number] ? 0 : install(number);

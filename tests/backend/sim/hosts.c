@@ -27,6 +27,109 @@ static void stop_waits_for_cleanup_which_takes_effect(void) {
     close_line(&self);
 }
 
+static async int hold_port(void) {
+    weft_listener *listener;
+    int error = await weft_listen(&listener, "0.0.0.0:80", NULL);
+    defer weft_listener_close(listener);
+    return error < 0 ? error : await wait_for_cancel(NULL);
+}
+
+static void spawn_after_a_stop_waits_for_the_stopped(void) {
+    for (int round = 0; round < 3; round++) {
+        weft_sim_spawn_daemon(sim, "server", hold_port());
+        assert_ok(weft_sim_run_for(sim, WEFT_SEC(2)));
+        weft_sim_stop(sim, "server");
+    }
+    assert_ok(weft_sim_run(sim));
+    assert_trace("waiter:cancelled waiter:cancelled waiter:cancelled");
+}
+
+static async int keep_house_and_say_bye(weft_stream *stream) {
+    static const char much[300 * 1000];
+    weft_loop_spawn(weft_loop_current(), weft_sleep(WEFT_FOREVER));
+    defer weft_close(stream);
+    defer weft_append(stream, much, sizeof much);
+    return await weft_sleep(WEFT_FOREVER);
+}
+
+static async int count_bytes(weft_stream *stream, size_t *total) {
+    char bytes[4096];
+    ssize_t count;
+    while ((count = await weft_read(stream, bytes, sizeof bytes)) > 0)
+        *total += (size_t)count;
+    return (int)count;
+}
+
+static void stop_ends_the_whole_loop_and_waits_for_lingering_output(void) {
+    line self = open_line(NULL);
+    size_t total = 0;
+    weft_sim_spawn_daemon(sim, "server", keep_house_and_say_bye(self.server));
+    weft_sim_spawn_daemon(sim, "client", count_bytes(self.client, &total));
+    pass_time(1);
+    weft_sim_stop(sim, "server");
+    assert_ok(weft_sim_run(sim));
+    assert_true(total > 200 * 1000);
+    pass_time(WEFT_SEC(1));
+    assert_int_equal(total, 300 * 1000);
+    self.server = NULL;
+    close_line(&self);
+}
+
+static async void cancel_own_loop(void) {
+    weft_loop_cancel(weft_loop_current());
+}
+
+static void host_that_cancelled_its_loop_runs_later_tasks_afresh(void) {
+    weft_file_status status;
+    assert_ok(ON("a", cancel_own_loop()));
+    assert_int_equal(ON("a", weft_path_stat("missing", &status)), -ENOENT);
+}
+
+static async void respawn_in_cleanup(void) {
+    await weft_sleep(WEFT_FOREVER);
+    weft_sim_spawn(sim, "a", weft_folder_make("seen", 0700));
+}
+
+static void spawn_in_the_cleanup_of_a_crash_is_not_seen(void) {
+    weft_file_status status;
+    weft_sim_spawn_daemon(sim, "a", respawn_in_cleanup());
+    pass_time(1);
+    weft_sim_crash(sim, "a");
+    pass_time(WEFT_SEC(1));
+    assert_int_equal(ON("a", weft_path_stat("seen", &status)), -ENOENT);
+}
+
+static async int await_signals(void) {
+    weft_signals *set;
+    assert_ok(weft_signals_open(&set, SIGTERM, SIGHUP));
+    defer weft_signals_close(set);
+    assert_int_equal(weft_signals_add(set, SIGKILL), -EINVAL);
+    assert_int_equal(await weft_signals_next(set), SIGHUP);
+    int number;
+    weft_arm arm = weft_on_signal(set, &number);
+    assert_ok(await weft_select(NULL, &arm, 1));
+    assert_int_equal(number, SIGTERM);
+    return 0;
+}
+
+static void signal_reaches_its_host_and_not_the_process(void) {
+    weft_sim_spawn(sim, "a", await_signals());
+    weft_sim_spawn_daemon(sim, "b", await_signals());
+    assert_false(weft_sim_signal(sim, "a", SIGHUP));
+    assert_ok(weft_sim_run_for(sim, 1));
+    struct sigaction action;
+    assert_true(sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+    assert_false(weft_sim_signal(sim, "a", SIGINT));
+    assert_true(weft_sim_signal(sim, "a", SIGHUP));
+    assert_int_equal(weft_sim_run(sim), -EDEADLK);
+    assert_true(weft_sim_signal(sim, "a", SIGTERM));
+    assert_ok(weft_sim_run(sim));
+    assert_true(weft_sim_signal(sim, "b", SIGHUP));
+    assert_ok(weft_sim_run_for(sim, 1));
+    assert_true(weft_sim_signal(sim, "b", SIGTERM));
+    assert_ok(weft_sim_run_for(sim, 1));
+}
+
 static async int crash_after(const char *host, int64_t delay) {
     await weft_sleep(delay);
     weft_sim_crash(weft_sim_current(), host);
@@ -159,7 +262,7 @@ static async void look_names_up(void) {
 }
 
 static void names_lead_to_hosts_and_back(void) {
-    weft_sim_crash(sim, "db.EXAMPLE");
+    weft_sim_set_disk(sim, "db.EXAMPLE", NULL);
     assert_ok(ON("a", look_names_up()));
 }
 
@@ -215,22 +318,22 @@ static async void close_full_pipe_and_cancel(weft_stream **reader) {
     weft_loop_cancel(weft_loop_current());
 }
 
-static async int expect_though_cancelled(weft_stream *stream, const char *text) {
-    WEFT_SHIELD(shield, WEFT_FOREVER);
-    return await expect(stream, text);
-}
-
 static void lingering_close_outlasts_a_cancel_of_its_loop(void) {
     start_over((weft_sim_options){.socket_buffer = 4});
     weft_stream *reader;
     assert_ok(ON("a", close_full_pipe_and_cancel(&reader)));
     pass_time(WEFT_SEC(60));
-    assert_ok(ON("a", expect_though_cancelled(reader, "too long")));
+    assert_ok(ON("a", expect(reader, "too long")));
     weft_close(reader);
 }
 
 int test_hosts(void) {
     const struct CMUnitTest tests[] = {
+        SIM_TEST(spawn_after_a_stop_waits_for_the_stopped),
+        SIM_TEST(signal_reaches_its_host_and_not_the_process),
+        SIM_TEST(stop_ends_the_whole_loop_and_waits_for_lingering_output),
+        SIM_TEST(host_that_cancelled_its_loop_runs_later_tasks_afresh),
+        SIM_TEST(spawn_in_the_cleanup_of_a_crash_is_not_seen),
         SIM_TEST(stop_waits_for_cleanup_which_takes_effect),
         SIM_TEST(crash_by_another_host_ends_tasks_at_once_in_no_time),
         SIM_TEST(host_can_crash_itself),

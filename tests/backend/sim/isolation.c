@@ -1,8 +1,6 @@
 /* Nothing crosses between a simulated host and the real system, or another host. */
 #include "fixture.h"
 
-#include <signal.h>
-
 static async int do_nothing(size_t index, void *argument) {
     (void)index;
     (void)argument;
@@ -11,7 +9,6 @@ static async int do_nothing(size_t index, void *argument) {
 
 static async void try_the_system(weft_stream *real) {
     weft_process *process;
-    weft_signals *signals;
     weft_stream *stream;
     weft_listener *listener;
     weft_udp *udp;
@@ -19,7 +16,6 @@ static async void try_the_system(weft_stream *real) {
     int fd = 0;
     assert_int_equal(await weft_process_spawn(&process, argv, NULL), -ENOTSUP);
     assert_int_equal(await weft_run_threads(1, do_nothing, NULL, NULL), -ENOTSUP);
-    assert_int_equal(weft_signals_open(&signals, SIGUSR1), -ENOTSUP);
     assert_int_equal(await weft_wait_readable(fd), -ENOTSUP);
     assert_int_equal(await weft_wait_writable(fd), -ENOTSUP);
     assert_int_equal(weft_stream_from_fd(&stream, fd), -ENOTSUP);
@@ -40,6 +36,23 @@ static void host_cannot_reach_the_real_system(void) {
     assert_ok(weft_socket_pair(&real.client, &real.server));
     assert_ok(ON("a", try_the_system(real.client)));
     close_line(&real);
+}
+
+static async void try_real_objects(weft_process *child, weft_signals *set) {
+    assert_int_equal(weft_process_kill(child, SIGKILL), -ENOTSUP);
+    assert_int_equal(await weft_process_wait(child, NULL), -ENOTSUP);
+    assert_int_equal(weft_signals_add(set, SIGUSR2), -ENOTSUP);
+    assert_int_equal(await weft_signals_next(set), -ENOTSUP);
+}
+
+static void host_cannot_use_a_real_child_or_set(void) {
+    weft_process *child;
+    weft_signals *set;
+    assert_ok(weft_run(weft_process_spawn(&child, (const char *const[]){"true", NULL}, NULL)));
+    assert_ok(weft_signals_open(&set, SIGUSR1));
+    assert_ok(ON("a", try_real_objects(child, set)));
+    weft_signals_close(set);
+    weft_run(weft_process_free(child));
 }
 
 static async void try_foreign(const line *self) {
@@ -137,6 +150,7 @@ static void close_from_elsewhere_gives_no_clean_end_if_it_drops_output(void) {
 
 int test_isolation(void) {
     const struct CMUnitTest tests[] = {
+        SIM_TEST(host_cannot_use_a_real_child_or_set),
         SIM_TEST(host_cannot_reach_the_real_system),
         SIM_TEST(handle_works_only_on_its_own_host),
         SIM_TEST(handles_can_be_closed_after_their_simulation),

@@ -32,7 +32,8 @@ static void deadlock_is_reported_and_can_be_undone(void) {
     weft_sim_spawn(sim, "a", weft_event_wait(&event));
     weft_sim_spawn(sim, "b", weft_event_wait(&event));
     assert_int_equal(ON("c", weft_sleep(WEFT_SEC(1))), -EDEADLK);
-    assert_reported("1.000000 s: deadlock, with tasks left on a and 1 more\n");
+    assert_reported("1.000000 s: deadlock, with tasks left on a and 1 more\nweft: on a:\n");
+    assert_non_null(strstr(report(), "weft_event_wait"));
     weft_event_set(&event);
     assert_ok(weft_sim_run(sim));
 }
@@ -48,9 +49,9 @@ static void time_limit_ends_a_run_that_sleeps_or_spins(void) {
     assert_int_equal(ON("a", weft_sleep(1)), -ETIMEDOUT);
     assert_reported("0.005000 s: the time limit was reached, with tasks left on a\n");
     static const bool never;
-    start_over((weft_sim_options){.time_limit = WEFT_MS(5)});
+    start_over((weft_sim_options){.time_limit = WEFT_US(50)});
     assert_int_equal(ON("a", yield_until(&never)), -ETIMEDOUT);
-    assert_int_equal(weft_sim_now(sim), WEFT_MS(5));
+    assert_int_equal(weft_sim_now(sim), WEFT_US(50));
 }
 
 static async void raise_after(bool *flag, int64_t delay) {
@@ -60,9 +61,9 @@ static async void raise_after(bool *flag, int64_t delay) {
 
 static void task_that_yields_in_a_loop_lets_time_pass(void) {
     bool flag = false;
-    weft_sim_spawn_daemon(sim, weft_sim_seed(sim) % 2 ? "a" : "b", raise_after(&flag, WEFT_MS(1)));
+    weft_sim_spawn_daemon(sim, weft_sim_seed(sim) % 2 ? "a" : "b", raise_after(&flag, WEFT_US(50)));
     assert_ok(ON("a", yield_until(&flag)));
-    assert_in_range(weft_sim_now(sim), WEFT_MS(1), WEFT_MS(2));
+    assert_in_range(weft_sim_now(sim), WEFT_US(50), WEFT_US(51));
 }
 
 static void daemon_is_not_waited_for_but_can_fail_a_later_run(void) {
@@ -102,6 +103,35 @@ static void many_seeds_stop_at_the_first_that_fails(void **state) {
     fclose(options.report);
     assert_non_null(strstr(text, "WEFT_SIM_SEED=7 "));
     assert_non_null(strstr(text, "WEFT_SIM_SEED=9 "));
+}
+
+static int ignore_a_failure(weft_sim *each, void *unused) {
+    (void)unused;
+    weft_sim_spawn(each, "a", fail_if(true));
+    weft_sim_run(each);
+    return 0;
+}
+
+static void seed_fails_although_its_test_ignores_the_run(void **state) {
+    (void)state;
+    weft_sim_options options = {.report = tmpfile()};
+    assert_int_equal(weft_sim_run_seeds(&options, 1, ignore_a_failure, NULL, NULL), -EIO);
+    fclose(options.report);
+}
+
+static async void beat(int *count) {
+    while (await weft_sleep(WEFT_SEC(1)) == 0)
+        ++*count;
+}
+
+static void run_for_a_time_runs_daemons(void) {
+    int count = 0;
+    weft_sim_spawn_daemon(sim, "a", beat(&count));
+    assert_ok(weft_sim_run_for(sim, WEFT_SEC(10)));
+    assert_int_equal(count, 10);
+    assert_ok(weft_sim_run_for(sim, WEFT_MS(500)));
+    assert_int_equal(weft_sim_now(sim), WEFT_MS(10500));
+    weft_sim_crash(sim, "a");
 }
 
 static void tell_a_story(void) {
@@ -153,7 +183,33 @@ static void seed_replays_in_the_same_process(void) {
 }
 
 static void name_a_host_badly(void) {
-    weft_sim_crash(weft_sim_new(NULL), "10.0.0.1");
+    weft_sim_set_disk(weft_sim_new(NULL), "10.0.0.1", NULL);
+}
+
+static void crash_a_stranger(void) {
+    weft_sim_crash(weft_sim_new(NULL), "sever");
+}
+
+static async void ignore_cancel(void) {
+    for (;;)
+        await weft_sleep(WEFT_SEC(1));
+}
+
+static void free_a_stubborn_task(void) {
+    sim = weft_sim_new(&(weft_sim_options){.report = tmpfile()});
+    weft_sim_spawn_daemon(sim, "a", ignore_cancel());
+    weft_sim_free(sim);
+}
+
+static int abort_at_seed_7(weft_sim *each, void *unused) {
+    (void)unused;
+    if (weft_sim_seed(each) == 7)
+        abort();
+    return 0;
+}
+
+static void abort_in_a_search(void) {
+    weft_sim_run_seeds(NULL, 10, abort_at_seed_7, NULL, NULL);
 }
 
 static async int run_again(void) {
@@ -172,8 +228,12 @@ static void give_a_bad_seed(void) {
 
 static void misuse_stops_the_program(void **state) {
     (void)state;
-    assert_stops(name_a_host_badly, "weft_sim_crash: a host needs a host name of up to 63 "
+    assert_stops(name_a_host_badly, "weft_sim_set_disk: a host needs a host name of up to 63 "
                                     "characters, not localhost: 10.0.0.1");
+    assert_stops(crash_a_stranger, "weft_sim_crash: no host is called sever");
+    assert_stops(free_a_stubborn_task, "weft_sim: a task must return once a call gives -ECANCELED");
+    assert_stops(abort_in_a_search, "seed 7 stopped the program\n"
+                                    "weft: to replay it, set WEFT_SIM_SEED=7 WEFT_SIM_EVENTS=1");
     assert_stops(run_from_inside, "weft_sim_run: was called from inside the same simulation");
     assert_stops(give_a_bad_seed,
                  "weft_sim_run_seeds: WEFT_SIM_SEED is not a number of 64 bits: -1");
@@ -186,6 +246,8 @@ int test_runs(void) {
         SIM_TEST(time_limit_ends_a_run_that_sleeps_or_spins),
         SIM_TEST(task_that_yields_in_a_loop_lets_time_pass),
         SIM_TEST(daemon_is_not_waited_for_but_can_fail_a_later_run),
+        SIM_TEST(run_for_a_time_runs_daemons),
+        cmocka_unit_test(seed_fails_although_its_test_ignores_the_run),
         SIM_TEST(events_tell_what_happened),
         SIM_TEST(seed_replays_in_the_same_process),
         cmocka_unit_test(many_seeds_stop_at_the_first_that_fails),

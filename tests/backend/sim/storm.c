@@ -89,6 +89,8 @@ static async void use_the_rest(void) {
 
 void run_storm(void) {
     const char *const names[] = {"a", "b", "c", NULL};
+    for (const char *const *name = names; *name; name++)
+        weft_sim_set_disk(sim, *name, NULL);
     for (int step = 0; step < 400; step++) {
         const char *one = names[weft_sim_random(sim, 3)];
         const char *other = names[weft_sim_random(sim, 4)];
