@@ -2,8 +2,6 @@
 #include "fixture.h"
 
 #include <poll.h>
-
-#include <poll.h>
 #include <signal.h>
 
 static int socket_of(const end *side) {
