@@ -86,12 +86,13 @@ static int open_forced(weft_loop *loop, const char *name) {
 }
 
 static int open_wanted(weft_loop *loop) {
-    for (const weft__backend *const *backend = weft__backends; *backend; backend++) {
+    const weft__backend *const *backend = weft__backends;
+    do {
         if ((*backend)->id != loop->options.backend)
             continue;
         int error = open_backend(*backend, loop);
         return error < 0 && (*backend)->fallback ? open_backend((*backend)->fallback, loop) : error;
-    }
+    } while (*++backend);
     note_refusal(loop, "backend", "the option names no back end of this system");
     return open_backend(weft__backends[0], loop);
 }

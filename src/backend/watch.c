@@ -11,6 +11,10 @@ static void detach(weft__handle *handle) {
     handle->watched = false;
     for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
         handle->armed[direction] = handle->blocked[direction] = false;
+}
+
+static void let_go(weft__handle *handle) {
+    detach(handle);
     if (handle->is_borrowed)
         free(handle);
 }
@@ -23,7 +27,7 @@ void weft__watcher_left(weft__handle *handle) {
     handle->reactor->attachment.expected += (size_t)watched - handle->watched;
     handle->watched = watched;
     if (handle->is_borrowed && !watched)
-        detach(handle);
+        let_go(handle);
 }
 
 void weft__handle_release(weft__handle *handle) {
@@ -36,7 +40,7 @@ void weft__handle_release(weft__handle *handle) {
         if (handle->submitted[direction])
             handle->reactor->backend->cancel(handle->submitted[direction]);
     }
-    detach(handle);
+    let_go(handle);
     weft__wake_all(&watchers, -EBADF);
 }
 
@@ -50,8 +54,8 @@ int weft__handle_attach(weft__handle *handle, weft__reactor *reactor) {
         weft__check_thread(handle->reactor->loop, "a call on a stream or socket");
     if (handle->watched || handle->submitted[WEFT__INPUT] || handle->submitted[WEFT__OUTPUT])
         return -EBUSY;
-    weft__handle_release(handle);
-    /* A borrowed handle had no reactor yet. NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
+    if (handle->reactor)
+        detach(handle);
     int error = reactor->backend->attach(reactor, handle);
     if (error == 0)
         handle->reactor = reactor;

@@ -262,7 +262,7 @@ static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop,
         outcome outcome = give_slice(loop, turn, task, budget, loop->by_hand);
         if (is_observed)
             tell_observers(loop, WEFT__AFTER_TASK, outcome == HAS_ENDED ? NULL : task);
-        if (outcome != HAS_ENDED && task->is_racer)
+        if (loop->referee && outcome != HAS_ENDED && task->is_racer)
             loop->referee->suspended(task, outcome == GAVE_WAY);
         if (weft__this_thread.budget_floor)
             check_time(loop, turn, outcome >= YIELDED ? task : NULL);

@@ -34,7 +34,7 @@ static long read_batch(void *argument) {
     weft_folder *self = argument;
     self->taken = self->filled = 0;
     while (self->filled + LARGEST_RECORD <= BATCH_SIZE) {
-        weft_folder_entry entry;
+        weft_folder_entry entry = {.name = ""};
         int result = weft__file_op_call(
             &(weft__file_op){.kind = WEFT__FILE_READDIR, .handle = &self->handle, .entry = &entry});
         if (result <= 0) {

@@ -219,7 +219,7 @@ WEFT_BEGIN(weft__offload_abandonable, f)
     }
     if (outcome == -ECANCELED)
         f->release(f->argument);
-    long result = outcome < 0 ? outcome : f->request->job.result;
+    long result = outcome == 0 && f->request ? f->request->job.result : outcome;
     free(f->request);
     WEFT_RETURN(result);
 WEFT_END

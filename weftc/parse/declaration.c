@@ -141,16 +141,18 @@ node *parse_declaration(parser *p, piece source) {
     collect(p, source.cursor, &shared);
     nodes kids = {0};
     piece specifiers = between(source.first, source.last - 1);
-    token *next = NULL;
+    token *next = source.first;
+    bool is_first = true;
     cursors declarations = children_of(source.cursor);
     FOR_EACH (declaration, declarations) {
         if (declaration.kind == CXCursor_StaticAssert)
             collect(p, declaration, &shared);
         if (!has_declarator(declaration))
             continue;
-        pieces inner = next ? (pieces){0} : shared;
+        pieces inner = is_first ? shared : (pieces){0};
         collect(p, declaration, &inner);
-        if (!next) {
+        if (is_first) {
+            is_first = false;
             next =
                 declarator_start(source.first, token_at(p, clang_getCursorLocation(declaration)));
             specifiers.last = next - 1;
@@ -160,7 +162,7 @@ node *parse_declaration(parser *p, piece source) {
         PUSH(kids, parse_declarator(p, declaration, specifiers, between(next, end - 1), inner));
         next = end + 1;
     }
-    if (!next)
+    if (is_first)
         PUSH(kids, parse_stretch(p, NODE_SPECIFIERS, specifiers, shared));
     else if (next != source.last + 1)
         note_trouble(p, source.first, "libclang rejects the declaration");

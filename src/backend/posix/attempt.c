@@ -69,7 +69,7 @@ static bool is_lost_connection(int error) {
 static int accept_next(weft__handle *listener, weft__handle *out) {
     bool may_be_empty = listener->has_accepted;
     listener->has_accepted = false;
-    if (may_be_empty && !weft__poll_now(listener->fd, WEFT__INPUT))
+    if (may_be_empty && poll(&(struct pollfd){.fd = listener->fd, .events = POLLIN}, 1, 0) == 0)
         return -EAGAIN;
     int fd = weft__accept_socket(listener->fd);
     if (fd < 0)

@@ -44,7 +44,9 @@ void weft__sim_spawn(weft_sim *sim, const char *host, bool is_daemon, weft__fram
     weft__sim_boot *boot = boot_for(sim, host);
     size_t *count = is_daemon ? &boot->daemons : &boot->awaited;
     ++*count;
-    weft__sim_start(boot, WEFT__CAPTURE_ANY(WEFT_START(weft_sim_spawn, call, boot, count), ""));
+    weft__sim_start(
+        boot, WEFT__CAPTURE_ANY(
+                  WEFT_START(weft_sim_spawn, .call = call, .boot = boot, .count = count), ""));
     weft__sim_recount(boot);
 }
 

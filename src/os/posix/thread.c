@@ -118,6 +118,6 @@ void weft__condition_wait_while(pthread_cond_t *condition, pthread_mutex_t *lock
 
 size_t weft__os_descriptor_limit(void) {
     struct rlimit limit;
-    bool is_known = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < SIZE_MAX;
+    bool is_known = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < INT32_MAX;
     return is_known ? (size_t)limit.rlim_cur : SIZE_MAX;
 }
