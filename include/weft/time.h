@@ -36,6 +36,8 @@ WEFT__API weft_async int weft_yield(void);
 
 /**
  * Waits for at least `duration`. Zero or less waits until the loop next looks at its timers.
+ * A loop with 32 or more timers wakes for them at most once a millisecond, so one can be up to that
+ * much later. Their order holds, and a timer of under a millisecond stays exact.
  *
  * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
  */

@@ -27,8 +27,8 @@ static void expire(weft__timer *timer) {
 
 static void start_timer(timed_scope *self, int64_t duration) {
     weft_loop *loop = self->scope.loop;
-    weft__timer_start_last(&loop->timers, &self->timer,
-                           weft__time_after(weft__loop_now(loop), duration), expire);
+    weft__timer_start_last(&loop->timers, &self->timer, weft__deadline_after(loop, duration),
+                           expire);
 }
 
 static void begin(timed_scope *self, const char *caller) {

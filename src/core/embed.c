@@ -28,7 +28,8 @@ int64_t weft_loop_timeout(const weft_loop *loop) {
     const weft__timer *next = loop->timers.earliest;
     if (!next || next->deadline == WEFT_FOREVER)
         return WEFT_FOREVER;
-    int64_t left = next->deadline - weft__loop_now(loop);
+    int64_t wake = loop->clock ? next->deadline : weft__timers_wake_time(&loop->timers);
+    int64_t left = wake - weft__loop_now(loop);
     if (left <= 0)
         return 0;
     return weft__owns_clock(loop) ? WEFT_FOREVER : left;

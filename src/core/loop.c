@@ -22,7 +22,7 @@ static void idle(weft_loop *loop) {
     if (!weft__has_timer(loop)) {
         weft__look(loop, weft__simulated ? 0 : WEFT_FOREVER);
     } else if (!weft__owns_clock(loop)) {
-        int64_t left = loop->timers.earliest->deadline - weft_now();
+        int64_t left = weft__timers_wake_time(&loop->timers) - weft_now();
         weft__look(loop, left > 0 ? left : 0);
     } else {
         weft__look(loop, 0);

@@ -268,6 +268,15 @@ WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
     return loop && loop->clock ? *loop->clock : weft__os_now();
 }
 
+/* The deadline for a timer of `loop`, which may be NULL. One that is shorter than the span in which
+ * timers share a wake stays exact. */
+static inline int64_t weft__deadline_after(weft_loop *loop, int64_t duration) {
+    int64_t deadline = weft__time_after(weft__loop_now(loop), duration);
+    if (WEFT__HOSTED && duration < WEFT__SHARED_SPAN && loop && deadline > loop->timers.exact_until)
+        loop->timers.exact_until = deadline;
+    return deadline;
+}
+
 /* A number below `limit`, from a sequence that depends only on the first `*state`. This is
  * SplitMix64: with a linear generator, the seeds 1, 2, 3 and so on would give related choices. */
 static inline uint32_t weft__random(uint64_t *state, uint32_t limit) {

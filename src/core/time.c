@@ -42,7 +42,7 @@ static int sleep_in(sleeper *self, int64_t duration) {
     /* In a race a sleep is a timeout, so input that came in time must beat it. */
     bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->wakeup.open && !loop->clock;
     (cancels ? weft__timer_start_last : weft__timer_start)(
-        &loop->timers, &self->timer, weft__time_after(weft_now(), duration), end_sleep);
+        &loop->timers, &self->timer, weft__deadline_after(loop, duration), end_sleep);
     return weft__park(NULL, &sleeping, self);
 }
 

@@ -88,6 +88,8 @@ static bool is_due(const weft__timers *timers, int64_t now, uint64_t excluded) {
 static void expire(weft__timers *timers, int64_t now, uint64_t excluded) {
     if (!is_due(timers, now, excluded))
         return;
+    if (WEFT__HOSTED)
+        timers->last_fired = now;
     timers->lag = now - timers->earliest->deadline;
     if (timers->lag > timers->worst_lag)
         timers->worst_lag = timers->lag;

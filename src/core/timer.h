@@ -26,7 +26,26 @@ typedef struct weft__timers {
     /* How late the last timers to fire were, and the most that any have been. */
     int64_t lag;
     int64_t worst_lag;
+    /* When the last timers fired, and the latest deadline that a short timer has had. */
+    int64_t last_fired;
+    int64_t exact_until;
 } weft__timers;
+
+enum {
+    /* With this many running, timers wake the loop at most once in a span of this many nanoseconds.
+     * A wake costs far more than the timers that it fires. */
+    WEFT__MANY_TIMERS = 32,
+    WEFT__SHARED_SPAN = 1000 * 1000,
+};
+
+/* When an idle loop is to wake for its timers, of which it must have one. */
+static inline int64_t weft__timers_wake_time(const weft__timers *timers) {
+    int64_t first = timers->earliest->deadline;
+    if (!WEFT__HOSTED || timers->running < WEFT__MANY_TIMERS || first <= timers->exact_until)
+        return first;
+    int64_t shared = timers->last_fired + WEFT__SHARED_SPAN;
+    return first > shared ? first : shared;
+}
 
 static inline bool weft__timer_running(const weft__timer *timer) {
     return timer->order != 0;

@@ -29,7 +29,8 @@ void weft__read_ahead_review(weft_stream *stream) {
     if (!self || weft__timer_running(&self->timer))
         return;
     weft_loop *loop = self->scope.loop;
-    weft__timer_start(&loop->timers, &self->timer, weft__loop_now(loop), cancel_unless_wanted);
+    weft__timer_start(&loop->timers, &self->timer, weft__deadline_after(loop, 0),
+                      cancel_unless_wanted);
 }
 
 WEFT_FRAME(void, read_for_select) {

@@ -47,8 +47,8 @@ static const weft__arm_kind deadline_kind = {.is_ready = has_passed};
 static const weft__arm_kind default_kind = {.is_ready = never};
 
 weft_arm weft_on_deadline(int64_t duration) {
-    return weft__arm_wrap(
-        (weft__arm){.kind = &deadline_kind, .deadline = weft__time_after(weft_now(), duration)});
+    return weft__arm_wrap((weft__arm){
+        .kind = &deadline_kind, .deadline = weft__deadline_after(weft__current.loop, duration)});
 }
 
 weft_arm weft_on_default(void) {

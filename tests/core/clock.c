@@ -89,6 +89,18 @@ static void paused_loop_can_be_freed_with_cleanup_pending(void **state) {
     weft_loop_free(loop);
 }
 
+static void options_may_be_a_compound_literal(void **state) {
+    (void)state;
+    int result = weft_run_with(
+        &(weft_loop_options){
+            .virtual_clock = true,
+            .seed = 3,
+            .cleanup_grace = 1,
+        },
+        weft_timeout(WEFT_SEC(3600), weft_sleep(WEFT_FOREVER)));
+    assert_int_equal(result, -ETIMEDOUT);
+}
+
 static void only_a_virtual_clock_moves_and_only_forwards(void **state) {
     (void)state;
     weft_loop *real = weft_loop_new(NULL);
@@ -108,6 +120,7 @@ int main(void) {
         cmocka_unit_test(paused_clock_waits_for_real_input),
         cmocka_unit_test(plain_code_moves_a_paused_loop),
         cmocka_unit_test(paused_loop_can_be_freed_with_cleanup_pending),
+        cmocka_unit_test(options_may_be_a_compound_literal),
         cmocka_unit_test(only_a_virtual_clock_moves_and_only_forwards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,6 +27,54 @@ static async void sleep_counts_from_its_own_start(void) {
     assert_int_equal(elapsed(), WEFT_MS(100));
 }
 
+static async void sleep_and_check(int64_t duration, int64_t *last_deadline) {
+    int64_t deadline = weft_now() + duration;
+    assert_int_equal(await weft_sleep(duration), 0);
+    assert_in_range(weft_now() - deadline, 0, WEFT_MS(1));
+    assert_true(deadline > *last_deadline);
+    *last_deadline = deadline;
+}
+
+/* Their deadlines are 10 us apart, from 1 ms to 11 ms. */
+static void spawn_crowd(weft_group *group, int64_t *last_deadline) {
+    for (int i = 0; i < 1000; i++)
+        weft_spawn(group, sleep_and_check(WEFT_MS(1) + WEFT_US(i * 7 % 1000 * 10), last_deadline));
+}
+
+static async void crowd_shares_wakes_and_keeps_its_order(void) {
+    int64_t last_deadline = 0;
+    WEFT_GROUP(group);
+    spawn_crowd(&group, &last_deadline);
+    await weft_join(&group);
+    /* The last 31 are no crowd. */
+    assert_in_range(idle_count(), 10, 11 + 31);
+}
+
+static async void short_sleep_in_a_crowd_stays_exact(void) {
+    int64_t last_deadline = 0;
+    WEFT_GROUP(group);
+    spawn_crowd(&group, &last_deadline);
+    await weft_sleep(WEFT_MS(3));
+    for (int64_t duration = WEFT_US(3); duration < WEFT_MS(1); duration *= 3) {
+        int64_t start = weft_now();
+        await weft_sleep(duration);
+        assert_int_equal(weft_now() - start, duration);
+        assert_int_equal(await weft_timeout(duration, weft_sleep(DAY)), -ETIMEDOUT);
+        assert_int_equal(weft_now() - start, 2 * duration);
+    }
+    await weft_join(&group);
+}
+
+static async void lone_sleep_among_distant_timers_stays_exact(void) {
+    WEFT_GROUP(group);
+    for (int i = 0; i < 100; i++)
+        weft_spawn(&group, weft_sleep(DAY));
+    for (int i = 1; i <= 5; i++) {
+        await weft_sleep(WEFT_US(1001));
+        assert_int_equal(elapsed(), i * WEFT_US(1001));
+    }
+}
+
 static async void real_sleep_is_never_short(void) {
     use_real_clock();
     for (int64_t duration = 1; duration < WEFT_MS(20); duration *= 3) {
@@ -109,6 +157,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(sleepers_wake_by_deadline_then_in_order),
         ASYNC_TEST(sleep_counts_from_its_own_start),
+        ASYNC_TEST(crowd_shares_wakes_and_keeps_its_order),
+        ASYNC_TEST(short_sleep_in_a_crowd_stays_exact),
+        ASYNC_TEST(lone_sleep_among_distant_timers_stays_exact),
         ASYNC_TEST(real_sleep_is_never_short),
         ASYNC_TEST(real_sleep_below_a_millisecond_does_not_spin),
         ASYNC_TEST(zero_and_negative_durations_are_due),
