@@ -157,9 +157,10 @@ int weft__sim_open_client(weft__sim_host *host, weft__handle *out, const weft_ad
 static int connect_unix(weft__sim_end *end) {
     const weft_address *name = end->connection->name;
     WEFT__SIM_END_EVENT(end, "connects to %s, as", weft__sim_address_label(name).text);
-    weft__sim_binding *binding = weft__sim_bound_to_name(end->home, name);
-    if (!binding)
-        return weft__address_parts_of(name).is_abstract ? -ECONNREFUSED : -ENOENT;
+    weft__sim_binding *binding;
+    int error = weft__sim_bound_to_name(&binding, end->home, name);
+    if (error < 0)
+        return error;
     if (!weft__sim_admit(WEFT__CONTAINER(binding, weft__sim_backlog, binding), end->peer))
         return -EAGAIN;
     end->state = WEFT__SIM_OPEN;

@@ -27,7 +27,7 @@ static weft_sim_disk with_defaults(weft_sim_disk settings) {
     return settings;
 }
 
-static weft__sim_drive *drive_of(weft__sim_host *host) {
+weft__sim_drive *weft__sim_drive_of(weft__sim_host *host) {
     if (host->drive)
         return host->drive;
     weft__sim_drive *drive = host->drive = weft__sim_alloc(sizeof *drive);
@@ -45,12 +45,13 @@ static weft__sim_drive *drive_of(weft__sim_host *host) {
 void weft_sim_set_disk(weft_sim *sim, const char *host, const weft_sim_disk *disk) {
     disk = disk ? disk : &sim->options.disk;
     check_settings(disk, "weft_sim_set_disk");
-    drive_of(weft__sim_host_for(sim, host, "weft_sim_set_disk"))->settings = with_defaults(*disk);
+    weft__sim_drive_of(weft__sim_host_for(sim, host, "weft_sim_set_disk"))->settings =
+        with_defaults(*disk);
 }
 
 int64_t weft__sim_disk_latency(void) {
     weft__sim_host *host = weft__sim_caller();
-    int64_t most = host ? drive_of(host)->settings.most_latency : 0;
+    int64_t most = host ? weft__sim_drive_of(host)->settings.most_latency : 0;
     return most > 0 ? weft__sim_between(host->sim, 1, most) : 0;
 }
 
@@ -92,8 +93,8 @@ int weft__sim_file_call(weft__file_op *op) {
         return -EIO;
     if (takes_handle)
         return describe_endpoint(op);
-    return op->kind <= WEFT__FILE_OPENDIR ? weft__sim_open_call(drive_of(host), op)
-                                          : weft__sim_path_call(drive_of(host), op);
+    return op->kind <= WEFT__FILE_OPENDIR ? weft__sim_open_call(weft__sim_drive_of(host), op)
+                                          : weft__sim_path_call(weft__sim_drive_of(host), op);
 }
 
 void weft__sim_disk_crash(weft__sim_host *host) {

@@ -13,6 +13,9 @@ void weft__sim_disks_begin(const weft_sim *sim);
 int weft__sim_file_call(weft__file_op *op);
 int64_t weft__sim_disk_latency(void);
 
+/* Makes it if it is new. */
+struct weft__sim_drive *weft__sim_drive_of(weft__sim_host *host);
+
 /* Of a file or a folder. It may come from any host or none, even after the simulation. */
 void weft__sim_file_close(weft__handle *handle);
 

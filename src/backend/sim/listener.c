@@ -120,3 +120,8 @@ void weft__sim_listener_cut_off(weft__sim_listener *listener) {
         weft__sim_end_close(end, true);
     free(shared);
 }
+
+void weft__sim_listener_crash(weft__sim_listener *listener) {
+    listener->service->backlog.binding.file = 0;
+    weft__sim_listener_cut_off(listener);
+}

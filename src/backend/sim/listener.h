@@ -16,4 +16,7 @@ void weft__sim_listener_address(const weft__sim_listener *listener, weft_address
 /* Takes `listener` off its host, and leaves only its memory, for `free`. */
 void weft__sim_listener_cut_off(weft__sim_listener *listener);
 
+/* The same, but the file of a Unix listener stays behind. */
+void weft__sim_listener_crash(weft__sim_listener *listener);
+
 #endif

@@ -40,7 +40,7 @@ void weft__sim_network_crash(weft__sim_host *host) {
     for (weft__node *node; (node = weft__list_first(&host->stack->sockets));) {
         weft__sim_socket *socket = WEFT__CONTAINER(node, weft__sim_socket, node);
         if (socket->kind == WEFT__LISTENER)
-            weft__sim_listener_cut_off((weft__sim_listener *)socket);
+            weft__sim_listener_crash((weft__sim_listener *)socket);
         else
             weft__sim_udp_cut_off((weft__sim_udp *)socket);
     }

@@ -1,5 +1,7 @@
 #include "backend/sim/ports.h"
 
+#include "backend/sim/disk/sockets.h"
+
 /* Linux picks from these. */
 enum {
     FIRST_PORT = 32768,
@@ -28,11 +30,41 @@ static uint32_t hash_of(const weft_address *name) {
     return hash;
 }
 
-weft__sim_binding *weft__sim_bound_to_name(const weft__sim_host *host, const weft_address *name) {
-    weft__sim_binding *each = first_at(host, WEFT__SIM_UNIX_LISTENER, hash_of(name));
-    while (each && !weft_address_equal(each->name, name))
-        each = next_of(each);
-    return each;
+typedef struct path {
+    char text[WEFT_ADDRESS_TEXT_SIZE];
+} path;
+
+static path path_of(const weft_address *name) {
+    weft__address_parts parts = weft__address_parts_of(name);
+    path result;
+    snprintf(result.text, sizeof result.text, "%.*s", (int)parts.name_length, parts.name);
+    return result;
+}
+
+static uint32_t key_of_name(const weft_address *name, uint64_t file) {
+    return file != 0 ? (uint32_t)file : hash_of(name);
+}
+
+int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host,
+                            const weft_address *name) {
+    uint64_t file = 0;
+    int error = weft__address_parts_of(name).is_abstract
+                    ? 0
+                    : weft__sim_socket_file_find(host, path_of(name).text, &file);
+    if (error < 0)
+        return error;
+    *out = first_at(host, WEFT__SIM_UNIX_LISTENER, key_of_name(name, file));
+    while (*out && !(file != 0 ? (*out)->file == file : weft_address_equal((*out)->name, name)))
+        *out = next_of(*out);
+    return *out ? 0 : -ECONNREFUSED;
+}
+
+static int take_name(weft__sim_binding *self, weft__sim_host *host) {
+    weft__sim_binding *rival;
+    bool is_live = weft__sim_bound_to_name(&rival, host, self->name) == 0;
+    if (weft__address_parts_of(self->name).is_abstract)
+        return is_live ? -EADDRINUSE : 0;
+    return weft__sim_socket_file_make(host, path_of(self->name).text, is_live, &self->file);
 }
 
 static bool covers(const weft__sim_binding *binding, weft__sim_endpoint endpoint) {
@@ -81,7 +113,7 @@ static int pick_port(weft__sim_binding *self, weft__sim_host *host) {
 int weft__sim_bind(weft__sim_binding *binding, weft__sim_host *host) {
     int error;
     if (binding->name)
-        error = weft__sim_bound_to_name(host, binding->name) ? -EADDRINUSE : 0;
+        error = take_name(binding, host);
     else if (binding->local.port == 0)
         error = pick_port(binding, host);
     else
@@ -89,7 +121,8 @@ int weft__sim_bind(weft__sim_binding *binding, weft__sim_host *host) {
     if (error < 0)
         return error;
     binding->host = host;
-    uint32_t number = binding->name ? hash_of(binding->name) : binding->local.port;
+    uint32_t number =
+        binding->name ? key_of_name(binding->name, binding->file) : binding->local.port;
     weft__sim_table_add(&host->sim->network->bindings, &binding->entry,
                         key_of(host, binding->use, number));
     return 0;
@@ -105,6 +138,8 @@ int weft__sim_bind_address(weft__sim_binding *binding, weft__sim_host *host,
 }
 
 void weft__sim_unbind(weft__sim_binding *binding) {
+    if (binding->host && binding->file != 0)
+        weft__sim_socket_file_remove(binding->host, path_of(binding->name).text, binding->file);
     if (binding->host)
         weft__sim_table_remove(&binding->host->sim->network->bindings, &binding->entry);
     binding->host = NULL;

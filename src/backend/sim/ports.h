@@ -27,9 +27,12 @@ typedef struct weft__sim_binding {
     bool reuses_port;
     /* That of a Unix listener. */
     const weft_address *name;
+    /* The number of its file, which binding sets; or 0 for an abstract name. */
+    uint64_t file;
 } weft__sim_binding;
 
-/* Picks a port in place of 0. Returns 0, -EADDRINUSE, or for a client -EADDRNOTAVAIL. */
+/* Picks a port in place of 0. Returns 0, -EADDRINUSE, the error of a path, or for a client
+ * -EADDRNOTAVAIL. */
 int weft__sim_bind(weft__sim_binding *binding, weft__sim_host *host);
 
 /* The same with `local` taken from `at`, which may also give -EADDRNOTAVAIL or -EINVAL. */
@@ -42,6 +45,8 @@ void weft__sim_unbind(weft__sim_binding *binding);
 /* The binding that gets what takes `route`, or NULL. */
 weft__sim_binding *weft__sim_bound_at(weft__sim_port_use use, const weft__sim_route *route);
 
-weft__sim_binding *weft__sim_bound_to_name(const weft__sim_host *host, const weft_address *name);
+/* Finds a Unix listener. Returns 0, -ECONNREFUSED, or the error of the path. */
+int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host,
+                            const weft_address *name);
 
 #endif

@@ -96,7 +96,7 @@ static void fill_backlog(const char *at, const char *client, const char *to) {
 static void full_backlog_holds_a_connect_back(void) {
     fill_backlog("0.0.0.0:80", "client", "server:80");
     fill_backlog("0.0.0.0:80", "server", "127.0.0.1:80");
-    fill_backlog("unix:/run/a", "server", "unix:/run/a");
+    fill_backlog("unix:/tmp/a", "server", "unix:/tmp/a");
 }
 
 static async void count_accepts(weft_listener *listener, int *count) {
@@ -138,15 +138,23 @@ static async void use_unix_name(const char *name, int error_without) {
     close_line(&self);
 }
 
+static async int sync_folder(const char *path) {
+    weft_stream *folder;
+    assert_ok(await weft_file_open(&folder, path, O_RDONLY, 0));
+    defer weft_close(folder);
+    return await weft_file_sync(folder);
+}
+
 static void each_host_has_its_own_unix_names(void) {
     weft_listener *elsewhere;
-    assert_ok(ON("other", weft_listen(&elsewhere, "unix:/run/a", NULL)));
-    assert_ok(ON("host", use_unix_name("unix:/run/a", -ENOENT)));
+    assert_ok(ON("other", weft_listen(&elsewhere, "unix:/tmp/a", NULL)));
+    assert_ok(ON("host", use_unix_name("unix:/tmp/a", -ENOENT)));
 #ifdef __linux__
     assert_ok(ON("host", use_unix_name("unix-abstract:a", -ECONNREFUSED)));
 #endif
+    assert_ok(ON("other", sync_folder("/tmp")));
     weft_sim_crash(sim, "other");
-    assert_ok(ON("other", use_unix_name("unix:/run/a", -ENOENT)));
+    assert_ok(ON("other", use_unix_name("unix:/tmp/a", -ECONNREFUSED)));
     weft_listener_close(elsewhere);
 }
 

@@ -1,4 +1,4 @@
-/* Files, folders and symbolic links, and the tree that they form. Each has at most one name. */
+/* Files, folders, sockets and symbolic links, and their tree. Each has at most one name. */
 #ifndef WEFT_BACKEND_SIM_DISK_INODE_H
 #define WEFT_BACKEND_SIM_DISK_INODE_H
 

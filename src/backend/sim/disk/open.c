@@ -58,6 +58,8 @@ static int check_type(weft_file_type type, int flags) {
         return (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) ? -EISDIR : 0;
     if (flags & O_DIRECTORY)
         return -ENOTDIR;
+    if (type == WEFT_FILE_SOCKET)
+        return -ENXIO;
     return type == WEFT_FILE_SYMLINK ? -ELOOP : 0;
 }
 
