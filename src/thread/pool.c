@@ -7,6 +7,7 @@
 #include "os/thread.h"
 #include "thread/workers.h"
 #include <stdlib.h>
+#include <weft/scope.h>
 #include <weft/time.h>
 
 enum {
@@ -123,14 +124,30 @@ static void cancel_job(weft__waiter *waiter) {
 
 WEFT_FRAME(int, simulate_job) {
     request *request;
+    bool is_running;
+    weft_scope shield;
 };
+
+/* Half the jobs find a thread at once, so that a cancel comes too late. Otherwise a job that is
+ * always cancelled at the next poll, as a select's read is, would never be done. */
+static bool starts_at_once(const request *self, int64_t delay) {
+    uint64_t state = weft__current.loop->random_state + (uint64_t)weft_now() + (uint64_t)delay;
+    return !self->job.discard && !weft__cancelled() && weft__random(&state, 2) == 0;
+}
 
 /* The delay lets other tasks, and a crash, come before the job, as they could on a real pool. */
 WEFT_BEGIN(simulate_job, f)
     int error = 0;
-    bool uses_disk = f->request->job_class == WEFT__FILE_JOBS;
-    if (!f->request->uncancellable)
-        WEFT_AWAIT_TO(error, weft_sleep(uses_disk ? weft__simulated->disk_latency() : 0));
+    if (!f->request->uncancellable) {
+        bool uses_disk = f->request->job_class == WEFT__FILE_JOBS;
+        int64_t delay = uses_disk ? weft__simulated->disk_latency() : 0;
+        f->is_running = starts_at_once(f->request, delay);
+        if (f->is_running)
+            weft_shield_begin(&f->shield, WEFT_FOREVER);
+        WEFT_AWAIT_TO(error, weft_sleep(delay));
+        if (f->is_running)
+            weft_scope_end(&f->shield);
+    }
     if (error == 0)
         f->request->job.result = f->request->job.function(f->request->job.argument);
     WEFT_RETURN(error);
