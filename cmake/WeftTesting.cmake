@@ -125,8 +125,13 @@ function(_weft_register name folder)
   endforeach()
 endfunction()
 
+function(_weft_register_simulated program)
+  set(WEFT_TEST_BACKENDS sim)
+  _weft_register(${program} "${CMAKE_CURRENT_BINARY_DIR}" ${program})
+endfunction()
+
 # weft_add_test(NAME SOURCES... [BUILDS asan|tsan|debug|plain...] [WITHOUT_WEFTC] [EACH_BACKEND]
-#               [OPTIONS flag...] [LIBRARIES item...] [ENVIRONMENT name=value...]
+#               [SIMULATED] [OPTIONS flag...] [LIBRARIES item...] [ENVIRONMENT name=value...]
 #               [TIMEOUT seconds] [LABELS label...])
 #
 # A cmocka program, compiled through weftc, with src/ and tests/ on its include path. It is built
@@ -135,9 +140,10 @@ endfunction()
 # target NAME, the others NAME_BUILD. Programs with the same OPTIONS share the objects of a file.
 # Only plain is optimised, unless OPTIONS says otherwise.
 # EACH_BACKEND runs it once with each of WEFT_TEST_BACKENDS forced.
+# SIMULATED also runs it on the simulator, as NAME.sim; tests/backend/plain.h says how.
 # The label `long` moves a test from `make test` to `make test-long`.
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND" TIMEOUT
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND;SIMULATED" TIMEOUT
                         "SOURCES;ENVIRONMENT;BUILDS;OPTIONS;LIBRARIES;LABELS")
   if(NOT arg_BUILDS)
     set(arg_BUILDS asan)
@@ -160,6 +166,10 @@ function(weft_add_test name)
     add_executable(${target} ${objects})
     target_link_libraries(${target} PRIVATE ${libraries})
     _weft_register(${target} "${CMAKE_CURRENT_BINARY_DIR}" ${target})
+    if(arg_SIMULATED AND NOT build STREQUAL tsan)
+      target_link_libraries(${target} PRIVATE on_sim)
+      _weft_register_simulated(${target})
+    endif()
   endforeach()
 endfunction()
 

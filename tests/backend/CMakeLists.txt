@@ -1,5 +1,5 @@
 # Objects rather than an archive, since they call whichever build of libweft the test links.
-add_library(io_fixture OBJECT fixture.c)
+add_library(io_fixture OBJECT fixture.c plain.c)
 weft_enable(io_fixture LIBRARY PkgConfig::cmocka)
 target_include_directories(io_fixture PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
@@ -7,13 +7,13 @@ target_compile_definitions(io_fixture PRIVATE _GNU_SOURCE)
 target_link_options(io_fixture INTERFACE LINKER:--wrap=weft__os_rough_now)
 
 foreach(topic appended cancel descriptor forks losers refusals ties)
-  weft_add_test(backend_${topic} ${topic}.c EACH_BACKEND LIBRARIES io_fixture)
+  weft_add_test(backend_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES io_fixture)
 endforeach()
 weft_add_long_run(backend_ties EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 
 # spy.c stands between the library and these.
 set(wrapped accept4 enter_test epoll_ctl malloc recv send socket syscall weft__frame_new
-            weft__handle_report weft__reactor_open)
+            weft__handle_report weft__reactor_open weft__sim_accept weft__sim_transfer)
 set(spy spy.c)
 if(io_uring IN_LIST WEFT_TEST_BACKENDS)
   list(APPEND spy spy_requests.c)
@@ -21,7 +21,7 @@ if(io_uring IN_LIST WEFT_TEST_BACKENDS)
 endif()
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 foreach(topic close fairness socket stream)
-  weft_add_test(backend_${topic} ${topic}.c ${spy} EACH_BACKEND LIBRARIES io_fixture ${wrapped})
+  weft_add_test(backend_${topic} ${topic}.c ${spy} EACH_BACKEND SIMULATED LIBRARIES io_fixture ${wrapped})
 endforeach()
 
 if(epoll IN_LIST WEFT_TEST_BACKENDS)
@@ -38,4 +38,5 @@ weft_add_python_test(backend_echo test_echo.py EACH_BACKEND ENVIRONMENT
   "ECHO=$<TARGET_FILE:echo_asan>"
   "ECHO_LOAD=$<TARGET_FILE:echo_load_asan>")
 
+add_subdirectory(on_sim)
 add_subdirectory(sim)

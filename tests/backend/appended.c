@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,8 +22,8 @@ static async void few_bytes_go_at_once(void) {
     defer close_pair(&ours);
     weft_append(ours.stream, "bye", 3);
     close_stream(&ours);
-    assert_int_equal(recv(ours.peer, received, 8, MSG_DONTWAIT), 3);
-    assert_int_equal(recv(ours.peer, received, 8, MSG_DONTWAIT), 0);
+    assert_int_equal(sys.recv(ours.peer, received, 8, MSG_DONTWAIT), 3);
+    assert_int_equal(sys.recv(ours.peer, received, 8, MSG_DONTWAIT), 0);
 }
 
 static async void many_bytes_follow_as_the_peer_reads(void) {
@@ -62,7 +61,7 @@ static async void append_and_close(pair *ours, const char *address) {
 /* Returns the result of the last read. */
 static ssize_t read_to_the_end(int fd, size_t *size) {
     ssize_t count;
-    for (*size = 0; (count = read(fd, received + *size, sizeof received - *size)) > 0;)
+    for (*size = 0; (count = sys.read(fd, received + *size, sizeof received - *size)) > 0;)
         *size += (size_t)count;
     return count < 0 ? -errno : count;
 }
@@ -123,11 +122,11 @@ static async void layers_hand_their_bytes_down(void) {
 static async void file_has_them_on_return(void) {
     weft_stream *file;
     assert_int_equal(await weft_file_open(&file, "file", O_WRONLY | O_CREAT, 0600), 0);
-    defer unlink("file");
+    defer sys.unlink("file");
     weft_append(file, pattern(), LARGE);
     weft_close(file);
-    int fd = open("file", O_RDONLY);
-    defer close(fd);
+    int fd = sys.open("file", O_RDONLY);
+    defer sys.close(fd);
     size_t size;
     assert_int_equal(read_to_the_end(fd, &size), 0);
     assert_int_equal(size, LARGE);
@@ -154,7 +153,7 @@ static async void file_closed_under_a_flush_or_a_sync_gets_each_byte_once(void) 
     for (int round = 0; round < 40; round++) {
         weft_stream *file;
         assert_int_equal(await weft_file_open(&file, "file", O_WRONLY | O_CREAT, 0600), 0);
-        defer unlink("file");
+        defer sys.unlink("file");
         WEFT_GROUP(tasks);
         if (round % 2 == 0)
             weft_spawn(&tasks, weft_file_sync(file));
@@ -167,9 +166,9 @@ static async void file_closed_under_a_flush_or_a_sync_gets_each_byte_once(void) 
         weft_close(file);
         if (round % 2 == 1)
             await weft_join(&tasks);
-        struct stat status;
-        assert_int_equal(stat("file", &status), 0);
-        assert_int_equal(status.st_size, 4);
+        int fd = sys.open("file", O_RDONLY);
+        defer sys.close(fd);
+        assert_int_equal(sys.lseek(fd, SEEK_END), 4);
     }
 }
 
@@ -271,13 +270,14 @@ int main(void) {
         ASYNC_TEST(graceful_close_takes_the_peers_input),
         ASYNC_TEST(layers_hand_their_bytes_down),
         ASYNC_TEST(file_has_them_on_return),
-        ASYNC_TEST(file_lets_go_of_its_lock_though_a_call_has_yet_to_return),
+        REAL_ONLY(DESCRIPTORS,
+                  ASYNC_TEST(file_lets_go_of_its_lock_though_a_call_has_yet_to_return)),
         ASYNC_TEST(file_closed_under_a_flush_or_a_sync_gets_each_byte_once),
         ASYNC_TEST(peer_that_answers_what_it_reads_gets_it_all),
         ASYNC_TEST(layer_that_needs_a_job_hands_its_bytes_down),
         ASYNC_TEST(abrupt_close_discards_and_resets),
-        PLAIN_TEST(pipe_is_written_whole_before_the_process_ends),
-        cmocka_unit_test(unix_peer_gets_them_after_the_loop_has_gone),
+        REAL_ONLY(FORKS, PLAIN_TEST(pipe_is_written_whole_before_the_process_ends)),
+        REAL_ONLY(THREADS_OR_LOOPS, cmocka_unit_test(unix_peer_gets_them_after_the_loop_has_gone)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,7 +30,7 @@ static async void cancelled_task_fails_calls_that_would_not_wait(void) {
     await open_server(&host, LOCAL, NULL);
     defer weft_listener_close(host.listener);
     int client = dial(&host);
-    defer close(client);
+    defer sys.close(client);
     deliver(&ours, "a");
 
     WEFT_GROUP(tasks);
@@ -43,7 +43,7 @@ static async void cancelled_task_fails_calls_that_would_not_wait(void) {
     weft_close(stream);
     assert_int_equal(await weft_read(ours.stream, received, 8), 1);
     assert_int_equal(await weft_write(ours.stream, "b", 1), 0);
-    assert_int_equal(read(ours.peer, received, 8), 1);
+    assert_int_equal(sys.read(ours.peer, received, 8), 1);
 }
 
 static async void cancel_on_poll(weft_group *victims, pair *trigger) {
@@ -112,7 +112,7 @@ static async void write_cancelled_midway_fails_later_writes(void) {
     weft_spawn(&tasks, write_into(&queued, ours.stream, "x", 1));
     assert_int_equal(await weft_timeout(0, weft_write(ours.stream, pattern(), LARGE)), -ETIMEDOUT);
 
-    ssize_t count = read(ours.peer, received, LARGE);
+    ssize_t count = sys.read(ours.peer, received, LARGE);
     assert_in_range(count, 1, LARGE - 1);
     await weft_join(&tasks);
     assert_int_equal(queued, -EPIPE);
@@ -170,7 +170,7 @@ static async void deferred_write_works_in_a_cancelled_task(void) {
     await open_pair(&ours, LOCAL);
     defer close_pair(&ours);
     assert_int_equal(await weft_timeout(0, say_goodbye(ours.stream)), -ETIMEDOUT);
-    assert_int_equal(recv(ours.peer, received, 8, MSG_DONTWAIT), 3);
+    assert_int_equal(sys.recv(ours.peer, received, 8, MSG_DONTWAIT), 3);
 }
 
 int main(void) {

@@ -127,14 +127,14 @@ static async void close_overrides_an_accept_of_the_same_batch(void) {
     await poll_once();
     deliver(&trigger, "a");
     int client = dial(&host);
-    defer close(client);
+    defer sys.close(client);
     await weft_join(&tasks);
     assert_int_equal(got.result, -EBADF);
     assert_null(got.stream);
 
     /* The connection was still queued, so it went with the listener. */
     char byte;
-    assert_int_equal(read(client, &byte, 1), -1);
+    assert_int_equal(sys.read(client, &byte, 1), -1);
     assert_int_equal(errno, ECONNRESET);
 }
 
@@ -196,7 +196,7 @@ static void listener_outlives_its_loops(void **state) {
     assert_int_equal(weft_run(weft_accept(host.listener, &stream)), 0);
     weft_listener_close(host.listener);
     weft_close(stream);
-    close(client);
+    sys.close(client);
 }
 
 static void stream_moves_between_live_loops_unless_awaited(void **state) {
@@ -244,11 +244,11 @@ int main(void) {
         ASYNC_TEST(close_overrides_a_read_of_the_same_batch),
         ASYNC_TEST(close_overrides_a_turn_just_handed_over),
         ASYNC_TEST(close_overrides_an_accept_of_the_same_batch),
-        ASYNC_TEST(closed_stream_reports_nothing_through_a_duplicate),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(closed_stream_reports_nothing_through_a_duplicate)),
         ASYNC_TEST(closing_null_does_nothing),
         PLAIN_TEST(stream_outlives_its_loops),
         PLAIN_TEST(listener_outlives_its_loops),
-        PLAIN_TEST(stream_moves_between_live_loops_unless_awaited),
+        REAL_ONLY(THREADS_OR_LOOPS, PLAIN_TEST(stream_moves_between_live_loops_unless_awaited)),
         PLAIN_TEST(plain_code_closes_under_a_waiter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

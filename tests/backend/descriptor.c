@@ -252,18 +252,18 @@ static async void half_close_does_not_make_a_full_socket_writable(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ASYNC_TEST(unread_input_stays_ready_and_flags_stay_as_they_were),
-        ASYNC_TEST(waiters_of_each_direction_wake_on_their_own),
-        ASYNC_TEST(cancelled_waiter_leaves_the_other_waiting),
-        ASYNC_TEST(hang_up_counts_as_ready),
-        ASYNC_TEST(half_close_does_not_make_a_full_socket_writable),
-        ASYNC_TEST(regular_file_is_ready_and_a_closed_descriptor_is_bad),
-        ASYNC_TEST(ended_wait_keeps_nothing_of_the_descriptor),
-        PLAIN_TEST(ended_waits_do_not_hide_a_deadlock),
-        ASYNC_TEST(select_takes_the_descriptor_that_becomes_ready),
-        ASYNC_TEST(arms_that_are_ready_in_one_batch_decide_once),
-        ASYNC_TEST(default_is_chosen_only_while_nothing_is_ready),
-        ASYNC_TEST(ready_descriptor_starves_no_timer),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(unread_input_stays_ready_and_flags_stay_as_they_were)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(waiters_of_each_direction_wake_on_their_own)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(cancelled_waiter_leaves_the_other_waiting)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(hang_up_counts_as_ready)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(half_close_does_not_make_a_full_socket_writable)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(regular_file_is_ready_and_a_closed_descriptor_is_bad)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(ended_wait_keeps_nothing_of_the_descriptor)),
+        REAL_ONLY(DESCRIPTORS, PLAIN_TEST(ended_waits_do_not_hide_a_deadlock)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(select_takes_the_descriptor_that_becomes_ready)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(arms_that_are_ready_in_one_batch_decide_once)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(default_is_chosen_only_while_nothing_is_ready)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(ready_descriptor_starves_no_timer)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,8 +22,12 @@ typedef async int hot_step(scene *self);
 
 static async int repeat(hot_step *step, scene *self) {
     int error = 0;
-    for (int i = 0; i < MANY && error == 0; i++)
+    for (int i = 0; i < MANY && error == 0; i++) {
+        /* Computing takes no simulated time. */
+        if (simulator)
+            simulator->pass_time(WEFT_US(1));
         error = await step(self);
+    }
     return error;
 }
 
@@ -36,7 +40,7 @@ static async void expect_fair(hot_step *step) {
     defer close_pair(&self.busy);
     await open_server(&self.host, LOCAL, NULL);
     defer weft_listener_close(self.host.listener);
-    self.listening_fd = spy.last_socket;
+    self.listening_fd = weft_listener_fd(self.host.listener);
 
     reading got;
     WEFT_GROUP(tasks);
@@ -75,7 +79,7 @@ static async void hot_reader_at_the_end_starves_nothing(void) {
 
 static void empty_peer(const scene *self) {
     char byte;
-    recv(self->busy.peer, &byte, 1, MSG_DONTWAIT);
+    sys.recv(self->busy.peer, &byte, 1, MSG_DONTWAIT);
 }
 
 static async int write_step(scene *self) {
@@ -110,7 +114,7 @@ static async void one_write_in_many_pieces_starves_nothing(void) {
 }
 
 static async int accept_step(scene *self) {
-    close(dial(&self->host));
+    sys.close(dial(&self->host));
     weft_stream *stream;
     int error = await weft_accept(self->host.listener, &stream);
     weft_close(stream);
@@ -133,7 +137,7 @@ static async int connect_step(scene *self) {
     weft_stream *stream;
     int error = await weft_connect(&stream, self->host.address, NULL);
     if (error == 0)
-        close(accept(self->listening_fd, NULL, NULL));
+        sys.close(sys.accept(self->listening_fd));
     weft_close(stream);
     return error;
 }
@@ -283,7 +287,7 @@ int main(void) {
         ASYNC_TEST(sleep_beside_io_does_not_spin),
         ASYNC_TEST(sleep_does_not_spin_on_a_kernel_with_only_milliseconds),
         ASYNC_TEST(sleep_beside_io_ends_under_a_hail_of_signals),
-        PLAIN_TEST(huge_timeout_beside_io_idles_until_a_waker_is_set),
+        REAL_ONLY(SIGNALS, PLAIN_TEST(huge_timeout_beside_io_idles_until_a_waker_is_set)),
         ASYNC_TEST(task_that_ran_past_its_deadline_still_takes_what_came_in_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,19 +40,47 @@ static int count_descriptors(void) {
     return count;
 }
 
-int enter_test(void **state) {
-    (void)state;
+struct CMUnitTest real_only(const char *reason, struct CMUnitTest test) {
+    if (simulator)
+        simulator->leave_out(&test, reason);
+    return test;
+}
+
+static void enter_folder(void) {
     snprintf(folder, sizeof folder, "/tmp/weft-test-XXXXXX");
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
+}
+
+static void leave_folder(void) {
+    assert_int_equal(chdir("/"), 0);
+    assert_int_equal(rmdir(folder), 0);
+}
+
+static void leave_simulator(void) {
+    size_t handles = simulator->count_handles();
+    size_t files = simulator->count_files();
+    simulator->end();
+    assert_int_equal(handles, 0);
+    assert_int_equal(files, 0);
+}
+
+int enter_test(void **state) {
+    (void)state;
+    if (simulator)
+        simulator->begin(1);
+    else
+        enter_folder();
     descriptors_before = count_descriptors();
     return 0;
 }
 
 int leave_test(void **state) {
     (void)state;
-    assert_int_equal(chdir("/"), 0);
-    assert_int_equal(rmdir(folder), 0);
+    if (simulator)
+        leave_simulator();
+    else
+        leave_folder();
     assert_int_equal(count_descriptors(), descriptors_before);
     return 0;
 }
@@ -74,12 +102,17 @@ async void open_server(server *self, const char *address, const weft_listen_opti
 
 static void limit_buffer(int fd, int option) {
     int size = SOCKET_BUFFER;
-    assert_int_equal(setsockopt(fd, SOL_SOCKET, option, &size, sizeof size), 0);
+    assert_int_equal(sys.setsockopt(fd, SOL_SOCKET, option, &size, sizeof size), 0);
 }
 
 int dial(const server *to) {
     weft_address address;
     assert_int_equal(weft_address_parse(&address, to->address), 0);
+    if (simulator) {
+        int fd = simulator->connect(&address);
+        limit_buffer(fd, SO_RCVBUF);
+        return fd;
+    }
     size_t size;
     const struct sockaddr *peer = weft_address_sockaddr(&address, &size);
     int fd = socket(peer->sa_family, SOCK_STREAM, 0);
@@ -89,7 +122,7 @@ int dial(const server *to) {
 }
 
 int descriptor_of(const weft_stream *stream) {
-    return stream->handle->fd;
+    return simulator ? weft_stream_fd(stream) : stream->handle->fd;
 }
 
 async void open_pair(pair *self, const char *address) {
@@ -109,13 +142,14 @@ void close_stream(pair *self) {
 
 void close_peer(pair *self) {
     if (self->peer >= 0)
-        close(self->peer);
+        sys.close(self->peer);
     self->peer = -1;
 }
 
 void reset_peer(pair *self) {
     struct linger at_once = {.l_onoff = 1};
-    assert_int_equal(setsockopt(self->peer, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once), 0);
+    assert_int_equal(sys.setsockopt(self->peer, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once),
+                     0);
     close_peer(self);
     block_until(self->fd, POLLHUP);
 }
@@ -126,20 +160,18 @@ void close_pair(pair *self) {
 }
 
 void block_until(int fd, short events) {
-    struct pollfd wanted = {.fd = fd, .events = events};
-    assert_int_equal(poll(&wanted, 1, PATIENCE_SECONDS * 1000), 1);
+    assert_int_equal(sys.poll(fd, events, PATIENCE_SECONDS * 1000), 1);
 }
 
 void deliver(const pair *self, const char *text) {
-    assert_int_equal(write(self->peer, text, strlen(text)), strlen(text));
+    assert_int_equal(sys.write(self->peer, text, strlen(text)), strlen(text));
     block_until(self->fd, POLLIN);
 }
 
 async size_t drain(const pair *self, char *buffer, size_t size) {
     size_t filled = 0;
     while (filled < size) {
-        ssize_t count =
-            recvfrom(self->peer, buffer + filled, size - filled, MSG_DONTWAIT, NULL, NULL);
+        ssize_t count = sys.recv(self->peer, buffer + filled, size - filled, MSG_DONTWAIT);
         if (count == 0)
             break;
         if (count > 0) {

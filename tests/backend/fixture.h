@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include <weft.h>
+#include "plain.h"
 
 #define IPV4 "127.0.0.1:0"
 #define IPV6 "[::1]:0"
@@ -27,6 +27,23 @@ enum {
 #define PLAIN_TEST(function) cmocka_unit_test_setup_teardown(function, enter_test, leave_test)
 #define ASYNC_TEST(function)                                                                       \
     { #function, run_io_test, enter_test, leave_test, (void *)(function) }
+
+/* Wraps an entry whose case needs what the simulator lacks by design. There it is skipped, and the
+ * reason is printed. It fails if the case would pass. */
+#define REAL_ONLY(reason, ...) real_only(reason, (struct CMUnitTest)__VA_ARGS__)
+
+/* Each completes "the simulator has no". */
+#define DESCRIPTORS "descriptors"
+#define FORKS "forks or other processes"
+#define THREADS_OR_LOOPS "threads, nor a second loop on a host"
+#define SIGNALS "signals"
+#define SYSTEM_CALLS "system calls to count or to fail"
+#define KERNEL_OPTIONS "kernel options or limits"
+#define INTERFACES "network interfaces, broadcast or multicast"
+#define SPECIAL_FILES "devices, FIFOs or hard links"
+#define PAGE_CACHE "page cache"
+
+struct CMUnitTest real_only(const char *reason, struct CMUnitTest test);
 
 int enter_test(void **state);
 int leave_test(void **state);

@@ -110,8 +110,8 @@ static async void output_of_a_closed_stream_stays_with_the_parent(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(child_goes_on_and_the_parent_keeps_its_stream),
-        ASYNC_TEST(use_of_the_parents_stream_stops_the_child),
-        ASYNC_TEST(task_that_waits_for_the_parents_stream_stops_the_child),
+        REAL_ONLY(FORKS, ASYNC_TEST(use_of_the_parents_stream_stops_the_child)),
+        REAL_ONLY(FORKS, ASYNC_TEST(task_that_waits_for_the_parents_stream_stops_the_child)),
         ASYNC_TEST(output_of_a_closed_stream_stays_with_the_parent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

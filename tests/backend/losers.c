@@ -32,7 +32,7 @@ static async weft_stream *file_at(const char *bytes) {
     char path[] = "XXXXXX";
     weft_stream *file;
     assert_int_equal(await weft_file_open_temporary(&file, path), 0);
-    unlink(path);
+    sys.unlink(path);
     assert_int_equal(await weft_write(file, bytes, LARGE / 2), 0);
     return file;
 }

@@ -137,7 +137,7 @@ static async void expect_in_use(const char *address) {
     weft_listener *second = host.listener;
     assert_int_equal(await weft_listen(&second, host.address, NULL), -EADDRINUSE);
     assert_null(second);
-    close(dial(&host));
+    sys.close(dial(&host));
 }
 
 static async void address_in_use_is_reported_and_left_alone(void) {
@@ -168,7 +168,7 @@ static async void port_is_free_again_while_connections_linger(void) {
     server host;
     await open_server(&host, IPV4, NULL);
     int client = dial(&host);
-    defer close(client);
+    defer sys.close(client);
     weft_stream *stream;
     assert_int_equal(await weft_accept(host.listener, &stream), 0);
     weft_close(stream);
@@ -182,12 +182,12 @@ static async void unix_listener_removes_only_its_own_file(void) {
     server successor;
     await open_server(&old, LOCAL, NULL);
     assert_int_equal(weft_listener_port(old.listener), -EAFNOSUPPORT);
-    assert_int_equal(unlink("socket"), 0);
+    assert_int_equal(sys.unlink("socket"), 0);
     await open_server(&successor, LOCAL, NULL);
     weft_listener_close(old.listener);
-    assert_int_equal(access("socket", F_OK), 0);
+    assert_int_equal(sys.access("socket", F_OK), 0);
     weft_listener_close(successor.listener);
-    assert_int_equal(access("socket", F_OK), -1);
+    assert_int_equal(sys.access("socket", F_OK), -1);
 }
 
 static int option_of(int fd, int level, int option) {
@@ -227,7 +227,7 @@ static async void ipv6_listener_takes_ipv4_unless_asked(void) {
     server host;
     await open_server(&host, "[::ffff:127.0.0.1]:0", NULL);
     snprintf(host.address, sizeof host.address, "127.0.0.1:%d", weft_listener_port(host.listener));
-    close(dial(&host));
+    sys.close(dial(&host));
     weft_listener_close(host.listener);
     assert_int_equal(await weft_listen(&host.listener, "[::ffff:127.0.0.1]:0", &ipv6_only),
                      -EINVAL);
@@ -277,8 +277,8 @@ static async void acceptors_are_served_in_the_order_they_came(void) {
     await weft_yield();
     for (char name = 0; name < 3; name++) {
         int client = dial(&host);
-        assert_int_equal(write(client, &name, 1), 1);
-        close(client);
+        assert_int_equal(sys.write(client, &name, 1), 1);
+        sys.close(client);
     }
     await weft_join(&tasks);
     for (int i = 0; i < 3; i++) {
@@ -300,7 +300,7 @@ static async void accept_idles_at_the_descriptor_limit_and_resumes_unprompted(vo
     WEFT_GROUP(tasks);
     weft_spawn(&tasks, accept_into(&got, host.listener));
     int client = dial(&host);
-    defer close(client);
+    defer sys.close(client);
 
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
@@ -329,7 +329,7 @@ static async void accept_despite(server *host, spy_call *call, int error) {
     assert_int_equal(await weft_accept(host->listener, &stream), 0);
     assert_int_equal(call->failures, 0);
     weft_close(stream);
-    close(client);
+    sys.close(client);
 }
 
 static async void accept_rides_out_passing_errors(void) {
@@ -349,7 +349,7 @@ static async void queued_connections_take_one_accept_each_and_no_poll(void) {
     await open_server(&host, LOCAL, NULL);
     defer weft_listener_close(host.listener);
     for (int i = 0; i < 5; i++)
-        close(dial(&host));
+        sys.close(dial(&host));
     spy = (spy_state){0};
     weft_stream *stream;
     for (int i = 0; i < 5; i++) {
@@ -407,7 +407,7 @@ static async void open_full_server(full_server *self, const char *address) {
 static void close_full_server(full_server *self) {
     weft_listener_close(self->host.listener);
     for (int i = 0; i < 2; i++)
-        close(self->queued[i]);
+        sys.close(self->queued[i]);
 }
 
 static async void unix_connect_waits_for_room_in_the_backlog(void) {
@@ -527,22 +527,24 @@ int main(void) {
         ASYNC_TEST(port_without_a_listener_refuses),
         ASYNC_TEST(port_is_free_again_while_connections_linger),
         ASYNC_TEST(unix_listener_removes_only_its_own_file),
-        ASYNC_TEST(streams_have_no_delay_unless_asked),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(streams_have_no_delay_unless_asked)),
         ASYNC_TEST(ipv6_listener_takes_ipv4_unless_asked),
         ASYNC_TEST(negative_backlog_is_invalid),
         ASYNC_TEST(every_descriptor_is_closed_on_exec),
         ASYNC_TEST(acceptors_are_served_in_the_order_they_came),
-        ASYNC_TEST(accept_idles_at_the_descriptor_limit_and_resumes_unprompted),
-        ASYNC_TEST(accept_rides_out_passing_errors),
-        ASYNC_TEST(queued_connections_take_one_accept_each_and_no_poll),
+        REAL_ONLY(KERNEL_OPTIONS,
+                  ASYNC_TEST(accept_idles_at_the_descriptor_limit_and_resumes_unprompted)),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(accept_rides_out_passing_errors)),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(queued_connections_take_one_accept_each_and_no_poll)),
         ASYNC_TEST(accept_reports_a_lasting_error),
         ASYNC_TEST(accept_can_be_cancelled_while_it_pauses),
         ASYNC_TEST(lack_of_memory_is_reported_and_leaks_nothing),
         ASYNC_TEST(unix_connect_waits_for_room_in_the_backlog),
-        ASYNC_TEST(old_event_does_not_finish_a_connect_on_the_same_descriptor),
+        REAL_ONLY(DESCRIPTORS,
+                  ASYNC_TEST(old_event_does_not_finish_a_connect_on_the_same_descriptor)),
         ASYNC_TEST(false_event_does_not_finish_a_connect),
         PLAIN_TEST(every_call_can_be_captured),
-        PLAIN_TEST(unknown_backend_fails_io_and_nothing_else),
+        REAL_ONLY("choice of a back end", PLAIN_TEST(unknown_backend_fails_io_and_nothing_else)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 #include "spy.h"
 
 #include "backend/posix/registry.h"
+#include "backend/sim/listener.h"
+#include "backend/sim/transfer.h"
 #include <sys/socket.h>
 
 struct epoll_event;
@@ -19,6 +21,8 @@ long __real_syscall(long number, ...);
 void *__real_weft__frame_new(const void *site);
 void __real_weft__handle_report(weft__handle *handle, weft__direction direction);
 int __real_weft__reactor_open(weft_loop *loop);
+int __real_weft__sim_accept(weft__sim_listener *listener, weft__handle *out);
+int __real_weft__sim_transfer(weft__sim_end *end, const weft__op *op);
 
 int __wrap_enter_test(void **state) {
     spy = (spy_state){0};
@@ -82,9 +86,22 @@ void __wrap_weft__handle_report(weft__handle *handle, weft__direction direction)
     __real_weft__handle_report(handle, direction);
 }
 
+int __wrap_weft__sim_accept(weft__sim_listener *listener, weft__handle *out) {
+    return spy_fails(&spy.accept) ? -errno : __real_weft__sim_accept(listener, out);
+}
+
+int __wrap_weft__sim_transfer(weft__sim_end *end, const weft__op *op) {
+    bool sends = weft__op_direction(op) == WEFT__OUTPUT;
+    if (sends && spy.trickles)
+        return 1;
+    return spy_fails(sends ? &spy.send : &spy.recv) ? -errno : __real_weft__sim_transfer(end, op);
+}
+
 static void counted_poll(weft__reactor *reactor, int64_t timeout) {
     spy.polls++;
-    if (spy.cries_wolf)
+    if (spy.cries_wolf && simulator)
+        weft__sim_reactor_report_all((weft__sim_reactor *)reactor);
+    else if (spy.cries_wolf)
         weft__registry_report(reactor, spy.last_socket, WEFT__OUTPUT);
     else
         real_backend->poll(reactor, timeout);

@@ -1,5 +1,5 @@
 /* Counts the library's system calls and makes them fail, through the linker's --wrap. A request to
- * io_uring counts as the system call that it stands for. */
+ * io_uring, or an attempt on the simulator, counts as the system call that it stands for. */
 #ifndef WEFT_TESTS_IO_SPY_H
 #define WEFT_TESTS_IO_SPY_H
 

@@ -125,7 +125,7 @@ static async void half_close_leaves_a_blocked_writer_idle(void) {
     nlink_t threads = count_threads();
     int sends = spy.send.count;
     int polls = spy.polls;
-    assert_int_equal(shutdown(ours.peer, SHUT_WR), 0);
+    assert_int_equal(sys.shutdown(ours.peer, SHUT_WR), 0);
     await weft_sleep(WEFT_MS(20));
     assert_int_equal(written, PENDING);
     assert_int_equal(spy.send.count, sends);
@@ -266,8 +266,8 @@ static async void interrupted_calls_are_made_again(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(data_and_end_that_come_together_both_arrive),
-        ASYNC_TEST(read_goes_on_past_an_urgent_byte),
-        ASYNC_TEST(read_goes_on_past_a_passed_descriptor),
+        REAL_ONLY("urgent data", ASYNC_TEST(read_goes_on_past_an_urgent_byte)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(read_goes_on_past_a_passed_descriptor)),
         ASYNC_TEST(half_close_leaves_a_blocked_writer_idle),
         ASYNC_TEST(reset_wakes_the_reader_and_the_writer),
         ASYNC_TEST(reset_that_a_writer_saw_is_no_clean_end),
@@ -277,7 +277,7 @@ int main(void) {
         ASYNC_TEST(readers_are_served_in_the_order_they_came),
         ASYNC_TEST(write_some_takes_what_fits),
         ASYNC_TEST(empty_read_is_not_mistaken_for_the_end),
-        ASYNC_TEST(interrupted_calls_are_made_again),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(interrupted_calls_are_made_again)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

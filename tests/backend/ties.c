@@ -62,7 +62,7 @@ static async void cancelled_accepts_lose_no_connection(void) {
         weft_spawn(&acceptors, accept_into(&got, host.listener));
         await let_start(tie);
         int client = dial(&host);
-        assert_int_equal(write(client, &tie, sizeof tie), sizeof tie);
+        assert_int_equal(sys.write(client, &tie, sizeof tie), sizeof tie);
         await cancel_at_step(&acceptors, tie);
 
         if (got.result == -ECANCELED) {
@@ -72,10 +72,11 @@ static async void cancelled_accepts_lose_no_connection(void) {
         }
         assert_int_equal(got.result, 0);
         int number;
-        assert_int_equal(read(descriptor_of(got.stream), &number, sizeof number), sizeof number);
+        assert_int_equal(sys.read(descriptor_of(got.stream), &number, sizeof number),
+                         sizeof number);
         assert_int_equal(number, tie);
         weft_close(got.stream);
-        close(client);
+        sys.close(client);
     }
     assert_in_range(cancelled, 1, ties - 1);
 }
@@ -107,7 +108,7 @@ static async void cancelled_connects_leave_nothing_open(void) {
         weft_listener_close(host.listener);
         weft_close(got.stream);
         for (int i = 0; i < fillers; i++)
-            close(queued[i]);
+            sys.close(queued[i]);
     }
     assert_in_range(cancelled, 1, ties - 1);
 }

@@ -4,9 +4,9 @@ list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(fs_wrapped ${wrapped} PARENT_SCOPE)
 
 foreach(topic buffers cache contents paths)
-  weft_add_test(fs_${topic} ${topic}.c files.c EACH_BACKEND LIBRARIES io_fixture ${wrapped})
+  weft_add_test(fs_${topic} ${topic}.c files.c EACH_BACKEND SIMULATED LIBRARIES io_fixture ${wrapped})
 endforeach()
-weft_add_test(fs_cancel cancel.c files.c BUILDS asan tsan EACH_BACKEND
+weft_add_test(fs_cancel cancel.c files.c BUILDS asan tsan EACH_BACKEND SIMULATED
               LIBRARIES io_fixture ${wrapped})
 weft_add_long_run(fs_cancel EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 
@@ -14,6 +14,6 @@ weft_add_sanitized_program(checksum)
 weft_add_python_test(fs_checksum test_checksum.py EACH_BACKEND ENVIRONMENT
   "CHECKSUM=$<TARGET_FILE:checksum_asan>")
 
-weft_add_test(fs_large_offsets large_offsets.c EACH_BACKEND LIBRARIES io_fixture)
+weft_add_test(fs_large_offsets large_offsets.c EACH_BACKEND SIMULATED LIBRARIES io_fixture)
 
 add_subdirectory(sim)

@@ -111,12 +111,12 @@ static async void a_large_read_does_not_keep_the_loops_thread(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(a_cached_read_needs_no_thread),
+        REAL_ONLY(PAGE_CACHE, FILE_TEST(a_cached_read_needs_no_thread)),
         FILE_TEST(what_the_cache_lacks_comes_in_the_same_read),
-        FILE_TEST(a_cancel_after_the_cached_part_loses_no_byte),
-        FILE_TEST(a_failure_after_the_cached_part_loses_no_byte),
-        FILE_TEST(a_file_system_that_cannot_tell_is_asked_once),
-        FILE_TEST(a_large_read_does_not_keep_the_loops_thread),
+        REAL_ONLY(PAGE_CACHE, FILE_TEST(a_cancel_after_the_cached_part_loses_no_byte)),
+        REAL_ONLY(PAGE_CACHE, FILE_TEST(a_failure_after_the_cached_part_loses_no_byte)),
+        REAL_ONLY(PAGE_CACHE, FILE_TEST(a_file_system_that_cannot_tell_is_asked_once)),
+        REAL_ONLY(PAGE_CACHE, FILE_TEST(a_large_read_does_not_keep_the_loops_thread)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

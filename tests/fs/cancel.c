@@ -50,7 +50,7 @@ static async void every_call_fails_in_a_cancelled_scope_and_does_nothing(void) {
     assert_int_equal(await weft_folder_next(folder, &entry), -ECANCELED);
     assert_int_equal(await weft_file_close(file), 0);
     expect_file("file", "text");
-    assert_int_equal(access("new", F_OK), -1);
+    assert_int_equal(sys.access("new", F_OK), -1);
 }
 
 /* The fixture counts the descriptors. */
@@ -62,7 +62,7 @@ static async void an_open_that_ties_with_a_cancel_happens_wholly_or_not_at_all(v
         WEFT_GROUP(opener);
         weft_spawn_into(&opener, &result, weft_file_open(&file, "file", O_CREAT | O_EXCL, 0600));
         await cancel_and_join(&opener, round);
-        assert_int_equal(result, unlink("file") == 0 ? 0 : -ECANCELED);
+        assert_int_equal(result, sys.unlink("file") == 0 ? 0 : -ECANCELED);
         assert_int_equal(file != NULL, result == 0);
         opened += result == 0;
         weft_close(file);
@@ -106,8 +106,8 @@ static async void writes_and_reads_that_tie_with_a_cancel_lose_no_byte(void) {
             assert_memory_equal(outcome.bytes, bytes + taken, (size_t)outcome.result);
             taken += (size_t)outcome.result;
         }
-        assert_int_equal(lseek(weft_stream_fd(writer), 0, SEEK_CUR), written);
-        assert_int_equal(lseek(weft_stream_fd(reader), 0, SEEK_CUR), taken);
+        assert_int_equal(sys.lseek(weft_stream_fd(writer), SEEK_CUR), written);
+        assert_int_equal(sys.lseek(weft_stream_fd(reader), SEEK_CUR), taken);
     }
 }
 
@@ -131,18 +131,27 @@ static async void a_buffer_is_not_touched_once_its_cancelled_read_has_returned(v
     }
 }
 
-static async void pipe_reads_that_tie_with_a_cancel_lose_no_byte(void) {
+/* Returns the end that writes. */
+static int open_pipe(weft_stream **reader) {
+    if (simulator)
+        return simulator->open_pair(true, true, reader);
     int ends[2];
     assert_int_equal(pipe(ends), 0);
-    defer close(ends[1]);
-    weft_stream *reader = adopt(ends[0]);
+    *reader = adopt(ends[0]);
+    return ends[1];
+}
+
+static async void pipe_reads_that_tie_with_a_cancel_lose_no_byte(void) {
+    weft_stream *reader;
+    int writer = open_pipe(&reader);
+    defer sys.close(writer);
     defer weft_close(reader);
     for (int round = 0; round < ties(); round++) {
         reading outcome;
         WEFT_GROUP(calls);
         weft_spawn(&calls, read_into(&outcome, reader, 1));
         await run_without_polling();
-        assert_int_equal(write(ends[1], "x", 1), 1);
+        assert_int_equal(sys.write(writer, "x", 1), 1);
         await cancel_and_join(&calls, round);
         if (outcome.result == -ECANCELED)
             await expect_read(reader, "x");
@@ -174,7 +183,8 @@ static async void closing_fails_the_calls_under_way(void) {
         else
             weft_close(file);
         /* Until then, the number must not go to another file. */
-        assert_int_equal(fcntl(fd, F_GETFD), waits ? -1 : FD_CLOEXEC);
+        if (!simulator)
+            assert_int_equal(fcntl(fd, F_GETFD), waits ? -1 : FD_CLOEXEC);
         await weft_join(&calls);
         for (int i = 0; i < 2; i++)
             assert_int_equal(counts[i], -EBADF);
@@ -224,10 +234,13 @@ static async int write_nothing_for_ever(weft_stream *file) {
     return error;
 }
 
-static async void calls_that_never_wait_let_their_deadline_through(void) {
+static async void reads_of_an_endless_device_let_their_deadline_through(void) {
     weft_stream *zeros = await open_file("/dev/zero", O_RDONLY);
     defer weft_close(zeros);
     assert_int_equal(await weft_timeout(WEFT_MS(1), read_for_ever(zeros)), -ETIMEDOUT);
+}
+
+static async void calls_that_never_wait_let_their_deadline_through(void) {
     weft_stream *file = await file_with("", O_RDWR);
     defer weft_close(file);
     assert_int_equal(await weft_timeout(WEFT_MS(1), read_for_ever(file)), -ETIMEDOUT);
@@ -245,6 +258,7 @@ int main(void) {
         FILE_TEST(closing_fails_the_calls_under_way),
         FILE_TEST(a_close_during_the_flush_of_another_closes_once),
         FILE_TEST(closing_a_folder_fails_its_listers),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(reads_of_an_endless_device_let_their_deadline_through)),
         FILE_TEST(calls_that_never_wait_let_their_deadline_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

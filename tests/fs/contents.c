@@ -69,11 +69,18 @@ static async void a_temporary_file_is_new_and_private(void) {
     weft_file_status status;
     assert_int_equal(await weft_file_stat(file, &status), 0);
     assert_int_equal(status.permissions, 0600);
-    assert_int_equal(fcntl(weft_stream_fd(file), F_GETFD), FD_CLOEXEC);
     weft_close(file);
     char plain[] = "name";
     assert_int_equal(await weft_file_open_temporary(&file, plain), -EINVAL);
     assert_null(file);
+}
+
+static async void a_temporary_file_closes_on_exec(void) {
+    char path[] = "name-XXXXXX";
+    weft_stream *file;
+    assert_int_equal(await weft_file_open_temporary(&file, path), 0);
+    defer weft_close(file);
+    assert_int_equal(fcntl(weft_stream_fd(file), F_GETFD), FD_CLOEXEC);
 }
 
 static async void offsets_leave_the_position_alone(void) {
@@ -162,6 +169,10 @@ static async void the_wrong_direction_is_not_taken_for_a_close(void) {
     weft_stream *output = await open_file("file", O_WRONLY);
     defer weft_close(output);
     assert_int_equal(await weft_read(output, &byte, 1), -ENOTSUP);
+}
+
+static async void a_handle_that_only_names_a_file_cannot_be_read(void) {
+    char byte;
     weft_stream *name = await open_file("/dev/null", O_PATH);
     defer weft_close(name);
     assert_int_equal(await weft_read(name, &byte, 1), -ENOTSUP);
@@ -268,8 +279,9 @@ int main(void) {
         FILE_TEST(a_large_file_comes_back_whole),
         FILE_TEST(a_file_that_grows_can_be_read_past_its_end),
         FILE_TEST(a_failed_open_gives_the_systems_error),
-        FILE_TEST(a_new_file_has_its_permissions_and_closes_on_exec),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(a_new_file_has_its_permissions_and_closes_on_exec)),
         FILE_TEST(a_temporary_file_is_new_and_private),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(a_temporary_file_closes_on_exec)),
         FILE_TEST(offsets_leave_the_position_alone),
         FILE_TEST(offsets_reach_past_four_gibibytes),
         FILE_TEST(more_calls_than_there_are_threads_run_at_once),
@@ -277,15 +289,16 @@ int main(void) {
         FILE_TEST(pieces_are_written_in_order),
         FILE_TEST(truncating_cuts_and_fills),
         FILE_TEST(the_wrong_direction_is_not_taken_for_a_close),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(a_handle_that_only_names_a_file_cannot_be_read)),
         FILE_TEST(a_shutdown_ends_only_the_writing),
         FILE_TEST(a_folder_can_be_synced_but_not_read),
-        FILE_TEST(a_file_that_the_kernel_makes_up_is_read_to_its_end),
-        FILE_TEST(a_full_device_fails_the_write_itself),
-        FILE_TEST(a_file_that_ran_out_of_room_can_be_written_again),
-        FILE_TEST(closing_reports_the_systems_error),
-        FILE_TEST(without_threads_an_open_fails_and_a_close_works),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(a_file_that_the_kernel_makes_up_is_read_to_its_end)),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(a_full_device_fails_the_write_itself)),
+        REAL_ONLY(KERNEL_OPTIONS, FILE_TEST(a_file_that_ran_out_of_room_can_be_written_again)),
+        REAL_ONLY(SYSTEM_CALLS, FILE_TEST(closing_reports_the_systems_error)),
+        REAL_ONLY(THREADS_OR_LOOPS, FILE_TEST(without_threads_an_open_fails_and_a_close_works)),
         FILE_TEST(an_open_that_lacks_memory_leaves_nothing),
-        FILE_TEST(an_open_waits_for_a_lease_to_be_given_up),
+        REAL_ONLY(SIGNALS, FILE_TEST(an_open_waits_for_a_lease_to_be_given_up)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,21 +76,24 @@ static int remove_below(const char *path, const struct stat *status, int type, s
 
 int leave_file_test(void **state) {
     memset(&faults, 0, sizeof faults);
-    assert_int_equal(nftw(".", remove_below, 8, FTW_DEPTH | FTW_PHYS), 0);
+    if (simulator)
+        simulator->remove_files();
+    else
+        assert_int_equal(nftw(".", remove_below, 8, FTW_DEPTH | FTW_PHYS), 0);
     return leave_test(state);
 }
 
 void put_file(const char *path, const char *text) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-    close(fd);
+    int fd = sys.open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    assert_int_equal(sys.write(fd, text, strlen(text)), strlen(text));
+    sys.close(fd);
 }
 
 void expect_file(const char *path, const char *text) {
     char found[256] = "";
-    int fd = open(path, O_RDONLY);
-    ssize_t count = read(fd, found, sizeof found - 1);
-    close(fd);
+    int fd = sys.open(path, O_RDONLY);
+    ssize_t count = sys.read(fd, found, sizeof found - 1);
+    sys.close(fd);
     assert_string_equal(found, text);
     assert_int_equal(count, strlen(text));
 }

@@ -16,7 +16,7 @@ static async void write_past_4_gib_lands_there(void) {
     char path[] = "largeXXXXXX";
     assert_int_equal(await weft_file_open_temporary(&file, path), 0);
     defer weft_close(file);
-    assert_int_equal(unlink(path), 0);
+    assert_int_equal(sys.unlink(path), 0);
     assert_int_equal(await weft_file_write_at(file, "head", 4, 0), 0);
     assert_int_equal(await weft_file_write_at(file, "tail", 4, FAR), 0);
     await expect_at(file, 0, "head");
@@ -26,7 +26,7 @@ static async void write_past_4_gib_lands_there(void) {
 static async void sizes_and_positions_go_past_4_gib(void) {
     weft_stream *file;
     assert_int_equal(await weft_file_open(&file, "large", O_RDWR | O_CREAT, 0600), 0);
-    defer unlink("large");
+    defer sys.unlink("large");
     assert_int_equal(await weft_file_truncate(file, FAR + 1), 0);
     weft_close(file);
 

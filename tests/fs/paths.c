@@ -56,7 +56,7 @@ static async void links_are_made_read_and_resolved(void) {
     assert_int_equal(await weft_path_readlink("link", path, 4), -ERANGE);
     assert_int_equal(await weft_path_readlink("file", path, sizeof path), -EINVAL);
     char expected[PATH_MAX];
-    assert_non_null(realpath("file", expected));
+    assert_non_null(sys.realpath("file", expected));
     assert_int_equal(await weft_path_resolve("./link", path, sizeof path), strlen(expected));
     assert_string_equal(path, expected);
     assert_int_equal(await weft_path_resolve("link", NULL, 0), -ERANGE);
@@ -75,7 +75,7 @@ static async void removing_takes_files_links_and_empty_folders(void) {
     assert_int_equal(await weft_folder_make("folder", 0700), 0);
     assert_int_equal(await weft_folder_make("folder", 0700), -EEXIST);
     put_file("folder/file", "");
-    assert_int_equal(symlink("folder", "link"), 0);
+    assert_int_equal(sys.symlink("folder", "link"), 0);
     assert_int_equal(await weft_path_remove("link"), 0);
     assert_int_equal(await weft_path_remove("folder"), -ENOTEMPTY);
     assert_int_equal(await weft_path_remove("folder/file"), 0);
@@ -112,6 +112,13 @@ static async void a_failed_listing_does_not_pass_for_a_whole_one(void) {
         faults.readdir_error = errors[i][0];
         assert_int_equal(await weft_folder_next(folder, &entry), errors[i][1]);
     }
+}
+
+static async void a_file_or_a_missing_path_cannot_be_listed(void) {
+    weft_folder *folder;
+    put_file("file", "");
+    assert_int_equal(await weft_folder_open(&folder, "file"), -ENOTDIR);
+    assert_int_equal(await weft_folder_open(&folder, "missing"), -ENOENT);
 }
 
 static async void only_a_folder_can_be_listed(void) {
@@ -161,14 +168,15 @@ static async void tasks_that_share_a_long_listing_and_are_cancelled_lose_no_entr
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(a_status_agrees_with_the_systems),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(a_status_agrees_with_the_systems)),
         FILE_TEST(a_failed_stat_leaves_the_status_alone),
         FILE_TEST(links_are_made_read_and_resolved),
         FILE_TEST(a_rename_replaces_its_target),
         FILE_TEST(removing_takes_files_links_and_empty_folders),
-        FILE_TEST(a_listing_gives_each_entry_with_its_type),
-        FILE_TEST(a_failed_listing_does_not_pass_for_a_whole_one),
-        FILE_TEST(only_a_folder_can_be_listed),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(a_listing_gives_each_entry_with_its_type)),
+        REAL_ONLY(SYSTEM_CALLS, FILE_TEST(a_failed_listing_does_not_pass_for_a_whole_one)),
+        FILE_TEST(a_file_or_a_missing_path_cannot_be_listed),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(only_a_folder_can_be_listed)),
         FILE_TEST(tasks_that_share_a_long_listing_and_are_cancelled_lose_no_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

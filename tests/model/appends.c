@@ -48,7 +48,7 @@ static async void send_small_pieces(transfer *self) {
 static async void receive_all(transfer *self) {
     static char bytes[1 << 16];
     size_t received = 0;
-    for (ssize_t count; (count = read(self->peer, bytes, sizeof bytes)) != 0;) {
+    for (ssize_t count; (count = sys.read(self->peer, bytes, sizeof bytes)) != 0;) {
         if (count > 0) {
             require(received + (size_t)count <= self->accepted &&
                         memcmp(bytes, message() + received, (size_t)count) == 0,
@@ -57,7 +57,7 @@ static async void receive_all(transfer *self) {
             continue;
         }
         require(errno == EAGAIN, CLOSING "the peer got an error: %s", strerror(errno));
-        int error = await weft_timeout(PATIENCE, weft_wait_readable(self->peer));
+        int error = await weft_timeout(PATIENCE, wait_for_peer(self->peer));
         require(error == 0, CLOSING "the peer got %zu of %zu appended bytes, and no end", received,
                 self->accepted);
     }
@@ -69,8 +69,8 @@ static async void receive_all(transfer *self) {
 static async void send_and_close(transfer *self) {
     self->peer = await open_connection(self->way, false, &self->stream);
     if (self->way == BY_TCP)
-        setsockopt(weft_stream_fd(self->stream), SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER},
-                   sizeof(int));
+        sys.setsockopt(weft_stream_fd(self->stream), SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER},
+                       sizeof(int));
     await send_small_pieces(self);
     if (one_in(4)) {
         append(self, LARGE_APPEND + below(1000));

@@ -12,7 +12,7 @@ static weft_stream *stream_of(const call *winner, long result) {
 
 static async void open_listener(source *self) {
     char text[WEFT_ADDRESS_TEXT_SIZE];
-    choose_address(self->way, text);
+    choose_address(self->way, false, text);
     int error = await weft_listen(&self->listener, text, NULL);
     require(error == 0, SETUP "weft_listen gave %s", weft_strerror(error));
     weft_listener_address(self->listener, &self->address);
@@ -38,7 +38,7 @@ static void take_accepted(const call *winner, long result) {
     source *self = winner->source;
     weft_stream *accepted = stream_of(winner, result);
     unsigned char tag;
-    require(recv(weft_stream_fd(accepted), &tag, 1, MSG_PEEK | MSG_DONTWAIT) == 1,
+    require(sys.recv(weft_stream_fd(accepted), &tag, 1, MSG_PEEK | MSG_DONTWAIT) == 1,
             ONCE "%s gave a connection without its first byte", name_of(winner));
     require(tag == self->taken, ONCE "%s gave connection %d in place of connection %zu",
             name_of(winner), tag, self->taken);
@@ -51,7 +51,7 @@ static void close_listener(source *self) {
     int successor = peer_listen(&self->address);
     require(successor >= 0, CLOSING "the address of a closed %s listener is still in use",
             transport_name(self->way));
-    close(successor);
+    sys.close(successor);
 }
 
 static async void finish_listener(source *self) {
@@ -79,7 +79,7 @@ const source_kind listener_kind = {.first = ACCEPT,
 
 static async void open_server(source *self) {
     char text[WEFT_ADDRESS_TEXT_SIZE];
-    choose_address(self->way, text);
+    choose_address(self->way, true, text);
     weft_address_parse(&self->address, text);
     self->peer = peer_listen(&self->address);
     require(self->peer >= 0, SETUP "a peer could not listen on %s", text);
@@ -104,14 +104,14 @@ static void take_connected(const call *winner, long result) {
 
 /* A server may see a loser's connection, but like the winner's, it must be closed by now. */
 static void audit_server(source *self) {
-    for (int peer; (peer = accept(self->peer, NULL, NULL)) >= 0;) {
+    for (int peer; (peer = sys.accept(self->peer)) >= 0;) {
         require(peer_sees_close(peer), LOSERS "a connect that did not win left its socket open");
         peer_abort(peer);
     }
 }
 
 static async void finish_server(source *self) {
-    close(self->peer);
+    sys.close(self->peer);
 }
 
 const source_kind server_kind = {.first = CONNECT,

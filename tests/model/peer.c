@@ -21,10 +21,19 @@ enum {
 /* Every TCP connection but a listener's own is made through this one. */
 static int meeting_point;
 static weft_address meeting_address;
+static bool are_peers_remote;
 
 const char *transport_name(transport way) {
     static const char *const names[] = {[BY_UNIX] = "Unix", [BY_TCP] = "TCP", [BY_PIPE] = "pipe"};
     return names[way];
+}
+
+static void open_meeting_point(void) {
+    char text[WEFT_ADDRESS_TEXT_SIZE];
+    choose_address(BY_TCP, true, text);
+    require_call(weft_address_parse(&meeting_address, text) == 0);
+    meeting_point = peer_listen(&meeting_address);
+    require_call(meeting_point >= 0);
 }
 
 void peers_begin(void) {
@@ -33,11 +42,23 @@ void peers_begin(void) {
     limit.rlim_cur = limit.rlim_max;
     require_call(setrlimit(RLIMIT_NOFILE, &limit) == 0);
 
-    char text[WEFT_ADDRESS_TEXT_SIZE];
-    choose_address(BY_TCP, text);
-    require_call(weft_address_parse(&meeting_address, text) == 0);
-    meeting_point = peer_listen(&meeting_address);
-    require_call(meeting_point >= 0);
+    if (!simulator)
+        open_meeting_point();
+}
+
+void peers_enter(uint64_t seed) {
+    if (!simulator)
+        return;
+    are_peers_remote = seed / 2 % 2;
+    simulator->begin(seed);
+    open_meeting_point();
+}
+
+void peers_leave(void) {
+    if (!simulator)
+        return;
+    sys.close(meeting_point);
+    simulator->end();
 }
 
 size_t descriptor_limit(void) {
@@ -47,7 +68,7 @@ size_t descriptor_limit(void) {
 size_t count_descriptors(void) {
     DIR *folder = opendir("/proc/self/fd");
     require_call(folder);
-    size_t count = 0;
+    size_t count = simulator ? simulator->count_handles() : 0;
     while (readdir(folder))
         count++;
     closedir(folder);
@@ -57,7 +78,7 @@ size_t count_descriptors(void) {
 static bool wait_for_events(int fd, short events) {
     int ready;
     do
-        ready = poll(&(struct pollfd){.fd = fd, .events = events}, 1, SECONDS_OF_PATIENCE * 1000);
+        ready = sys.poll(fd, events, SECONDS_OF_PATIENCE * 1000);
     while (ready < 0 && errno == EINTR);
     return ready == 1;
 }
@@ -76,6 +97,8 @@ static async int open_tcp(weft_stream **near) {
     int error = await weft_connect_address(near, &meeting_address, NULL);
     require(error == 0, SETUP "weft_connect_address gave %s", weft_strerror(error));
     require_call(wait_for_events(meeting_point, POLLIN));
+    if (simulator)
+        return sys.accept(meeting_point);
     int peer = accept4(meeting_point, NULL, NULL, SOCK_NONBLOCK);
     require_call(peer >= 0);
     switch_on(peer, IPPROTO_TCP, TCP_NODELAY);
@@ -85,6 +108,8 @@ static async int open_tcp(weft_stream **near) {
 async int open_connection(transport way, bool near_reads, weft_stream **near) {
     if (way == BY_TCP)
         return await open_tcp(near);
+    if (simulator)
+        return simulator->open_pair(way == BY_PIPE, near_reads, near);
     int ends[2];
     if (way == BY_UNIX)
         require_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
@@ -96,10 +121,13 @@ async int open_connection(transport way, bool near_reads, weft_stream **near) {
 }
 
 /* A loopback host of its own keeps other tests from taking a port that a close has just freed. */
-void choose_address(transport way, char text[WEFT_ADDRESS_TEXT_SIZE]) {
+void choose_address(transport way, bool is_for_peer, char text[WEFT_ADDRESS_TEXT_SIZE]) {
     static unsigned serial;
     unsigned pid = (unsigned)getpid();
-    if (way == BY_TCP)
+    if (way == BY_TCP && are_peers_remote)
+        snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "%s:0",
+                 is_for_peer ? OTHER_SIMULATED_HOST : SIMULATED_HOST);
+    else if (way == BY_TCP)
         snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "127.%u.%u.%u:0", 64 + (pid >> 16 & 63),
                  pid >> 8 & 255, pid & 255);
     else
@@ -107,6 +135,8 @@ void choose_address(transport way, char text[WEFT_ADDRESS_TEXT_SIZE]) {
 }
 
 int peer_listen(weft_address *address) {
+    if (simulator)
+        return simulator->listen(address);
     size_t size;
     const struct sockaddr *wanted = weft_address_sockaddr(address, &size);
     int fd = socket(wanted->sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
@@ -123,7 +153,16 @@ int peer_listen(weft_address *address) {
     return fd;
 }
 
+static int connect_on_simulator(const weft_address *address, unsigned char tag) {
+    int fd = simulator->connect(address);
+    require_call(sys.write(fd, &tag, 1) == 1);
+    simulator->wait_for_packets(fd);
+    return fd;
+}
+
 int peer_connect(const weft_address *address, unsigned char tag) {
+    if (simulator)
+        return connect_on_simulator(address, tag);
     size_t size;
     const struct sockaddr *target = weft_address_sockaddr(address, &size);
     int fd = socket(target->sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
@@ -139,8 +178,18 @@ int peer_connect(const weft_address *address, unsigned char tag) {
 
 void peer_abort(int peer) {
     /* This fails for a pipe, which needs none. */
-    setsockopt(peer, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
-    close(peer);
+    sys.setsockopt(peer, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+    sys.close(peer);
+}
+
+async int wait_for_peer(int peer) {
+    if (!simulator)
+        return await weft_wait_readable(peer);
+    int error = 0;
+    while (error == 0 && sys.poll(peer, POLLIN, 0) == 0)
+        error = await weft_sleep(WEFT_US(100));
+    return error;
 }
 
 bool peer_sees_close(int peer) {
@@ -148,11 +197,15 @@ bool peer_sees_close(int peer) {
 }
 
 void wait_for_bytes(int fd, size_t total) {
-    while (tcp_facts(fd).tcpi_bytes_received < total)
+    if (simulator)
+        simulator->wait_for_packets(fd);
+    while (!simulator && tcp_facts(fd).tcpi_bytes_received < total)
         usleep(100);
 }
 
 void wait_for_end(int fd) {
-    while (tcp_facts(fd).tcpi_state == STATE_ESTABLISHED)
+    if (simulator)
+        simulator->wait_for_packets(fd);
+    while (!simulator && tcp_facts(fd).tcpi_state == STATE_ESTABLISHED)
         usleep(100);
 }

@@ -1,5 +1,5 @@
 /*
- * Random I/O programs on a real back end, checked against a model. steps.h is the place to start
+ * Random I/O programs on any back end, checked against a model. steps.h is the place to start
  * reading. They use only the public API, so they can be built against an installed release.
  *
  * WEFT_SEEDS=1-100 picks the seeds. A single one, as in WEFT_SEEDS=17, also prints what it does.

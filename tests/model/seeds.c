@@ -24,7 +24,9 @@ static _Noreturn void be_child(progress *shared, uint64_t first, uint64_t last, 
     peers_begin();
     for (uint64_t seed = first; seed <= last; seed++) {
         alarm(3 * SECONDS_OF_PATIENCE);
+        peers_enter(seed);
         run_seed(seed);
+        peers_leave();
     }
     shared->ran_all = true;
     /* LeakSanitizer looks now. */

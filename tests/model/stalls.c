@@ -15,8 +15,12 @@ enum {
 };
 
 static void block_until(int64_t time) {
-    for (int64_t left; (left = time - weft_now()) >= 0;)
-        usleep((useconds_t)(left / 1000 + 1));
+    for (int64_t left; (left = time - weft_now()) >= 0;) {
+        if (simulator)
+            simulator->pass_time(left + 1);
+        else
+            usleep((useconds_t)(left / 1000 + 1));
+    }
 }
 
 /* Returns whether the whole input of one of its operations has arrived. */

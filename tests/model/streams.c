@@ -37,7 +37,7 @@ static void send_up_to(source *self, size_t total) {
     char bytes[LONGEST_READ];
     size_t size = total - self->given;
     fill_bytes(bytes, self->number, self->given, size);
-    require(write(self->peer, bytes, size) == (ssize_t)size, SETUP "a peer could not write");
+    require(sys.write(self->peer, bytes, size) == (ssize_t)size, SETUP "a peer could not write");
     self->given = total;
     if (self->way == BY_TCP)
         wait_for_bytes(weft_stream_fd(self->stream), total);
@@ -55,10 +55,10 @@ void end_stream(source *self) {
     if (self->way == BY_PIPE) {
         /* An unfinished last line means one thing on a pipe, and another on a connection. */
         send_up_to(self, end_of_line(self, self->given));
-        close(self->peer);
+        sys.close(self->peer);
         self->peer = -1;
     } else {
-        require(shutdown(self->peer, SHUT_WR) == 0, SETUP "a peer could not shut down");
+        require(sys.shutdown(self->peer, SHUT_WR) == 0, SETUP "a peer could not shut down");
     }
     self->ending = ENDED;
     if (self->way == BY_TCP)
@@ -82,7 +82,7 @@ async void reset_stream(source *self, weft_group *helpers) {
     note("  reset source %zu, with writer %zu", self->number, writer);
     int fd = weft_stream_fd(self->stream);
     if (writer == 0) {
-        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){4096}, sizeof(int));
+        sys.setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){4096}, sizeof(int));
         weft_spawn(helpers, flood(self));
         for (size_t left = below(6); left > 0; left--)
             await weft_yield();

@@ -6,16 +6,16 @@ target_compile_definitions(net_fixture PRIVATE _GNU_SOURCE)
 
 weft_add_test(net_address address.c)
 foreach(topic network options rights udp)
-  weft_add_test(net_${topic} ${topic}.c EACH_BACKEND LIBRARIES net_fixture io_fixture)
+  weft_add_test(net_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES net_fixture io_fixture)
 endforeach()
-weft_add_test(net_listener listener.c EACH_BACKEND BUILDS asan tsan
+weft_add_test(net_listener listener.c EACH_BACKEND SIMULATED BUILDS asan tsan
               LIBRARIES net_fixture io_fixture)
 
 set(wrapped accept4 bind connect epoll_ctl fcntl getsockname getsockopt listen lstat malloc recvmsg
-            sendmsg setsockopt socket socketpair)
+            sendmsg setsockopt socket socketpair weft__sim_accept)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 foreach(topic accept_arm failures)
-  weft_add_test(net_${topic} ${topic}.c faults.c EACH_BACKEND
+  weft_add_test(net_${topic} ${topic}.c faults.c EACH_BACKEND SIMULATED
                 LIBRARIES net_fixture io_fixture ${wrapped})
 endforeach()
 

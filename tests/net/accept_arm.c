@@ -37,7 +37,7 @@ static async void arm_is_chosen_only_with_a_connection(void) {
     assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 0);
     assert_int_equal(chosen, 2);
     assert_null(stream);
-    close(dial(&host));
+    sys.close(dial(&host));
     assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 0);
     assert_int_equal(chosen, 1);
     weft_close(stream);
@@ -56,8 +56,8 @@ static async void select_takes_one_connection_of_two_that_come_together(void) {
     WEFT_GROUP(tasks);
     weft_spawn(&tasks, weft_select(&chosen, arms, COUNT(arms)));
     await poll_once();
-    close(dial(&hosts[0]));
-    close(dial(&hosts[1]));
+    sys.close(dial(&hosts[0]));
+    sys.close(dial(&hosts[1]));
     assert_int_equal(await weft_join(&tasks), 0);
     assert_null(streams[!chosen]);
 
@@ -81,8 +81,8 @@ static async void arm_loses_no_connection_at_a_tie(void) {
         weft_spawn(&tasks, select_into(&got, host.listener, &rival));
         await let_start(tie);
         int client = dial(&host);
-        defer close(client);
-        assert_int_equal(write(client, &tie, sizeof tie), sizeof tie);
+        defer sys.close(client);
+        assert_int_equal(sys.write(client, &tie, sizeof tie), sizeof tie);
         if (tie / 8 % 2 && tie % 2)
             await poll_once();
         if (tie / 8 % 2)
@@ -96,7 +96,8 @@ static async void arm_loses_no_connection_at_a_tie(void) {
             assert_int_equal(
                 await weft_timeout(WEFT_SEC(30), weft_accept(host.listener, &got.stream)), 0);
         int number;
-        assert_int_equal(read(weft_stream_fd(got.stream), &number, sizeof number), sizeof number);
+        assert_int_equal(sys.read(weft_stream_fd(got.stream), &number, sizeof number),
+                         sizeof number);
         assert_int_equal(number, tie);
         weft_close(got.stream);
     }
@@ -116,7 +117,7 @@ static async void arms_and_a_task_each_get_one_connection(void) {
     weft_spawn(&tasks, select_into(&selects[1], host.listener, NULL));
     for (int i = 0; i < 3; i++) {
         await poll_once();
-        close(dial(&host));
+        sys.close(dial(&host));
     }
     await weft_join(&tasks);
     expect_accepted(&selects[0]);
@@ -156,7 +157,7 @@ static async void arm_and_clone_ride_out_passing_errors(void) {
     assert_int_equal(weft_listener_clone(&clone, host.listener), 0);
     defer weft_listener_close(clone);
     for (size_t i = 0; i < 2 * COUNT(errors); i++) {
-        close(dial(&host));
+        sys.close(dial(&host));
         faults = (fault_plan){.accept_failures = 2, .accept_error = errors[i / 2]};
         selecting got = {0};
         if (i % 2)
@@ -193,7 +194,7 @@ static async void back_off_at_the_limit_and_resume(void) {
     await open_server(&host, LOCAL, NULL);
     defer weft_listener_close(host.listener);
     for (int shortage = 0; shortage < 2; shortage++) {
-        close(dial(&host));
+        sys.close(dial(&host));
         limit_descriptors(0);
         await expect_back_off(host.listener);
         selecting got;
@@ -271,10 +272,11 @@ int main(void) {
         TIE_TEST(arm_loses_no_connection_at_a_tie),
         ASYNC_TEST(arms_and_a_task_each_get_one_connection),
         ASYNC_TEST(close_chooses_an_arm_that_waits_or_pauses),
-        ASYNC_TEST(arm_and_clone_ride_out_passing_errors),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(arm_and_clone_ride_out_passing_errors)),
         ASYNC_TEST(arm_is_chosen_with_a_lasting_error),
-        PLAIN_TEST(arm_backs_off_at_the_descriptor_limit_and_resumes_unprompted),
-        PLAIN_TEST(arm_backs_off_while_the_listener_cannot_be_watched),
+        REAL_ONLY(KERNEL_OPTIONS,
+                  PLAIN_TEST(arm_backs_off_at_the_descriptor_limit_and_resumes_unprompted)),
+        REAL_ONLY(SYSTEM_CALLS, PLAIN_TEST(arm_backs_off_while_the_listener_cannot_be_watched)),
         PLAIN_TEST(withdrawn_arm_leaves_nothing_pending),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -127,9 +127,9 @@ static async void udp_survives_any_failure(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ASYNC_TEST(listening_and_connecting_survive_any_failure),
-        ASYNC_TEST(passing_descriptors_survives_any_failure),
-        ASYNC_TEST(udp_survives_any_failure),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(listening_and_connecting_survive_any_failure)),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(passing_descriptors_survives_any_failure)),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(udp_survives_any_failure)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

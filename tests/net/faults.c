@@ -54,6 +54,12 @@ WRAP(int, setsockopt, (int a, int b, int c, void *d, socklen_t e), (a, b, c, d, 
 WRAP(int, socket, (int a, int b, int c), (a, b, c), fails())
 WRAP(int, socketpair, (int a, int b, int c, void *d), (a, b, c, d), fails())
 
+int __real_weft__sim_accept(void *listener, void *out);
+
+int __wrap_weft__sim_accept(void *listener, void *out) {
+    return accept_fails() ? -errno : __real_weft__sim_accept(listener, out);
+}
+
 void *__real_malloc(size_t size);
 
 void *__wrap_malloc(size_t size) {

@@ -32,7 +32,7 @@ static async void expect_served(server *host) {
     WEFT_GROUP(tasks);
     weft_spawn(&tasks, accept_into(&got, host->listener));
     await poll_once();
-    close(dial(host));
+    sys.close(dial(host));
     await weft_join(&tasks);
     assert_int_equal(got.result, 0);
     weft_close(got.stream);
@@ -120,8 +120,21 @@ static async void file_is_removed_after_a_change_of_folder(void) {
     }
 }
 
+static async void leave_dead_socket(void) {
+    if (!simulator) {
+        assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+        return;
+    }
+    /* A listener removes its file only under the name that it gave it. */
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, "unix:other", NULL), 0);
+    assert_int_equal(await weft_path_rename("other", "socket"), 0);
+    weft_listener_close(listener);
+    assert_int_equal(sys.access("socket", F_OK), 0);
+}
+
 static async void dead_socket_does_not_stop_a_listen(void) {
-    assert_int_equal(close(bound_socket(SOCK_STREAM)), 0);
+    await leave_dead_socket();
     server host;
     await open_server(&host, LOCAL, NULL);
     await expect_served(&host);
@@ -211,6 +224,21 @@ static void unfit_descriptor_is_refused_and_left_alone(void **state) {
 }
 
 static async void socket_and_file_last_until_the_last_clone_closes(void) {
+    server host;
+    await open_server(&host, LOCAL, NULL);
+    weft_listener *original = host.listener;
+    assert_int_equal(weft_listener_clone(&host.listener, original), 0);
+    weft_listener_close(original);
+
+    sys.close(dial(&host));
+    weft_stream *stream;
+    assert_int_equal(await weft_accept(host.listener, &stream), 0);
+    weft_close(stream);
+    weft_listener_close(host.listener);
+    assert_int_equal(sys.access("socket", F_OK), -1);
+}
+
+static async void clone_has_the_options_and_is_closed_on_exec(void) {
     static const weft_listen_options options = {.send_buffer = 12000};
     server host;
     await open_server(&host, LOCAL, &options);
@@ -218,14 +246,13 @@ static async void socket_and_file_last_until_the_last_clone_closes(void) {
     assert_int_equal(weft_listener_clone(&host.listener, original), 0);
     assert_int_equal(fcntl(weft_listener_fd(host.listener), F_GETFD), FD_CLOEXEC);
     weft_listener_close(original);
-
-    close(dial(&host));
+    sys.close(dial(&host));
     weft_stream *stream;
     assert_int_equal(await weft_accept(host.listener, &stream), 0);
     assert_int_equal(option_of(weft_stream_fd(stream), SOL_SOCKET, SO_SNDBUF), 24000);
     weft_close(stream);
     weft_listener_close(host.listener);
-    assert_int_equal(access("socket", F_OK), -1);
+    assert_int_equal(sys.access("socket", F_OK), -1);
 }
 
 static async void closing_a_clone_wakes_only_its_own_acceptors(void) {
@@ -240,7 +267,7 @@ static async void closing_a_clone_wakes_only_its_own_acceptors(void) {
         weft_spawn(&tasks, accept_into(&got[i], i == 0 ? host.listener : clone));
     await poll_once();
     weft_listener_close(clone);
-    close(dial(&host));
+    sys.close(dial(&host));
     await weft_join(&tasks);
     assert_int_equal(got[0].result, 0);
     assert_int_equal(got[1].result, -EBADF);
@@ -261,7 +288,7 @@ static async void cancelled_accepts_on_a_clone_lose_no_connection(void) {
         WEFT_GROUP(acceptors);
         weft_spawn(&acceptors, accept_into(&got, clone));
         await let_start(tie);
-        close(dial(&host));
+        sys.close(dial(&host));
         await cancel_at_step(&acceptors, tie);
         if (got.result == -ECANCELED) {
             cancelled++;
@@ -365,20 +392,22 @@ static async void threads_with_clones_serve_each_client_once(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ASYNC_TEST(adopted_listener_serves_and_leaves_its_file),
-        ASYNC_TEST(listener_is_handed_on_with_its_queue),
-        ASYNC_TEST(file_stays_while_a_descriptor_that_was_handed_on_is_open),
-        ASYNC_TEST(file_stays_for_the_other_side_of_a_fork),
-        ASYNC_TEST(file_is_removed_after_a_change_of_folder),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(adopted_listener_serves_and_leaves_its_file)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(listener_is_handed_on_with_its_queue)),
+        REAL_ONLY(DESCRIPTORS,
+                  ASYNC_TEST(file_stays_while_a_descriptor_that_was_handed_on_is_open)),
+        REAL_ONLY(FORKS, ASYNC_TEST(file_stays_for_the_other_side_of_a_fork)),
+        REAL_ONLY("working folder to change", ASYNC_TEST(file_is_removed_after_a_change_of_folder)),
         ASYNC_TEST(dead_socket_does_not_stop_a_listen),
-        ASYNC_TEST(listen_leaves_live_sockets_and_other_files_alone),
-        PLAIN_TEST(one_of_several_servers_replaces_a_dead_socket),
-        PLAIN_TEST(unfit_descriptor_is_refused_and_left_alone),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(listen_leaves_live_sockets_and_other_files_alone)),
+        REAL_ONLY(THREADS_OR_LOOPS, PLAIN_TEST(one_of_several_servers_replaces_a_dead_socket)),
+        REAL_ONLY(DESCRIPTORS, PLAIN_TEST(unfit_descriptor_is_refused_and_left_alone)),
         ASYNC_TEST(socket_and_file_last_until_the_last_clone_closes),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(clone_has_the_options_and_is_closed_on_exec)),
         ASYNC_TEST(closing_a_clone_wakes_only_its_own_acceptors),
         ASYNC_TEST(cancelled_accepts_on_a_clone_lose_no_connection),
-        ASYNC_TEST(stalled_loop_keeps_no_connection_from_a_clone),
-        ASYNC_TEST(threads_with_clones_serve_each_client_once),
+        REAL_ONLY(THREADS_OR_LOOPS, ASYNC_TEST(stalled_loop_keeps_no_connection_from_a_clone)),
+        REAL_ONLY(THREADS_OR_LOOPS, ASYNC_TEST(threads_with_clones_serve_each_client_once)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,15 +62,16 @@ static async void dual_listener_reports_ipv4_clients_as_ipv4(void) {
     defer weft_listener_close(listener);
     static const weft_connect_options options = {.local_address = "127.0.0.2:7001"};
     weft_stream *ends[2];
-    assert_int_equal(await weft_connect(&ends[0], "10.9.0.1:7000", &options), 0);
+    const char *host = simulator ? SIMULATED_HOST : "10.9.0.1";
+    weft_address address = address_at(host, 7000);
+    assert_int_equal(await weft_connect_address(&ends[0], &address, &options), 0);
     defer weft_close(ends[0]);
     assert_int_equal(await weft_accept(listener, &ends[1]), 0);
     defer weft_close(ends[1]);
-    weft_address address;
     assert_int_equal(weft_stream_peer_address(ends[1], &address), 0);
     expect_address(&address, "127.0.0.2", 7001);
     assert_int_equal(weft_stream_local_address(ends[1], &address), 0);
-    expect_address(&address, "10.9.0.1", 7000);
+    expect_address(&address, host, 7000);
 }
 
 static async void ipv6_only_sockets_leave_the_port_to_ipv4(void) {
@@ -383,15 +384,16 @@ int main(void) {
         ASYNC_TEST(disconnected_socket_keeps_its_address_and_hears_all),
         ASYNC_TEST(closed_port_is_reported_once_and_the_socket_goes_on),
         ASYNC_TEST(unconnected_socket_hears_of_no_closed_port),
-        ASYNC_TEST(full_sender_waits_for_room_a_cancel_or_a_close),
-        ASYNC_TEST(broadcast_must_be_allowed_and_reaches_all_that_share_the_port),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(full_sender_waits_for_room_a_cancel_or_a_close)),
+        REAL_ONLY(INTERFACES,
+                  ASYNC_TEST(broadcast_must_be_allowed_and_reaches_all_that_share_the_port)),
         ASYNC_TEST(sockets_that_reuse_a_port_share_the_senders),
-        ASYNC_TEST(multicast_reaches_only_the_members),
-        ASYNC_TEST(member_hears_only_the_sources_it_asked_for),
-        ASYNC_TEST(own_machine_hears_no_multicast_without_the_loop),
-        ASYNC_TEST(routing_chooses_unless_an_interface_is_named),
-        PLAIN_TEST(wrong_membership_is_refused),
-        ASYNC_TEST(datagrams_carry_their_time_to_live),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(multicast_reaches_only_the_members)),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(member_hears_only_the_sources_it_asked_for)),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(own_machine_hears_no_multicast_without_the_loop)),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(routing_chooses_unless_an_interface_is_named)),
+        REAL_ONLY(INTERFACES, PLAIN_TEST(wrong_membership_is_refused)),
+        REAL_ONLY(INTERFACES, ASYNC_TEST(datagrams_carry_their_time_to_live)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -253,9 +253,18 @@ static async void listeners_that_reuse_a_port_share_the_connections(void) {
         assert_int_equal(await weft_select(&chosen, arms, COUNT(arms)), 0);
         served[chosen]++;
         weft_close(stream);
-        close(client);
+        sys.close(client);
     }
     assert_in_range(served[0], 1, 63);
+}
+
+static async void pair_is_closed_on_exec(void) {
+    weft_stream *ends[2];
+    assert_int_equal(weft_socket_pair(&ends[0], &ends[1]), 0);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(fcntl(weft_stream_fd(ends[i]), F_GETFD), FD_CLOEXEC);
+        weft_close(ends[i]);
+    }
 }
 
 static async void pair_carries_bytes_and_the_end_both_ways(void) {
@@ -264,7 +273,6 @@ static async void pair_carries_bytes_and_the_end_both_ways(void) {
     defer weft_close(ends[0]);
     defer weft_close(ends[1]);
     for (int i = 0; i < 2; i++) {
-        assert_int_equal(fcntl(weft_stream_fd(ends[i]), F_GETFD), FD_CLOEXEC);
         reading got;
         WEFT_GROUP(tasks);
         weft_spawn(&tasks, read_into(&got, ends[!i], sizeof got.bytes));
@@ -283,16 +291,17 @@ int main(void) {
         ASYNC_TEST(client_comes_from_its_local_address),
         ASYNC_TEST(unusable_local_address_is_refused),
         ASYNC_TEST(empty_address_cannot_be_connected_to),
-        ASYNC_TEST(keep_alive_reaches_both_ends_rounded_up),
-        ASYNC_TEST(open_stream_changes_its_options),
-        ASYNC_TEST(huge_keep_alive_saturates),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(keep_alive_reaches_both_ends_rounded_up)),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(open_stream_changes_its_options)),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(huge_keep_alive_saturates)),
         ASYNC_TEST(keep_alive_out_of_range_is_invalid),
-        ASYNC_TEST(buffers_reach_both_ends),
-        ASYNC_TEST(backlog_reaches_the_kernel),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(buffers_reach_both_ends)),
+        REAL_ONLY(KERNEL_OPTIONS, ASYNC_TEST(backlog_reaches_the_kernel)),
         ASYNC_TEST(unix_sockets_ignore_the_options_of_tcp),
         PLAIN_TEST(other_streams_have_no_address_and_no_options),
         ASYNC_TEST(close_resets_only_while_that_is_asked_for),
         ASYNC_TEST(listeners_that_reuse_a_port_share_the_connections),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(pair_is_closed_on_exec)),
         ASYNC_TEST(pair_carries_bytes_and_the_end_both_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -302,19 +302,20 @@ static async void descriptors_that_follow_a_line_are_delivered(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ASYNC_TEST(each_write_arrives_with_its_own_descriptors_and_then_the_end),
-        ASYNC_TEST(most_descriptors_pass_beside_credentials),
-        ASYNC_TEST(passed_listener_serves),
-        ASYNC_TEST(descriptors_that_do_not_fit_are_reported_and_closed),
-        ASYNC_TEST(buffered_bytes_keep_their_place),
+        REAL_ONLY(DESCRIPTORS,
+                  ASYNC_TEST(each_write_arrives_with_its_own_descriptors_and_then_the_end)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(most_descriptors_pass_beside_credentials)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(passed_listener_serves)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(descriptors_that_do_not_fit_are_reported_and_closed)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(buffered_bytes_keep_their_place)),
         ASYNC_TEST(only_unix_sockets_pass_descriptors),
-        ASYNC_TEST(invalid_call_leaves_the_stream_as_it_was),
-        ASYNC_TEST(write_waits_for_room_and_sends_nothing_if_cancelled),
-        ASYNC_TEST(reset_is_no_clean_end_and_raises_no_signal),
-        ASYNC_TEST(close_wakes_the_readers_and_leaks_nothing),
-        ASYNC_TEST(cancelled_task_passes_nothing),
-        TIE_TEST(cancelled_reads_lose_no_descriptor),
-        ASYNC_TEST(descriptors_that_follow_a_line_are_delivered),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(invalid_call_leaves_the_stream_as_it_was)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(write_waits_for_room_and_sends_nothing_if_cancelled)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(reset_is_no_clean_end_and_raises_no_signal)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(close_wakes_the_readers_and_leaks_nothing)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(cancelled_task_passes_nothing)),
+        REAL_ONLY(DESCRIPTORS, TIE_TEST(cancelled_reads_lose_no_descriptor)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(descriptors_that_follow_a_line_are_delivered)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,10 +34,7 @@ static void close_couple(const couple *self) {
 
 /* Sends without a turn of the loop, and blocks until a datagram is there. */
 static void inject(const couple *self, const void *bytes, size_t size) {
-    size_t length;
-    const struct sockaddr *to = weft_address_sockaddr(&self->to, &length);
-    assert_int_equal(sendto(weft_udp_fd(self->sender), bytes, size, 0, to, (socklen_t)length),
-                     size);
+    assert_int_equal(sys.sendto(weft_udp_fd(self->sender), bytes, size, &self->to), size);
     block_until(weft_udp_fd(self->receiver), POLLIN);
 }
 
@@ -341,8 +338,8 @@ int main(void) {
         ASYNC_TEST(send_needs_a_destination_of_its_family),
         ASYNC_TEST(connected_socket_deals_only_with_its_peer),
         ASYNC_TEST(invalid_address_or_option_opens_nothing),
-        PLAIN_TEST(socket_has_its_buffers_and_is_closed_on_exec),
-        ASYNC_TEST(only_a_fit_descriptor_is_adopted),
+        REAL_ONLY(KERNEL_OPTIONS, PLAIN_TEST(socket_has_its_buffers_and_is_closed_on_exec)),
+        REAL_ONLY(DESCRIPTORS, ASYNC_TEST(only_a_fit_descriptor_is_adopted)),
         ASYNC_TEST(receivers_are_served_in_the_order_they_came),
         ASYNC_TEST(arm_is_chosen_only_with_a_datagram),
         ASYNC_TEST(close_wakes_every_receiver),

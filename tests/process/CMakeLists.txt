@@ -7,7 +7,9 @@ weft_add_test(process_exit exit.c children.c EACH_BACKEND
   LIBRARIES io_fixture -Wl,--wrap=kill,--wrap=pthread_create,--wrap=syscall,--wrap=waitid)
 weft_add_test(process_fork fork.c children.c ../support/child.c EACH_BACKEND LIBRARIES io_fixture)
 
-foreach(topic full pipes standard terminal)
+weft_add_test(process_pipes pipes.c ../fs/files.c EACH_BACKEND SIMULATED
+              LIBRARIES io_fixture ${fs_wrapped})
+foreach(topic full standard terminal)
   weft_add_test(process_${topic} ${topic}.c ../fs/files.c EACH_BACKEND
                 LIBRARIES io_fixture ${fs_wrapped})
 endforeach()

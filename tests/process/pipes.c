@@ -30,8 +30,6 @@ static async void pass_more_than_fits(const both_ends *ends) {
 static async void a_pipe_carries_its_bytes_and_then_the_end(void) {
     both_ends ends = new_pipe();
     defer close_ends(&ends);
-    assert_int_equal(fcntl(weft_stream_fd(ends.reader), F_GETFD), FD_CLOEXEC);
-    assert_int_equal(fcntl(weft_stream_fd(ends.writer), F_GETFD), FD_CLOEXEC);
     await pass_more_than_fits(&ends);
     await write_text(ends.writer, "last");
     assert_int_equal(await weft_shutdown(ends.writer), 0);
@@ -40,6 +38,13 @@ static async void a_pipe_carries_its_bytes_and_then_the_end(void) {
     assert_int_equal(await weft_write(ends.writer, "x", 1), -EPIPE);
     assert_int_equal(await weft_shutdown(ends.writer), 0);
     assert_int_equal(weft_stream_fd(ends.writer), -ENOTSUP);
+}
+
+static async void both_ends_close_on_exec(void) {
+    both_ends ends = new_pipe();
+    defer close_ends(&ends);
+    assert_int_equal(fcntl(weft_stream_fd(ends.reader), F_GETFD), FD_CLOEXEC);
+    assert_int_equal(fcntl(weft_stream_fd(ends.writer), F_GETFD), FD_CLOEXEC);
 }
 
 static async void an_end_refuses_what_it_cannot_do(void) {
@@ -255,19 +260,23 @@ static async void a_failure_leaves_the_descriptors_as_they_were(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_pipe_carries_its_bytes_and_then_the_end),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(both_ends_close_on_exec)),
         FILE_TEST(an_end_refuses_what_it_cannot_do),
         FILE_TEST(a_hang_up_alone_wakes_the_reader),
-        FILE_TEST(packets_and_the_end_that_share_one_event_all_arrive),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(packets_and_the_end_that_share_one_event_all_arrive)),
         FILE_TEST(closing_wakes_a_reader_and_a_writer),
         FILE_TEST(a_pipe_is_an_arm_of_a_select),
         FILE_TEST(a_vanished_reader_fails_the_writer_with_no_signal),
         FILE_TEST(a_blocked_sigpipe_stays_as_the_application_had_it),
-        FILE_TEST(a_blocking_pipe_keeps_its_flags_and_never_blocks_the_loop),
-        FILE_TEST(a_blocking_socket_keeps_its_flags_and_never_blocks_the_loop),
-        FILE_TEST(any_descriptor_that_can_be_polled_makes_a_stream),
-        FILE_TEST(a_fifo_opens_at_once_and_its_first_read_waits_for_a_writer),
-        FILE_TEST(an_adopted_fifo_whose_writer_has_gone_gives_the_end),
-        FILE_TEST(a_failure_leaves_the_descriptors_as_they_were),
+        REAL_ONLY(DESCRIPTORS,
+                  FILE_TEST(a_blocking_pipe_keeps_its_flags_and_never_blocks_the_loop)),
+        REAL_ONLY(DESCRIPTORS,
+                  FILE_TEST(a_blocking_socket_keeps_its_flags_and_never_blocks_the_loop)),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(any_descriptor_that_can_be_polled_makes_a_stream)),
+        REAL_ONLY(SPECIAL_FILES,
+                  FILE_TEST(a_fifo_opens_at_once_and_its_first_read_waits_for_a_writer)),
+        REAL_ONLY(SPECIAL_FILES, FILE_TEST(an_adopted_fifo_whose_writer_has_gone_gives_the_end)),
+        REAL_ONLY(DESCRIPTORS, FILE_TEST(a_failure_leaves_the_descriptors_as_they_were)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,14 +9,14 @@ list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(shared stream_sources io_fixture ${wrapped})
 
 foreach(topic arms copy model writing)
-  weft_add_test(stream_${topic} ${topic}.c EACH_BACKEND LIBRARIES ${shared})
+  weft_add_test(stream_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
 endforeach()
-weft_add_test(stream_custom custom.c ../support/child.c EACH_BACKEND LIBRARIES ${shared})
+weft_add_test(stream_custom custom.c ../support/child.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
 weft_add_long_run(stream_arms EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 weft_add_long_run(stream_model EACH_BACKEND ENVIRONMENT WEFT_SEEDS=1-20000)
 
 # Loops keep no spare buffers under AddressSanitizer.
-weft_add_test(stream_reading reading.c BUILDS asan plain EACH_BACKEND LIBRARIES ${shared})
+weft_add_test(stream_reading reading.c BUILDS asan plain EACH_BACKEND SIMULATED LIBRARIES ${shared})
 
-weft_add_test(stream_idle idle.c BUILDS plain EACH_BACKEND LIBRARIES io_fixture)
+weft_add_test(stream_idle idle.c BUILDS plain EACH_BACKEND SIMULATED LIBRARIES io_fixture)
 weft_add_long_run(stream_idle_plain EACH_BACKEND ENVIRONMENT WEFT_CONNECTIONS=15000)

@@ -60,11 +60,11 @@ static async void copy_to_itself_echoes_and_holds_no_buffer_while_idle(void) {
     ssize_t result;
     WEFT_GROUP(copies);
     weft_spawn(&copies, copy_into(&result, ours.stream, ours.stream));
-    assert_int_equal(write(ours.peer, "x", 1), 1);
+    assert_int_equal(sys.write(ours.peer, "x", 1), 1);
     await expect_at_peer(&ours, "x");
     await poll_once();
     assert_null(ours.stream->input);
-    assert_int_equal(shutdown(ours.peer, SHUT_WR), 0);
+    assert_int_equal(sys.shutdown(ours.peer, SHUT_WR), 0);
     await weft_join(&copies);
     assert_int_equal(result, 1);
 }
@@ -81,7 +81,7 @@ static async void cancelled_copies_lose_and_repeat_no_byte(void) {
     for (ssize_t result; (result = await weft_timeout(0, weft_copy(ours.stream, from))) < 0;) {
         assert_int_equal(result, -ETIMEDOUT);
         cancels++;
-        ssize_t count = recv(ours.peer, received + arrived, LARGE - arrived, MSG_DONTWAIT);
+        ssize_t count = sys.recv(ours.peer, received + arrived, LARGE - arrived, MSG_DONTWAIT);
         arrived += count > 0 ? (size_t)count : 0;
     }
     assert_int_equal(await weft_shutdown(ours.stream), 0);

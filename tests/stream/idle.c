@@ -146,7 +146,7 @@ int main(void) {
     if (wanted)
         connections = (int)strtol(wanted, NULL, 10);
     const struct CMUnitTest tests[] = {
-        PLAIN_TEST(idle_connection_costs_under_512_bytes),
+        REAL_ONLY(FORKS, PLAIN_TEST(idle_connection_costs_under_512_bytes)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

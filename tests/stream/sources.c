@@ -100,12 +100,12 @@ void make_room(puppet *self, size_t size) {
 }
 
 async weft_stream *open_file_with(const char *bytes, size_t size) {
-    int fd = open("file", O_WRONLY | O_CREAT | O_EXCL, 0600);
-    assert_int_equal(write(fd, bytes, size), size);
-    close(fd);
+    int fd = sys.open("file", O_WRONLY | O_CREAT | O_EXCL);
+    assert_int_equal(sys.write(fd, bytes, size), size);
+    sys.close(fd);
     weft_stream *file;
     assert_int_equal(await weft_file_open(&file, "file", O_RDWR, 0), 0);
-    assert_int_equal(unlink("file"), 0);
+    assert_int_equal(sys.unlink("file"), 0);
     return file;
 }
 
@@ -123,14 +123,14 @@ async void expect_at_peer(const pair *ours, const char *text) {
 
 void expect_nothing_at_peer(const pair *ours) {
     char byte;
-    assert_int_equal(recv(ours->peer, &byte, 1, MSG_DONTWAIT), -1);
+    assert_int_equal(sys.recv(ours->peer, &byte, 1, MSG_DONTWAIT), -1);
     assert_int_equal(errno, EAGAIN);
 }
 
 size_t fill_connection(const pair *ours) {
     static const char zeros[4096];
     size_t total = 0;
-    for (ssize_t count; (count = send(ours->fd, zeros, sizeof zeros, MSG_DONTWAIT)) > 0;)
+    for (ssize_t count; (count = sys.send(ours->fd, zeros, sizeof zeros, MSG_DONTWAIT)) > 0;)
         total += (size_t)count;
     return total;
 }

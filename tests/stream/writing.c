@@ -271,7 +271,7 @@ int main(void) {
         ASYNC_TEST(text_that_cannot_be_made_fails_all_that_follows),
         ASYNC_TEST(unflushed_output_has_a_limit),
         ASYNC_TEST(vector_cancelled_midway_ends_the_output),
-        ASYNC_TEST(pieces_go_in_one_system_call),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(pieces_go_in_one_system_call)),
         ASYNC_TEST(many_pieces_arrive_in_order_and_unmixed),
         ASYNC_TEST(pieces_reach_a_stream_that_takes_one_at_a_time),
         ASYNC_TEST(close_ends_a_flush_and_a_vector),

@@ -20,7 +20,7 @@ macro(wrap_large_file_calls)
 endmacro()
 
 function(weft_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND" TIMEOUT
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WITHOUT_WEFTC;EACH_BACKEND;SIMULATED" TIMEOUT
                         "SOURCES;ENVIRONMENT;BUILDS;OPTIONS;LIBRARIES;LABELS")
   set(translation "")
   if(arg_WITHOUT_WEFTC)

@@ -10,7 +10,7 @@ foreach(topic names settings simulated)
   weft_add_test(tls_${topic} ${topic}.c LIBRARIES ${libraries})
 endforeach()
 foreach(topic ending handshake transfer)
-  weft_add_test(tls_${topic} ${topic}.c EACH_BACKEND LIBRARIES ${libraries})
+  weft_add_test(tls_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES ${libraries})
 endforeach()
 
 weft_add_sanitized_program(https_get)
