@@ -184,6 +184,7 @@ static async int polls_for_sleep(int64_t duration) {
     await poll_once();
 
     int polls = spy.polls;
+    spy.interruptions = 0;
     int64_t start = weft_now();
     assert_int_equal(await weft_sleep(duration), 0);
     assert_true(weft_now() - start >= duration);
@@ -191,8 +192,10 @@ static async int polls_for_sleep(int64_t duration) {
 }
 
 static async void sleep_beside_io_does_not_spin(void) {
-    assert_in_range(await polls_for_sleep(WEFT_US(400)), 1, 2);
-    assert_in_range(await polls_for_sleep(WEFT_US(2900)), 1, 2);
+    int polls = await polls_for_sleep(WEFT_US(400));
+    assert_in_range(polls, 1, 2 + spy.interruptions);
+    polls = await polls_for_sleep(WEFT_US(2900));
+    assert_in_range(polls, 1, 2 + spy.interruptions);
 }
 
 static async void sleep_does_not_spin_on_a_kernel_with_only_milliseconds(void) {
@@ -237,11 +240,12 @@ static async void idle_until_the_alarm(int64_t duration) {
     await poll_once();
 
     int polls = spy.polls;
+    spy.interruptions = 0;
     set_alarm(ring, 10000, 0);
     assert_int_equal(await weft_waker_wait(&alarm_rang), 0);
-    /* The bell must have been silenced, or this sleep would spin. */
+    /* The wake-up descriptor must have been cleared, or this sleep would spin. */
     await weft_sleep(WEFT_MS(5));
-    assert_in_range(spy.polls - polls, 1, 4);
+    assert_in_range(spy.polls - polls, 1, 4 + spy.interruptions);
     weft_group_cancel(&tasks);
     assert_int_equal(await weft_join(&tasks), -ECANCELED);
 }

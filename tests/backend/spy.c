@@ -98,6 +98,7 @@ int __wrap_weft__sim_transfer(weft__sim_end *end, const weft__op *op) {
 }
 
 static void counted_poll(weft__reactor *reactor, int64_t timeout) {
+    spy.polls++;
     errno = 0;
     if (spy.cries_wolf && simulator)
         weft__sim_reactor_report_all((weft__sim_reactor *)reactor);
@@ -105,8 +106,7 @@ static void counted_poll(weft__reactor *reactor, int64_t timeout) {
         weft__registry_report(reactor, spy.last_socket, WEFT__OUTPUT);
     else
         real_backend->poll(reactor, timeout);
-    /* The teardown of an earlier test's ring may interrupt a wait at any time. */
-    spy.polls += errno != EINTR;
+    spy.interruptions += errno == EINTR;
     spy.cries_wolf = false;
 }
 

@@ -23,6 +23,8 @@ typedef struct spy_state {
     /* The loop's polls of its back end, and the readiness and completions that they brought. */
     int polls;
     int events;
+    /* Polls that ended with EINTR, as the teardown of an earlier test's ring may make them. */
+    int interruptions;
     int frames;
     int last_socket;
     /* Every send takes one byte and drops it, like a slow link that is never full. */
