@@ -5,7 +5,7 @@
 
 int64_t __real_weft__os_now(void);
 int64_t __real_weft__os_rough_now(void);
-void __real_weft__os_idle(const weft__wakeup *bell, int64_t timeout);
+void __real_weft__os_idle(const weft__wakeup *wakeup, int64_t timeout);
 
 static bool is_virtual;
 static int64_t virtual_now;
@@ -21,12 +21,12 @@ int64_t __wrap_weft__os_rough_now(void) {
     return is_virtual ? virtual_now : __real_weft__os_rough_now();
 }
 
-void __wrap_weft__os_idle(const weft__wakeup *bell, int64_t timeout) {
+void __wrap_weft__os_idle(const weft__wakeup *wakeup, int64_t timeout) {
     idles++;
     if (is_virtual && timeout != WEFT_FOREVER)
         spend_time(timeout < longest_idle ? timeout : longest_idle);
     else
-        __real_weft__os_idle(bell, timeout);
+        __real_weft__os_idle(wakeup, timeout);
 }
 
 static void restart(void) {

@@ -13,7 +13,7 @@ static bool fails(void) {
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
-int __real_weft__wakeup_open(weft__wakeup *bell);
+int __real_weft__wakeup_open(weft__wakeup *wakeup);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*function)(void *), void *argument);
 
@@ -25,8 +25,8 @@ void *__wrap_calloc(size_t count, size_t size) {
     return fails() ? NULL : __real_calloc(count, size);
 }
 
-int __wrap_weft__wakeup_open(weft__wakeup *bell) {
-    return fails() ? -EMFILE : __real_weft__wakeup_open(bell);
+int __wrap_weft__wakeup_open(weft__wakeup *wakeup) {
+    return fails() ? -EMFILE : __real_weft__wakeup_open(wakeup);
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,

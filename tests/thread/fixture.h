@@ -6,8 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Lists an async test twice: on a loop that idles on its bell alone, and on one that idles in its
- * back end. There is no timer, which would hide a lost wake-up. */
+/* Lists an async test twice: on a loop that idles on its wake-up alone, and on one that idles in
+ * its back end. There is no timer, which would hide a lost wake-up. */
 #define THREAD_TEST(function)                                                                      \
     {#function, run_without_io, enter_test, leave_test, (void *)(function)}, {                     \
 #function "_beside_io", run_beside_io, enter_test, leave_test, (void *)(function)          \

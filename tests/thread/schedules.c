@@ -46,8 +46,8 @@ static void begin_wait(int64_t timeout) {
     pass_point();
     if (!run.is_watching || timeout == 0)
         return;
-    struct pollfd bell = {.fd = weft_loop_current()->wakeup.read_end, .events = POLLIN};
-    if (poll(&bell, 1, 0) == 1)
+    struct pollfd wakeup = {.fd = weft_loop_current()->wakeup.read_end, .events = POLLIN};
+    if (poll(&wakeup, 1, 0) == 1)
         return;
     assert_int_equal(run.received, run.sent);
     run.came_last[run.sent] = true;
@@ -57,7 +57,7 @@ static void begin_wait(int64_t timeout) {
 int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
 int __real_pthread_mutex_unlock(pthread_mutex_t *mutex);
 ssize_t __real_read(int fd, void *buffer, size_t size);
-void __real_weft__os_idle(const weft__wakeup *bell, int64_t timeout);
+void __real_weft__os_idle(const weft__wakeup *wakeup, int64_t timeout);
 static const weft__backend *real_backend;
 
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
@@ -71,7 +71,7 @@ int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex) {
     return error;
 }
 
-/* This is how the bell is silenced. */
+/* This is how the wake-up descriptor is cleared. */
 ssize_t __wrap_read(int fd, void *buffer, size_t size) {
     pass_point();
     ssize_t count = __real_read(fd, buffer, size);
@@ -79,9 +79,9 @@ ssize_t __wrap_read(int fd, void *buffer, size_t size) {
     return count;
 }
 
-void __wrap_weft__os_idle(const weft__wakeup *bell, int64_t timeout) {
+void __wrap_weft__os_idle(const weft__wakeup *wakeup, int64_t timeout) {
     begin_wait(timeout);
-    __real_weft__os_idle(bell, timeout);
+    __real_weft__os_idle(wakeup, timeout);
 }
 
 static void watch_poll(weft__reactor *reactor, int64_t timeout) {

@@ -75,7 +75,7 @@ static async void ring_then_close(weft_shared_chan *chan, weft_waker *waker, pai
     close_pair(connection);
 }
 
-/* On io_uring, closing a stream under a read polls the ring, which silences the bell. */
+/* On io_uring, closing a stream under a read polls the ring, which clears the wake-up. */
 static async void wait_while_a_stream_closes(bool on_channel) {
     weft_shared_chan *chan = weft_shared_chan_new(sizeof(int), 1);
     defer weft_shared_chan_free(chan);

@@ -133,7 +133,7 @@ class Commands(Project):
         root = os.environ["WEFT_SOURCE_DIR"]
         library = [f"{root}/src/{layer}/{name}" for layer in ("core", "sync", "inspect")
                    for name in os.listdir(f"{root}/src/{layer}")
-                   if name.endswith(".c") and name != "dump_on_signal.c"]
+                   if name.endswith(".c") and name not in ("dump_on_signal.c", "seeds.c")]
         library += [f"{root}/src/main.c", f"{root}/src/os/posix/os.c"]
         cc = ["aarch64-linux-gnu-gcc", "--sysroot=/", "-O1"]
         run(*cc, "-O0", "-D_GNU_SOURCE", INCLUDE, f"-I{root}/src", "-r", *library, "-o",
