@@ -13,6 +13,7 @@
 #define TYPEOF_WORDS "typeof __typeof __typeof__ typeof_unqual __typeof_unqual __typeof_unqual__"
 #define ATTRIBUTE_WORDS "__attribute__ __attribute"
 #define ALIGNAS_WORDS "_Alignas alignas"
+#define OWN_NAME_WORDS "__func__ __FUNCTION__ __PRETTY_FUNCTION__"
 #define ASM_WORDS "asm __asm __asm__"
 
 typedef struct token token;
@@ -35,6 +36,8 @@ typedef struct word {
     bool names_async_function;
     bool names_macro_function;
     bool names_outer_tag;
+    /* For an async function, the attributes on its declarations that shape its code. */
+    LIST(token *) code_attributes;
     /* For binding: what it means here as an ordinary name and as a tag, and its last use. */
     entity *ordinary;
     entity *tag;

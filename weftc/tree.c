@@ -112,6 +112,13 @@ const char *callee_name(const node *call) {
     return callee->kind == NODE_NAME ? callee->first->word->text : "";
 }
 
+bool calls_unmarked_function(const node *call) {
+    const node *callee = unwrap(operand(call, 0));
+    return callee->kind == NODE_NAME && callee->is_constant && !callee->is_async &&
+           !callee->first->word->names_macro_function &&
+           !starts_with(callee->first->word->text, "weft__");
+}
+
 node *captured_call(const node *capture) {
     return operand(capture, 0);
 }

@@ -31,6 +31,10 @@ typedef struct type_facts {
     bool is_volatile;
     bool variably_modified;
     bool is_va_list;
+    /* A `bool` or an enumeration: the compiler may trap on reading one that is not set. */
+    bool has_invalid_values;
+    /* For a struct or a union: it is known to have no const member. */
+    bool is_assignable;
     /* A parameter that is written as an array or a function. */
     bool is_adjusted;
     /* For variables and compound literals. Size and alignment only guide the layout. */
@@ -64,6 +68,8 @@ struct entity {
     unsigned number;
     /* NULL for what has no name in the source. */
     token *name;
+    /* What that is for, such as "result". */
+    const char *role;
     /* The declarator, or a tag's definition, or a compound literal's type. */
     token *first;
     token *last;
@@ -86,6 +92,10 @@ struct entity {
     bool is_parameter;
     bool has_asm_name;
     bool addressed;
+    /* Something other than its initialiser may store to it. */
+    bool is_modified;
+    /* It is copied to the frame when it gets its value, and not at each await. */
+    bool is_saved_once;
     /* For a pointer parameter: a copy of it might outlast the call. */
     bool is_passed_on;
     bool reads_itself;
@@ -108,6 +118,8 @@ struct entity {
     /* For a label: the innermost defer whose scope it is in, and the one whose body it is in. */
     struct deferral *active;
     struct deferral *within;
+    /* For that of a `continue`: it stands in the lowered loop. For any: a `goto` names it. */
+    bool is_placed;
     bool is_used;
 
     /* For the flow analysis. */
@@ -204,6 +216,8 @@ struct node {
     bool is_bit_field;
     /* An object without a name whose address is used. */
     bool addressed;
+    /* A lowered await whose result the function returns at once. */
+    bool is_tail;
     /* Lowering must break it into statements. */
     bool splits;
 };
@@ -235,6 +249,8 @@ typedef struct frame_scope {
     size_t last;
 } frame_scope;
 
+#define DIRECT_PREFIX "weft__direct_"
+
 /* A function, or a variable with an initialiser, at file scope. */
 typedef struct function {
     token *name;
@@ -246,6 +262,8 @@ typedef struct function {
     entities entities;
     type_facts result;
     node *body;
+    /* The names of the direct entries that are declared before it, with spaces between. */
+    const char *direct_entries;
     bool is_async;
     bool is_variadic;
     bool is_old_style;
@@ -264,6 +282,8 @@ typedef struct function {
     nodes awaits;
     frame_scope frame;
     bool has_pinned;
+    /* It calls something without awaiting it, and that might suspend. */
+    bool calls_plainly;
 } function;
 
 typedef LIST(function *) functions;
@@ -300,6 +320,9 @@ node *unwrap(node *expression);
 
 /* The name of the function that `call` names directly, or "". */
 const char *callee_name(const node *call);
+
+/* Whether `call` names a function that nothing declares async. */
+bool calls_unmarked_function(const node *call);
 
 /* The call that a capture holds, which is its only operand. */
 node *captured_call(const node *capture);

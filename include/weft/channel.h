@@ -60,4 +60,9 @@ WEFT__HOT weft_async int weft__chan_recv(weft_chan *chan, void *item, size_t siz
 WEFT__API int weft__chan_try_send(weft_chan *chan, const void *item, size_t size);
 WEFT__API int weft__chan_try_recv(weft_chan *chan, void *item, size_t size);
 
+#ifndef WEFT_FREESTANDING
+WEFT__HOT int weft__direct_chan_send(weft_chan *chan, const void *item, size_t size);
+WEFT__HOT int weft__direct_chan_recv(weft_chan *chan, void *item, size_t size);
+#endif
+
 #endif

@@ -14,14 +14,35 @@
 
 typedef struct weft__frame weft__frame;
 
+/* A result on its way from a frame to its parent. See `weft__pack`. */
+typedef uint64_t weft__packed;
+
+/* Why the body of an async function has returned. */
+enum {
+    /* It has ended, and its frame is a `weft__ending`. */
+    weft__ends,
+    /* These suspend it with nothing below it, and nothing linked yet. */
+    weft__waits,
+    weft__yields,
+    weft__gives_way,
+    weft__bounces,
+    weft__emits,
+    /* A call that it awaits has suspended. */
+    weft__unwinds,
+    /* The same, and it has nothing left to do but return that call's result. */
+    weft__passes_on
+};
+
 /* One for each async function. */
 typedef struct weft__function {
-    /* Opens the gate and continues `frame`, until it suspends again or delivers its result. */
-    void (*resume)(weft__frame *frame);
+    /* Continues `frame` from its site, with the packed result of the await there. */
+    int (*body)(weft__frame *frame, uint64_t awaited);
     const char *name;
     size_t frame_size;
-    size_t frame_alignment;
-    size_t result_size;
+    uint32_t frame_alignment;
+    /* Zero for `void`. */
+    uint32_t result_size : 31;
+    uint32_t result_is_signed : 1;
 } weft__function;
 
 /* A place where a function can stand still: its start (state 0), or one of its awaits. */
@@ -38,27 +59,22 @@ struct weft__frame {
     weft__frame *parent;
 };
 
+typedef struct weft__ending {
+    weft__frame frame;
+    uint64_t result;
+} weft__ending;
+
 typedef struct weft__thread {
     /* A call whose stack frame lies below this address stores its arguments and stops. It is
-     * closed, which is the highest address, outside a task and during a capture, a suspension or a
-     * resume. */
+     * closed, which is the highest address, outside a task and during a capture or a suspension. */
     uintptr_t gate;
     /* What the gate is while a task runs. */
     uintptr_t open_gate;
-    /* During a suspension, where the next caller up stores its own frame. Otherwise NULL. */
+    /* During a suspension, where the next frame up is to be stored. Otherwise NULL. */
     weft__frame **link;
-    /* The running task, or NULL. It starts with the slot for its innermost frame. A suspension that
-     * links to that slot, and has parked the task nowhere, is a yield. */
+    /* The running task, or NULL. It starts with the slot for its innermost frame, and then its
+     * scope. A suspension that links to that slot, and has parked the task nowhere, is a yield. */
     weft__frame **task;
-    /* A function from weftc is resumed by calling it again, and finds its frame here. */
-    weft__frame *resumed;
-    /* What the frame that is being resumed has awaited: the value if it fits, or else its place. */
-    union {
-        int narrow;
-        long wide;
-        uint64_t bits;
-        const void *elsewhere;
-    } result;
     /* The call that the innermost capture got. A call comes last in its capture, after the captures
      * in its arguments have ended, so there is never more than one. */
     weft__frame *captured;
@@ -67,6 +83,13 @@ typedef struct weft__thread {
     int budget;
     int budget_floor;
     int pause;
+    /* While a generator runs on its consumer's stack: 1 + the size of an item, and the item. */
+    size_t wanted;
+#ifndef WEFT_FREESTANDING
+    const void *item;
+    /* How many calls the last bounce unwound that needed no frame. */
+    unsigned passed_on;
+#endif
 } weft__thread;
 
 WEFT__API WEFT__PER_THREAD weft__thread weft__this_thread;
@@ -82,40 +105,91 @@ WEFT__INLINE int weft__suspended(void) {
     return (int)__builtin_expect(weft__this_thread.link != NULL, 0);
 }
 
-/* Makes `frame` the parent of the call that has just suspended. */
-WEFT__INLINE void weft__link(weft__frame *frame, const weft__site *site) {
-    frame->site = site;
-    *weft__this_thread.link = frame;
-    weft__this_thread.link = &frame->parent;
+/* A primitive NAME may have an entry `weft__direct_NAME` for the bodies from weftc, which skips the
+ * gate and the link. It gives its result, which is never positive, or why the body is to return. */
+WEFT__INLINE int weft__suspends(int given) {
+    return (int)__builtin_expect(given > 0, 0);
 }
 
-/* Returns the frame that `function` is to continue, or NULL if this is a new call. */
-WEFT__INLINE void *weft__reenter(const weft__function *function) {
-    weft__frame *frame = weft__this_thread.resumed;
-    if (__builtin_expect(!frame || frame->site->function != function, 0))
-        return NULL;
-    weft__this_thread.resumed = NULL;
-    weft__this_thread.gate = weft__this_thread.open_gate;
-    return frame;
+/* What a direct entry gives when it has made an ordinary call, which gave `result`. */
+WEFT__INLINE int weft__direct(int result) {
+    return weft__suspended() ? (int)weft__unwinds : result;
 }
 
-/* Hands the result of a resumed function to its parent. A large one has to lie in its frame. */
-WEFT__INLINE void weft__deliver(const void *result, size_t size) {
-    if (size > sizeof weft__this_thread.result)
-        weft__this_thread.result.elsewhere = result;
-    else /* Without the second test, gcc at -O0 warns of a copy that is never made. */
-        __builtin_memcpy(&weft__this_thread.result, result,
-                         size > sizeof weft__this_thread.result ? 0 : size);
+/* A result of up to 8 bytes travels in the low-order bytes of a number. */
+WEFT__INLINE void *weft__low_bytes(uint64_t *packed, size_t size) {
+    return (char *)packed + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *packed - size : 0);
 }
 
-/* Where a resumed function finds the result of its await, until it makes another call. */
-WEFT__INLINE const void *weft__awaited(size_t size) {
-    return size > sizeof weft__this_thread.result ? weft__this_thread.result.elsewhere
-                                                  : &weft__this_thread.result;
+/* A larger one is copied to `room`, in the frame, and travels as that address. */
+WEFT__INLINE uint64_t weft__pack(const void *result, size_t size, void *room) {
+    uint64_t packed = 0;
+    __builtin_memcpy(size > sizeof packed ? room : weft__low_bytes(&packed, size), result, size);
+    return size > sizeof packed ? (uintptr_t)room : packed;
+}
+
+WEFT__INLINE void weft__unpack(void *result, size_t size, uint64_t packed) {
+    const void *room = (const void *)(uintptr_t)packed; /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_memcpy(result, size > sizeof packed ? room : weft__low_bytes(&packed, size), size);
 }
 
 WEFT__HOT void *weft__frame_new(const weft__site *site);
 WEFT__HOT void weft__frame_free(weft__frame *frame);
+
+/* Passes on the suspension of `frame`, whose body has returned `why`, to the caller. */
+WEFT__HOT void weft__link(weft__frame *frame, int why);
+
+/* The same for a frame on the C stack. Returns the frame that it is to be copied to. */
+WEFT__HOT void *weft__link_new(const weft__site *site, int why);
+
+/* The same with no frame: the caller gets the result of the call below. */
+WEFT__INLINE void weft__pass_on(void) {
+#ifndef WEFT_FREESTANDING
+    weft__this_thread.passed_on++;
+#endif
+}
+
+/* A call that needs its frame from the start borrows the thread's spare one of that size. */
+#ifdef WEFT_FREESTANDING
+WEFT__INLINE void *weft__frame_borrow(const weft__site *start, size_t size) {
+    (void)size;
+    return weft__frame_new(start);
+}
+
+WEFT__INLINE void weft__frame_give_back(weft__frame *frame, size_t size) {
+    (void)size;
+    weft__frame_free(frame);
+}
+#else
+enum {
+    WEFT__SPARE_SIZES = 40,
+    /* A place that takes a frame. One that holds zero takes none, as under a memory checker. */
+    WEFT__VACANT = 1
+};
+
+/* By their size in pointers. */
+WEFT__API WEFT__PER_THREAD uintptr_t weft__spare_frames[WEFT__SPARE_SIZES];
+
+WEFT__INLINE void *weft__frame_borrow(const weft__site *start, size_t size) {
+    const size_t place = size / sizeof(void *);
+    weft__frame *frame;
+    if (place >= WEFT__SPARE_SIZES ||
+        __builtin_expect(weft__spare_frames[place] <= WEFT__VACANT, 0))
+        return weft__frame_new(start);
+    frame = (weft__frame *)weft__spare_frames[place]; /* NOLINT(performance-no-int-to-ptr) */
+    weft__spare_frames[place] = WEFT__VACANT;
+    frame->site = start;
+    return frame;
+}
+
+WEFT__INLINE void weft__frame_give_back(weft__frame *frame, size_t size) {
+    const size_t place = size / sizeof(void *);
+    if (place < WEFT__SPARE_SIZES && __builtin_expect(weft__spare_frames[place] == WEFT__VACANT, 1))
+        weft__spare_frames[place] = (uintptr_t)frame;
+    else
+        weft__frame_free(frame);
+}
+#endif
 
 /* Returns a frame for the arguments of a call that must stop. */
 WEFT__HOT void *weft__stop(const weft__site *start);
@@ -123,66 +197,26 @@ WEFT__HOT void *weft__stop(const weft__site *start);
 /* Stops the program: a call made by `function` suspended, and no await claimed it. */
 WEFT__API __attribute__((__noreturn__)) void weft__unclaimed(const char *function);
 
+/* Stops the program: plain code has changed the result of a call that suspended. */
+WEFT__API __attribute__((__noreturn__)) void weft__went_on(void);
+
+/* For a function that is not declared async: stops the program unless `call`, or the suspension
+ * under way if that is NULL, is the function's own. Returns `call`. */
+WEFT__API weft__frame *weft__check_callee(weft__frame *call, const char *function);
+
 /* Stops the program if a function is returning with a scope or group open in its frame. */
 WEFT__API void weft__check_scopes_ended(const weft__frame *frame);
+
+WEFT__INLINE const void *weft__own_scope(void) {
+    return weft__this_thread.task[1];
+}
 
 /* Bracket deferred code that awaits, and shield it. */
 WEFT__API void weft__cleanup_begin(void);
 WEFT__API void weft__cleanup_end(void);
 
-/* Stops the program: a capture holds more than its call, or else `call` made none. */
-WEFT__API __attribute__((__noreturn__)) void weft__bad_capture(const char *call);
-
-WEFT__INLINE void weft__capture_begin(void) {
-    if (weft__this_thread.captured)
-        weft__bad_capture("");
-    weft__this_thread.capture_depth++;
-    weft__this_thread.gate = UINTPTR_MAX;
-}
-
-WEFT__INLINE weft__frame *weft__capture_end(const char *call) {
-    weft__frame *frame = weft__this_thread.captured;
-    if (!frame)
-        weft__bad_capture(call);
-    weft__this_thread.captured = NULL;
-    if (__builtin_expect(--weft__this_thread.capture_depth == 0 && !weft__suspended(), 1))
-        weft__this_thread.gate = weft__this_thread.open_gate;
-    return frame;
-}
-
 /* Runs the captured call of an `async int main`. */
 WEFT__API int weft__main(weft__frame *call);
-
-/* Chooses by the type of `call`. A compile error that leads here means that the call returns
- * something other than void, int or long. */
-#ifdef __cplusplus
-template <class Result> struct weft__result_kind;
-template <> struct weft__result_kind<void> { typedef char narrow; };
-template <> struct weft__result_kind<int> { typedef char narrow; };
-template <> struct weft__result_kind<long> { typedef long narrow; };
-template <class Int, class Long> constexpr Int weft__choose(char, Int narrow, Long) {
-    return narrow;
-}
-template <class Int, class Long> constexpr Long weft__choose(long, Int, Long wide) {
-    return wide;
-}
-#define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
-    weft__choose(typename weft__result_kind<decltype(call)>::narrow(), if_void_or_int, if_long)
-template <class Size> constexpr Size weft__choose_for(int *, Size narrow, Size) {
-    return narrow;
-}
-template <class Size> constexpr Size weft__choose_for(long *, Size, Size wide) {
-    return wide;
-}
-#define WEFT__BY_POINTER(pointer, if_int, if_long)                                                 \
-    weft__choose_for(decltype (&*(pointer))(), if_int, if_long)
-#else
-#define WEFT__BY_POINTER(pointer, if_int, if_long)                                                 \
-    __extension__ _Generic((__typeof__(*(pointer)) *)0, int * : if_int, long * : if_long)
-#define WEFT__BY_RESULT(call, if_void_or_int, if_long)                                             \
-    __extension__ _Generic((__typeof__(call) *)0, void *: if_void_or_int, int *: if_void_or_int,   \
-                           long *: if_long)
-#endif
 
 /* A pointer and the size of what it points to. A compound literal may bring commas with it. */
 #ifdef __cplusplus
@@ -195,25 +229,5 @@ template <class Item> struct weft__item<Item &> {
 #else
 #define WEFT__SIZED(...) (__VA_ARGS__), sizeof *(__VA_ARGS__)
 #endif
-
-/* The frame of a function called "weft::start" begins so. */
-typedef struct weft__foreign_frame {
-    weft__frame frame;
-    /* Destroys the arguments of a call that has not started. */
-    void (*discard)(struct weft__foreign_frame *frame);
-} weft__foreign_frame;
-
-/* Frees a captured call that will never be made, with the calls that it holds. */
-WEFT__API void weft__discard(weft__frame *call);
-
-/* `WEFT__CAPTURE_ANY` evaluates the arguments of `call` and gives its unstarted frame. That must be
- * an argument of a function that is named through `WEFT__HAND_TO`. */
-#ifdef __cplusplus
-#include <weft/detail/capture.hpp>
-#else
-#define WEFT__CAPTURE_ANY(call, text) (weft__capture_begin(), (void)(call), weft__capture_end(text))
-#define WEFT__HAND_TO(function) function
-#endif
-#define WEFT__CAPTURE(call, text) ((void)WEFT__BY_RESULT(call, 0, 0), WEFT__CAPTURE_ANY(call, text))
 
 #endif

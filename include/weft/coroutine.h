@@ -20,8 +20,8 @@ typedef struct weft_coroutine weft_coroutine;
  * call starts at the first step. `item_size` is 0 if it emits nothing. Never NULL: its memory is a
  * frame's.
  */
-#define weft_coroutine_new(item_size, call)                                                        \
-    WEFT__HAND_TO(weft__coroutine_new)(item_size, WEFT__CAPTURE(call, #call))
+#define weft_coroutine_new(...)                                                                    \
+    WEFT__HAND_TO(weft__coroutine_new)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
 
 /**
  * `int weft_coroutine_next(coroutine, &item)` takes a step, and the item that it emits.

@@ -30,13 +30,16 @@ typedef struct weft_generator weft_generator;
  * call starts at the first `weft_generator_next`, on that caller's loop. Never NULL: its memory is
  * a frame's.
  */
-#define weft_generator_new(item_size, call)                                                        \
-    WEFT__HAND_TO(weft__generator_new)(item_size, WEFT__CAPTURE(call, #call))
+#define weft_generator_new(...)                                                                    \
+    WEFT__HAND_TO(weft__generator_new)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
 
-/** Declares `weft_generator *name`, for items of `type`, and frees it at the end of the block. */
-#define WEFT_GENERATOR(name, type, call)                                                           \
-    weft_generator *const name =                                                                   \
-        WEFT__HAND_TO(weft__generator_new)(sizeof(type), WEFT__CAPTURE(call, #call));              \
+/**
+ * `WEFT_GENERATOR(name, type, CALL)` declares `weft_generator *name`, for items of `type`, and
+ * frees it at the end of the block.
+ */
+#define WEFT_GENERATOR(name, type, ...)                                                            \
+    weft_generator *const name = WEFT__HAND_TO(weft__generator_new)(                               \
+        sizeof(type), WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__));                                   \
     weft_defer weft_await weft_generator_free(name)
 
 /**
@@ -68,5 +71,17 @@ WEFT__API weft_async void weft_generator_free(weft_generator *generator);
 WEFT__HOT weft_async int weft__emit(const void *item, size_t size);
 WEFT__API weft_generator *weft__generator_new(size_t item_size, weft__frame *call);
 WEFT__HOT weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
+
+#ifndef WEFT_FREESTANDING
+WEFT__HOT int weft__direct_generator_next(weft_generator *generator, void *item, size_t size);
+
+WEFT__INLINE int weft__direct_emit(const void *item, size_t size) {
+    if (__builtin_expect(weft__this_thread.wanted == 1 + size, 1)) {
+        weft__this_thread.item = item;
+        return weft__emits;
+    }
+    return weft__direct(WEFT__MACRO_AWAIT(weft__emit(item, size)));
+}
+#endif
 
 #endif

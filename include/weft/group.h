@@ -11,7 +11,7 @@
 
 /** A set of tasks. It must not move between its begin and its end. */
 typedef struct weft_group {
-    int64_t weft__private[32];
+    struct weft__group *weft__tasks;
 } weft_group;
 
 /**
@@ -35,15 +35,26 @@ typedef struct weft_group {
  * `group`. The call always runs, also in a cancelled group, so it can release what it was handed.
  * Plain code on the loop's thread may spawn too.
  */
-#define weft_spawn(group, call) WEFT__HAND_TO(weft__spawn)(group, WEFT__CAPTURE(call, #call))
+#define weft_spawn(...) WEFT__HAND_TO(weft__spawn)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
 
 /**
- * `void weft_spawn_into(group, result, CALL)` is `weft_spawn`, and stores the result of CALL in the
- * `int` or `long` that `result` points to when the task ends. That must outlive the task.
+ * `await weft_spawn_now(group, CALL)` is `weft_spawn`, but runs the new task first, until it waits,
+ * yields or ends. Then the caller goes on, unless either has to give way. So a tree of short tasks
+ * runs depth first, and few of them exist at once. A cancel changes nothing here.
  */
-#define weft_spawn_into(group, result, call)                                                       \
+#define weft_spawn_now(...)                                                                        \
+    WEFT__HAND_TO(weft__spawn_now)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
+
+/**
+ * `void weft_spawn_into(group, result, CALL)` is `weft_spawn`, and stores the result of CALL where
+ * `result` points when the task ends. That must outlive the task. CALL may return any type, and
+ * `result` points to the same. An integer, or 0 for `void`, may also go to another integer type,
+ * which gets the nearest value that it can hold.
+ */
+#define weft_spawn_into(group, result, ...)                                                        \
     WEFT__HAND_TO(weft__spawn_into)                                                                \
-    (group, result, WEFT__BY_POINTER(result, sizeof(int), sizeof(long)), WEFT__CAPTURE(call, #call))
+    (group, result, WEFT__STORE(__typeof__(*(result)), __typeof__(__VA_ARGS__)),                   \
+     WEFT__CAPTURE_ANY(#__VA_ARGS__, __VA_ARGS__))
 
 /**
  * `int weft_try_spawn(group, CALL)` is `weft_spawn`, unless the `memory_limit` of the group's loop
@@ -51,11 +62,12 @@ typedef struct weft_group {
  *
  * @return 0; -ENOMEM, with CALL and its arguments not evaluated.
  */
-#define weft_try_spawn(group, call)                                                                \
+#define weft_try_spawn(group, ...)                                                                 \
     __extension__({                                                                                \
         weft_group *const weft__target = (group);                                                  \
         weft__has_room(weft__target)                                                               \
-            ? (WEFT__HAND_TO(weft__spawn)(weft__target, WEFT__CAPTURE(call, #call)), 0)            \
+            ? (WEFT__HAND_TO(weft__spawn)(weft__target, WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__)), \
+               0)                                                                                  \
             : -ENOMEM;                                                                             \
     })
 
@@ -100,8 +112,19 @@ WEFT__API weft_group *weft_group_new(void);
  */
 WEFT__API weft_async void weft_group_free(weft_group *group);
 
+/* How `weft_spawn_into` stores a result: as its bytes, or as the nearest value of an integer type,
+ * of whose bits this many are not the sign. */
+#define WEFT__STORE(to, from)                                                                      \
+    sizeof(to) + 0 * WEFT__REQUIRE(WEFT__IS_SAME(to, from) |                                       \
+                                       (WEFT__IS_INTEGER(to) & WEFT__IS_STATUS(from)),             \
+                                   weft_needs_a_pointer_to_the_type_that_the_call_returns),        \
+        WEFT__IS_INTEGER(to) *                                                                     \
+            (8 * sizeof(to) - WEFT__IS_SIGNED(to) - 7 * WEFT__IS_SAME(to, bool))
+
 WEFT__HOT void weft__spawn(weft_group *group, weft__frame *call);
-WEFT__API void weft__spawn_into(weft_group *group, void *result, size_t size, weft__frame *call);
+WEFT__HOT weft_async void weft__spawn_now(weft_group *group, weft__frame *call);
+WEFT__API void weft__spawn_into(weft_group *group, void *result, size_t size, size_t value_bits,
+                                weft__frame *call);
 WEFT__API bool weft__has_room(weft_group *group);
 
 #endif

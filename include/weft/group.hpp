@@ -38,7 +38,7 @@ class group {
     group &operator=(const group &) = delete;
 
     /**
-     * Queues `work`, which gives `void`, `int` or `long`, as a task of the group. It always runs,
+     * Queues `work`, which gives `void` or an integer, as a task of the group. It always runs,
      * also in a cancelled group. If it throws, the group and its body are cancelled, and it counts
      * as giving -ECANCELED.
      */
@@ -70,16 +70,16 @@ class group {
         whole.cancel();
     }
 
-    template <class Result> task<long> supervise(task<Result> work) {
+    template <class Result> task<long long> supervise(task<Result> work) {
         detail::outcome<Result> ended = co_await detail::settle(work);
         if (ended.exception) {
             keep(ended.exception);
             co_return -ECANCELED;
         }
-        if constexpr (std::is_void_v<Result>)
-            co_return 0;
+        if constexpr (weft__traits<Result>::is_signed)
+            co_return static_cast<long long>(ended.take());
         else
-            co_return ended.take();
+            co_return 0;
     }
 
     /* `body` may throw before it has made a coroutine, and after it has spawned. */

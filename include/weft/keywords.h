@@ -10,7 +10,7 @@
 #ifndef WEFT_KEYWORDS_H
 #define WEFT_KEYWORDS_H
 
-#include <weft/convention.h>
+#include <weft/detail/capture.h>
 
 #if defined(__WEFTC__) && !defined(__cplusplus) && !defined(__OBJC__)
 #define WEFT__STAGE __WEFTC__
@@ -23,7 +23,7 @@
 #define weft_async weft__async
 #define weft_await weft__await
 #define weft_defer weft__defer
-#define WEFT__MACRO_AWAIT(call) weft__macro_await(call)
+#define WEFT__MACRO_AWAIT(...) weft__macro_await(__VA_ARGS__)
 #ifdef __clang__
 #pragma weftc clang
 #else
@@ -63,7 +63,7 @@ static void (*const weft__editor_only)(void)
 #endif
 
 #ifndef WEFT__MACRO_AWAIT
-#define WEFT__MACRO_AWAIT(call) (call)
+#define WEFT__MACRO_AWAIT(...) (__VA_ARGS__)
 #endif
 
 #if !defined(WEFT_NO_KEYWORDS) && !defined(__cplusplus)

@@ -60,7 +60,7 @@ typedef struct weft_loop_options {
  * @return the result of CALL, 0 if that is `void`, or the nearest `int` if it does not fit;
  *         -EDEADLK if nothing could ever have woken CALL, which was therefore cancelled.
  */
-#define weft_run(call) WEFT__HAND_TO(weft__run)(NULL, WEFT__CAPTURE(call, #call))
+#define weft_run(...) WEFT__HAND_TO(weft__run)(NULL, WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__))
 
 /** `int weft_run_with(options, CALL)` is `weft_run` on a loop with these options. */
 #define weft_run_with(...) WEFT__HAND_TO(weft__run)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
@@ -90,8 +90,8 @@ WEFT__API void weft_loop_cancel(weft_loop *loop);
  * `void weft_loop_spawn(loop, CALL)` evaluates the arguments of CALL now and queues it as a task of
  * `loop`. The task's result is dropped.
  */
-#define weft_loop_spawn(loop, call)                                                                \
-    WEFT__HAND_TO(weft__loop_spawn)(loop, WEFT__CAPTURE(call, #call))
+#define weft_loop_spawn(...)                                                                       \
+    WEFT__HAND_TO(weft__loop_spawn)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
 
 /**
  * Runs `loop` until all its tasks have ended.
@@ -130,27 +130,6 @@ WEFT__API int weft_loop_pause_clock(weft_loop *loop, bool paused);
  */
 WEFT__API int weft_loop_advance_clock(weft_loop *loop, int64_t duration);
 #endif
-
-/* Passes its arguments on, with the last one captured. The preprocessor cuts a compound literal
- * into an argument for each member, so there may be up to 12. */
-#define WEFT__CAPTURE_LAST(text, ...)                                                              \
-    WEFT__THIRTEENTH(__VA_ARGS__, WEFT__LAST12, WEFT__LAST11, WEFT__LAST10, WEFT__LAST9,           \
-                     WEFT__LAST8, WEFT__LAST7, WEFT__LAST6, WEFT__LAST5, WEFT__LAST4, WEFT__LAST3, \
-                     WEFT__LAST2, WEFT__LAST1, )                                                   \
-    (text, __VA_ARGS__)
-#define WEFT__THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, thirteenth, ...) thirteenth
-#define WEFT__LAST1(text, call) WEFT__CAPTURE(call, text)
-#define WEFT__LAST2(text, first, ...) first, WEFT__LAST1(text, __VA_ARGS__)
-#define WEFT__LAST3(text, first, ...) first, WEFT__LAST2(text, __VA_ARGS__)
-#define WEFT__LAST4(text, first, ...) first, WEFT__LAST3(text, __VA_ARGS__)
-#define WEFT__LAST5(text, first, ...) first, WEFT__LAST4(text, __VA_ARGS__)
-#define WEFT__LAST6(text, first, ...) first, WEFT__LAST5(text, __VA_ARGS__)
-#define WEFT__LAST7(text, first, ...) first, WEFT__LAST6(text, __VA_ARGS__)
-#define WEFT__LAST8(text, first, ...) first, WEFT__LAST7(text, __VA_ARGS__)
-#define WEFT__LAST9(text, first, ...) first, WEFT__LAST8(text, __VA_ARGS__)
-#define WEFT__LAST10(text, first, ...) first, WEFT__LAST9(text, __VA_ARGS__)
-#define WEFT__LAST11(text, first, ...) first, WEFT__LAST10(text, __VA_ARGS__)
-#define WEFT__LAST12(text, first, ...) first, WEFT__LAST11(text, __VA_ARGS__)
 
 WEFT__API int weft__run(const weft_loop_options *options, weft__frame *call);
 WEFT__API void weft__loop_spawn(weft_loop *loop, weft__frame *call);

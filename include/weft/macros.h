@@ -47,9 +47,11 @@
     WEFT__DEFINE(name)                                                                             \
     _Pragma("GCC diagnostic push")                                                                 \
     _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                              \
-    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *weft__self,          \
-                                                   uint32_t weft__state) {                         \
+    static inline weft__use_WEFT_RETURN weft__body_##name(                                          \
+        struct weft__frame_##name *weft__self, uint64_t weft__awaited __attribute__((__unused__))) { \
         struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
+        uint32_t weft__state = weft__self->ending.frame.site->state;                               \
+        const void *const weft__outer = WEFT__CHECKED && !weft__state ? weft__own_scope() : NULL;  \
         static const weft__function weft__this __attribute__((__unused__)) =                       \
             WEFT__DESCRIPTOR(name);                                                                \
         __typeof__(WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                 \
@@ -59,21 +61,22 @@
         switch (weft__state) {                                                                     \
         case 0:;
 
-/** Awaits `call` and drops its result. It cannot stand inside a `switch` of the body's own. */
-#define WEFT_AWAIT(call)                                                                           \
+/** `WEFT_AWAIT(call)` awaits and drops its result. It cannot stand inside a `switch` of the body's own. */
+#define WEFT_AWAIT(...)                                                                            \
     do {                                                                                           \
         WEFT__SITE(__COUNTER__ + 1);                                                               \
-        (void)WEFT__MACRO_AWAIT(call);                                                             \
-        WEFT__SUSPEND((void)0)                                                                     \
+        (void)WEFT__MACRO_AWAIT(__VA_ARGS__);                                                             \
+        WEFT__SUSPEND(0, (void)0)                                                                  \
     } while (0)
 
-/** Awaits `call`, then assigns its result to `target`. */
-#define WEFT_AWAIT_TO(target, call) WEFT__AWAIT_TO(target, call, __COUNTER__ + 1)
+/** `WEFT_AWAIT_TO(target, call)` awaits, then assigns the result to `target`. */
+#define WEFT_AWAIT_TO(target, ...) WEFT__AWAIT_TO(target, (__VA_ARGS__), __COUNTER__ + 1)
 
 /** Sets the result and goes to the cleanup. A `void` function writes `WEFT_RETURN()`. */
 #define WEFT_RETURN(...)                                                                           \
     do {                                                                                           \
-        weft__self->result = weft__value(__VA_ARGS__);                                             \
+        const __typeof__(weft__value(__VA_ARGS__)) weft__result = weft__value(__VA_ARGS__);        \
+        weft__self->ending.result = weft__pack(&weft__result, sizeof weft__result, weft__self->room); \
         goto weft__leave;                                                                          \
     } while (0)
 
@@ -89,21 +92,21 @@
             break;                                                                                 \
         default:                                                                                   \
             if (WEFT__CHECKED && weft__state != WEFT__CLEANUP_STATE)                               \
-                weft__await_in_switch(&weft__self->header);                                        \
+                weft__await_in_switch(&weft__self->ending.frame);                                        \
         }                                                                                          \
         goto weft__leave;                                                                          \
     weft__leave:                                                                                   \
         if (WEFT__CHECKED && weft__suspended())                                                    \
-            weft__unclaimed(weft__self->header.site->function->name);                              \
+            weft__unclaimed(weft__self->ending.frame.site->function->name);                              \
         if (weft__self->cleaning) {                                                                \
             weft__cleanup_end();                                                                   \
         } else if (weft__state != WEFT__CLEANUP_STATE) {                                           \
             weft__state = WEFT__CLEANUP_STATE;                                                     \
             goto weft__dispatch;                                                                   \
         }                                                                                          \
-        if (WEFT__CHECKED)                                                                         \
-            weft__check_scopes_ended(&weft__self->header);                                         \
-        return (weft__use_WEFT_RETURN){1};                                                         \
+        if (WEFT__CHECKED && weft__own_scope() != weft__outer)                                      \
+            weft__check_scopes_ended(&weft__self->ending.frame);                                         \
+        return (weft__use_WEFT_RETURN){weft__ends};                                                         \
     }                                                                                              \
     _Pragma("GCC diagnostic pop")
 
@@ -113,7 +116,7 @@
 
 /* A body returns this type, so that a plain `return` in it does not compile. */
 typedef struct {
-    int has_ended;
+    int why;
 } weft__use_WEFT_RETURN;
 
 WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
@@ -158,20 +161,24 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
     };                                                                                             \
     static const weft__site weft__here = {&weft__this, WEFT__FILE, __LINE__, weft__number}
 
-#define WEFT__SUSPEND(take)                                                                        \
+#define WEFT__SUSPEND(check, take)                                                                 \
     if (weft__suspended()) {                                                                       \
-        weft__link(&weft__self->header, &weft__here);                                              \
-        return (weft__use_WEFT_RETURN){0};                                                         \
+        if (WEFT__CHECKED && (check))                                                              \
+            weft__went_on();                                                                       \
+        weft__self->ending.frame.site = &weft__here;                                               \
+        return (weft__use_WEFT_RETURN){weft__unwinds};                                             \
     case weft__number:                                                                             \
         take;                                                                                      \
     }
 
+/* A call that suspends gives zero, so any other number has been through plain code. */
 #define WEFT__AWAIT_TO(target, call, number)                                                       \
     do {                                                                                           \
         WEFT__SITE(number);                                                                        \
         __typeof__(call) weft__got = WEFT__MACRO_AWAIT(call);                                      \
-        WEFT__SUSPEND(                                                                             \
-            __builtin_memcpy(&weft__got, weft__awaited(sizeof(weft__got)), sizeof(weft__got)))     \
+        WEFT__SUSPEND(WEFT__IS_INTEGER(__typeof__(weft__got)) &&                                   \
+                          weft__pack(&weft__got, sizeof weft__got, NULL) != 0,                     \
+                      weft__unpack(&weft__got, sizeof weft__got, weft__awaited))                   \
         (target) = weft__got;                                                                      \
     } while (0)
 
@@ -179,22 +186,22 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 #define WEFT__DESCRIPTOR(name)                                                                     \
     {                                                                                              \
         weft__resume_##name, #name, sizeof(struct weft__frame_##name),                             \
-            _Alignof(struct weft__frame_##name), WEFT__IF_VOID(name, 0, sizeof(weft__slot_##name)) \
+            _Alignof(struct weft__frame_##name),                                                   \
+            WEFT__IF_VOID(name, 0, sizeof(weft__slot_##name)),                                     \
+            WEFT__IS_SIGNED(weft__result_##name)                                                   \
     }
 
 #define WEFT__DEFINE(name)                                                                         \
     struct weft__frame_##name {                                                                    \
-        weft__frame header;                                                                        \
-        weft__slot_##name result;                                                                  \
+        weft__ending ending;                                                                       \
+        char room[sizeof(weft__slot_##name) > sizeof(uint64_t) ? sizeof(weft__slot_##name) : 1];   \
         unsigned char cleaning;                                                                    \
         struct weft__locals_##name locals;                                                         \
     };                                                                                             \
-    static weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, uint32_t);         \
-    static void weft__resume_##name(weft__frame *weft__header) {                                   \
-        struct weft__frame_##name *weft__self = (struct weft__frame_##name *)(void *)weft__header; \
-        weft__this_thread.gate = weft__this_thread.open_gate;                                      \
-        if (weft__body_##name(weft__self, weft__header->site->state).has_ended)                    \
-            weft__deliver(&weft__self->result, sizeof(weft__slot_##name));                         \
+    static inline weft__use_WEFT_RETURN weft__body_##name(struct weft__frame_##name *, uint64_t);  \
+    static int weft__resume_##name(weft__frame *weft__header, uint64_t weft__awaited) {            \
+        return weft__body_##name((struct weft__frame_##name *)(void *)weft__header, weft__awaited) \
+            .why;                                                                                  \
     }                                                                                              \
     static const weft__function weft__function_##name = WEFT__DESCRIPTOR(name);                    \
     WEFT__INLINE weft__slot_##name weft__value_##name(weft__slot_##name weft__result) {            \
@@ -208,16 +215,23 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
     WEFT__INLINE weft__slot_##name weft__start_##name(                                             \
         const struct weft__locals_##name *weft__arguments) {                                       \
         static const weft__site weft__entry = {&weft__function_##name, WEFT__FILE, __LINE__, 0};   \
+        weft__slot_##name weft__result = weft__no_value_##name();                                  \
         const int weft__stops = weft__must_stop();                                                 \
         struct weft__frame_##name *weft__self =                                                    \
-            weft__stops ? weft__stop(&weft__entry) : weft__frame_new(&weft__entry);                \
-        weft__self->result = weft__no_value_##name();                                              \
+            weft__stops ? weft__stop(&weft__entry)                                                 \
+                        : weft__frame_borrow(&weft__entry, sizeof *weft__self);                    \
+        weft__self->ending.result =                                                                \
+            weft__pack(&weft__result, sizeof weft__result, weft__self->room);                      \
         weft__self->cleaning = 0;                                                                  \
         __builtin_memcpy(&weft__self->locals, weft__arguments, sizeof *weft__arguments);           \
-        if (weft__stops || !weft__body_##name(weft__self, 0).has_ended)                            \
-            return weft__no_value_##name();                                                        \
-        weft__slot_##name weft__result = weft__self->result;                                       \
-        weft__frame_free(&weft__self->header);                                                     \
+        if (weft__stops)                                                                           \
+            return weft__result;                                                                   \
+        if (weft__body_##name(weft__self, 0).why != weft__ends) {                                  \
+            weft__link(&weft__self->ending.frame, weft__unwinds);                                  \
+            return weft__result;                                                                   \
+        }                                                                                          \
+        weft__unpack(&weft__result, sizeof weft__result, weft__self->ending.result);               \
+        weft__frame_give_back(&weft__self->ending.frame, sizeof *weft__self);                      \
         return weft__result;                                                                       \
     }                                                                                              \
     WEFT__INLINE void weft__start_void_##name(const struct weft__locals_##name *weft__arguments) { \

@@ -70,12 +70,12 @@ template <> struct weft__argument<weft__calls> {
 #define WEFT__CALLS(...) ((weft__calls){{__VA_ARGS__}})
 #endif
 #define WEFT__NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth
-#define WEFT__RACE2(a, b) WEFT__CAPTURE(a, #a), WEFT__CAPTURE(b, #b)
-#define WEFT__RACE3(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE2(__VA_ARGS__)
-#define WEFT__RACE4(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE3(__VA_ARGS__)
-#define WEFT__RACE5(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE4(__VA_ARGS__)
-#define WEFT__RACE6(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE5(__VA_ARGS__)
-#define WEFT__RACE7(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE6(__VA_ARGS__)
-#define WEFT__RACE8(a, ...) WEFT__CAPTURE(a, #a), WEFT__RACE7(__VA_ARGS__)
+#define WEFT__RACE2(a, b) WEFT__CAPTURE(#a, a), WEFT__CAPTURE(#b, b)
+#define WEFT__RACE3(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE2(__VA_ARGS__)
+#define WEFT__RACE4(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE3(__VA_ARGS__)
+#define WEFT__RACE5(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE4(__VA_ARGS__)
+#define WEFT__RACE6(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE5(__VA_ARGS__)
+#define WEFT__RACE7(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE6(__VA_ARGS__)
+#define WEFT__RACE8(a, ...) WEFT__CAPTURE(#a, a), WEFT__RACE7(__VA_ARGS__)
 
 #endif

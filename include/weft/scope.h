@@ -20,19 +20,20 @@ typedef struct weft_scope {
     weft_scope_begin(&(name));                                                                     \
     weft_defer weft_scope_end(&(name))
 
-/** Like `WEFT_SCOPE`, but the scope is also cancelled once `duration` has passed. */
-#define WEFT_DEADLINE(name, duration)                                                              \
+/** `WEFT_DEADLINE(name, duration)` is a `WEFT_SCOPE` that is cancelled once that has passed. */
+#define WEFT_DEADLINE(name, ...)                                                                   \
     weft_scope name = {{0}};                                                                       \
-    weft_deadline_begin(&(name), duration);                                                        \
+    weft_deadline_begin(&(name), __VA_ARGS__);                                                     \
     weft_defer weft_scope_end(&(name))
 
 /**
- * Like `WEFT_SCOPE`, but a cancel from outside reaches the scope only `grace` later. If the task is
- * cancelled already, the grace starts here. `WEFT_FOREVER` keeps cancels out for good.
+ * `WEFT_SHIELD(name, grace)` is a `WEFT_SCOPE` that a cancel from outside reaches only `grace`
+ * later. If the task is cancelled already, the grace starts here. `WEFT_FOREVER` keeps cancels out
+ * for good.
  */
-#define WEFT_SHIELD(name, grace)                                                                   \
+#define WEFT_SHIELD(name, ...)                                                                     \
     weft_scope name = {{0}};                                                                       \
-    weft_shield_begin(&(name), grace);                                                             \
+    weft_shield_begin(&(name), __VA_ARGS__);                                                       \
     weft_defer weft_scope_end(&(name))
 
 /**
@@ -74,15 +75,14 @@ WEFT__API void weft_scope_end(weft_scope *scope);
  * `await weft_timeout(duration, CALL)` runs CALL and cancels it once `duration` has passed. CALL
  * always runs to its end, so a result that it had already won is kept.
  *
- * @return the result of CALL, with its type. -ECANCELED becomes -ETIMEDOUT if this timer fired and
- *         the caller is not cancelled itself. A `void` CALL counts as returning an `int`:
- *         -ECANCELED if it ended cancelled, else 0.
+ * @return the result of CALL, with its type, or `int` for a narrower one. -ECANCELED becomes
+ *         -ETIMEDOUT if this timer fired and the caller is not cancelled itself; an unsigned result
+ *         is never changed. A `void` CALL counts as returning an `int`: -ECANCELED if it ended
+ *         cancelled, else 0.
  */
-#define weft_timeout(duration, call)                                                               \
-    WEFT__HAND_TO((WEFT__BY_RESULT(call, weft__timeout_int, weft__timeout_long)))                  \
-    (duration, WEFT__CAPTURE_ANY(call, #call))
+#define weft_timeout(...) WEFT__WRAP(weft__timeout, #__VA_ARGS__, __VA_ARGS__)
 
-WEFT__API weft_async int weft__timeout_int(int64_t duration, weft__frame *call);
-WEFT__API weft_async long weft__timeout_long(int64_t duration, weft__frame *call);
+WEFT__HOT weft_async int64_t weft__timeout(int64_t duration, weft__frame *call);
+WEFT__FOR_EACH_RESULT(weft__timeout, int64_t)
 
 #endif

@@ -81,7 +81,7 @@ class shield : public detail::basic_scope {
 /**
  * `co_await weft::timeout(duration, work)` runs `work`, and cancels it once `duration` has passed
  * since the await. `work` always runs to its end, and its exception passes through. For a result
- * other than `void`, `int` or `long`, use a `weft::deadline`.
+ * that is not `void` or an integer, use a `weft::deadline`.
  *
  * @return the result of `work`. -ECANCELED becomes -ETIMEDOUT if this timer fired and the caller is
  *         not cancelled itself. A `task<>` counts as giving an `int`: -ECANCELED if it ended
@@ -102,8 +102,11 @@ task<std::conditional_t<std::is_void_v<Result>, int, Result>> timeout(int64_t du
         }
         expired = limit.expired();
     }
-    const bool timed_out = expired && result == -ECANCELED && !weft_cancelled();
-    co_return timed_out ? -ETIMEDOUT : result;
+    if constexpr (weft__traits<decltype(result)>::is_signed) {
+        if (expired && static_cast<long long>(result) == -ECANCELED && !weft_cancelled())
+            result = static_cast<decltype(result)>(-ETIMEDOUT);
+    }
+    co_return result;
 }
 
 } // namespace weft

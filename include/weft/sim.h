@@ -80,12 +80,12 @@ WEFT__API void weft_sim_free(weft_sim *sim);
  * `void weft_sim_spawn(sim, host, CALL)` evaluates the arguments of CALL now and queues it as a
  * task of `host`. A host that has crashed starts again, with what its disk has kept.
  */
-#define weft_sim_spawn(sim, host, call)                                                            \
-    WEFT__HAND_TO(weft__sim_spawn)(sim, host, false, WEFT__CAPTURE(call, #call))
+#define weft_sim_spawn(sim, host, ...)                                                             \
+    WEFT__HAND_TO(weft__sim_spawn)(sim, host, false, WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__))
 
 /** The same for a task that need not end, such as a server: a run does not wait for it. */
-#define weft_sim_spawn_daemon(sim, host, call)                                                     \
-    WEFT__HAND_TO(weft__sim_spawn)(sim, host, true, WEFT__CAPTURE(call, #call))
+#define weft_sim_spawn_daemon(sim, host, ...)                                                      \
+    WEFT__HAND_TO(weft__sim_spawn)(sim, host, true, WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__))
 
 /**
  * Runs until every task has ended, daemons apart. Those stay as they are for a later run, as do

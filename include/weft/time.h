@@ -45,6 +45,10 @@ WEFT__API weft_async int weft_sleep(int64_t duration);
 
 WEFT__API int weft__yield_stopped(void);
 
+WEFT__INLINE int weft__direct_yield(void) {
+    return weft__yields;
+}
+
 /* Optimised programs inline the definition. The library compiles it too, for its address. */
 #if defined(__OPTIMIZE__) && !defined(WEFT__YIELD_LINKAGE)
 #define WEFT__YIELD_LINKAGE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))

@@ -34,16 +34,14 @@ WEFT__API void weft_token_free(weft_token *token);
  * to its end, so a result that it had already won is kept. Meanwhile the loop idles instead of
  * reporting a deadlock.
  *
- * @return the result of CALL, with its type. A `void` CALL counts as returning an `int`: -ECANCELED
- *         if it ended cancelled, else 0. If the loop cannot listen to other threads, CALL runs
- *         cancelled, and its -ECANCELED becomes -ENOMEM, -EMFILE or -ENFILE, or -ENOTSUP in a
- *         coroutine.
+ * @return the result of CALL, with its type, or `int` for a narrower one. A `void` CALL counts as
+ *         returning an `int`: -ECANCELED if it ended cancelled, else 0. If the loop cannot listen
+ *         to other threads, CALL runs cancelled, and its -ECANCELED becomes -ENOMEM, -EMFILE or
+ *         -ENFILE, or -ENOTSUP in a coroutine.
  */
-#define weft_with_token(token, call)                                                               \
-    WEFT__HAND_TO((WEFT__BY_RESULT(call, weft__with_token_int, weft__with_token_long)))            \
-    (token, WEFT__CAPTURE_ANY(call, #call))
+#define weft_with_token(...) WEFT__WRAP(weft__with_token, #__VA_ARGS__, __VA_ARGS__)
 
-WEFT__API weft_async int weft__with_token_int(weft_token *token, weft__frame *call);
-WEFT__API weft_async long weft__with_token_long(weft_token *token, weft__frame *call);
+WEFT__API weft_async int64_t weft__with_token(weft_token *token, weft__frame *call);
+WEFT__FOR_EACH_RESULT(weft__with_token, weft_token *)
 
 #endif

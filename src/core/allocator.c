@@ -40,6 +40,8 @@ static const weft__slab no_slab;
 
 WEFT__PER_THREAD weft__memory weft__thread_memory = {.slabs = (weft__slabs *)&no_slabs};
 
+WEFT__PER_THREAD uintptr_t weft__spare_frames[WEFT__SPARE_SIZES];
+
 static void *alloc_from_system(size_t size, size_t alignment) {
     void *memory;
     while (!(memory = weft__os_alloc(size, alignment)))
@@ -126,6 +128,8 @@ static void open_slabs(void) {
     if (!weft__os_checks_memory()) {
         self->largest_fine = WEFT__LARGEST_FINE;
         self->largest_in_slabs = LARGEST_IN_SLABS;
+        for (size_t place = 0; place < WEFT__SPARE_SIZES; place++)
+            weft__spare_frames[place] = WEFT__VACANT;
     }
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++)
         self->current[size_class] = (weft__slab *)&no_slab;
@@ -171,10 +175,24 @@ void weft__slab_review(weft__slab *slab) {
     }
 }
 
+size_t weft__allocator_used(void) {
+    size_t used = weft__thread_memory.used;
+    for (size_t place = 0; place < WEFT__SPARE_SIZES; place++)
+        used -= weft__spare_frames[place] > WEFT__VACANT ? place * sizeof(void *) : 0;
+    return used;
+}
+
 void weft__allocator_trim(void) {
     weft__slabs *self = weft__thread_memory.slabs;
-    if (self == &no_slabs || weft__thread_memory.used > 0)
+    if (self == &no_slabs || weft__allocator_used() > 0)
         return;
+    for (size_t place = 0; place < WEFT__SPARE_SIZES; place++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        void *spare = (void *)weft__spare_frames[place];
+        if (weft__spare_frames[place] > WEFT__VACANT)
+            weft__free(spare, place * sizeof(void *));
+        weft__spare_frames[place] = 0;
+    }
     for (size_t size_class = 0; size_class < WEFT__CLASSES; size_class++) {
         if (self->current[size_class] != &no_slab)
             weft__os_slab_free(self->current[size_class]);

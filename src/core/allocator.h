@@ -21,6 +21,10 @@ static inline void *weft__alloc_quickly(size_t size) {
 
 void weft__free(void *block, size_t size);
 
+static inline size_t weft__allocator_used(void) {
+    return weft__thread_memory.used;
+}
+
 static inline void weft__allocator_trim(void) {}
 #endif
 
@@ -38,9 +42,5 @@ static inline void *weft__alloc(size_t size, size_t alignment) {
 
 #define WEFT__NEW(type) ((type *)weft__alloc(sizeof(type), _Alignof(type)))
 #define WEFT__DELETE(type, pointer) weft__free(pointer, sizeof(type))
-
-static inline size_t weft__allocator_used(void) {
-    return weft__thread_memory.used;
-}
 
 #endif

@@ -117,30 +117,24 @@ bool weft_cancelled(void) {
     return weft__running() && weft__cancelled();
 }
 
-/* Must follow the timed call at once, while the thread still holds that call's result. */
-static long end_timeout(timed_scope *self) {
-    bool is_void = weft__current.ended->result_size == 0;
-    long result = is_void && self->scope.cancelled ? -ECANCELED : weft__call_result();
-    end(self, "weft_timeout");
-    return result == -ECANCELED && self->expired && !weft__cancelled() ? -ETIMEDOUT : result;
+WEFT_FRAME(int64_t, weft_timeout) {
+    weft__frame *call;
+    int64_t duration;
+    const weft__function *function;
+    timed_scope limit;
+};
+
+int64_t weft__timeout(int64_t duration, weft__frame *call) {
+    return WEFT_START(weft_timeout, call, duration, call->site->function);
 }
 
-/* Defined for `int` and for `long`, since a parent reads the result as its own type. */
-#define DEFINE_TIMEOUT(type)                                                                       \
-    WEFT_FRAME(type, weft_timeout_##type) {                                                        \
-        weft__frame *call;                                                                         \
-        int64_t duration;                                                                          \
-        timed_scope limit;                                                                         \
-    };                                                                                             \
-    type weft__timeout_##type(int64_t duration, weft__frame *call) {                               \
-        return WEFT_START(weft_timeout_##type, call, duration);                                    \
-    }                                                                                              \
-    WEFT_BEGIN(weft_timeout_##type, f)                                                             \
-        begin(&f->limit, "weft_timeout");                                                          \
-        start_timer(&f->limit, f->duration);                                                       \
-        WEFT_AWAIT(weft__call(f->call));                                                           \
-        WEFT_RETURN((type)end_timeout(&f->limit));                                                 \
-    WEFT_END
-
-DEFINE_TIMEOUT(int)
-DEFINE_TIMEOUT(long)
+WEFT_BEGIN(weft_timeout, f)
+    uint64_t result;
+    begin(&f->limit, "weft_timeout");
+    start_timer(&f->limit, f->duration);
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    end(&f->limit, "weft_timeout");
+    WEFT_RETURN(
+        weft__pass_result(f->function, result, f->limit.scope.cancelled,
+                          f->limit.expired && !weft__cancelled() ? -ETIMEDOUT : -ECANCELED));
+WEFT_END

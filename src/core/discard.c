@@ -10,23 +10,14 @@ static const struct holder {
     size_t calls;
 } holders[] = {
     {"weft_race", sizeof(weft__calls) / sizeof(weft__frame *)},
-    {"weft_timeout_int", 1},
-    {"weft_timeout_long", 1},
+    {"weft_spawn_now", 1},
+    {"weft_timeout", 1},
     {"weft_with_token", 1},
-    {"weft_with_token_int", 1},
 };
-
-static bool is_named(const weft__frame *call, const char *name) {
-    const char *own = call->site->function->name;
-    for (; *own == *name; own++, name++)
-        if (*own == '\0')
-            return true;
-    return false;
-}
 
 static size_t calls_held_by(const weft__frame *call) {
     for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
-        if (is_named(call, holders[i].name))
+        if (weft__is_call_of(call, holders[i].name))
             return holders[i].calls;
     return 0;
 }
@@ -38,7 +29,7 @@ void weft__discard(weft__frame *call) {
         if (held)
             weft__discard(held);
     }
-    if (is_named(call, "weft::start")) {
+    if (weft__is_call_of(call, "weft::start")) {
         weft__foreign_frame *foreign = (weft__foreign_frame *)call;
         foreign->discard(foreign);
     }

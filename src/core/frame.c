@@ -25,6 +25,22 @@ void weft__frame_free(weft__frame *frame) {
     weft__frame_release(frame);
 }
 
+void weft__link(weft__frame *frame, int why) {
+    if (why < weft__unwinds) {
+        if (weft__suspended())
+            weft__unclaimed(frame->site->function->name);
+        weft__suspend_for(why);
+    }
+    *weft__this_thread.link = frame;
+    weft__this_thread.link = &frame->parent;
+}
+
+void *weft__link_new(const weft__site *site, int why) {
+    weft__frame *frame = weft__frame_new(site);
+    weft__link(frame, why);
+    return frame;
+}
+
 /* The outermost function of the suspension under way. */
 static const char *suspended_function(void) {
     weft__task *task = weft__running();
@@ -35,6 +51,28 @@ static const char *suspended_function(void) {
 
 void weft__unclaimed(const char *function) {
     weft__fatal(suspended_function(), "suspended, but no await claimed it before ", function);
+}
+
+void weft__went_on(void) {
+    weft__fatal(suspended_function(), "suspended, but plain code went on with its result", "");
+}
+
+static bool is_same_text(const char *one, const char *other) {
+    for (; *one == *other; one++, other++)
+        if (*one == '\0')
+            return true;
+    return false;
+}
+
+bool weft__is_call_of(const weft__frame *frame, const char *function) {
+    return is_same_text(frame->site->function->name, function);
+}
+
+weft__frame *weft__check_callee(weft__frame *call, const char *function) {
+    const char *own = call ? call->site->function->name : suspended_function();
+    if (!is_same_text(own, function))
+        weft__fatal(function, "is not declared async, but made an async call to ", own);
+    return call;
 }
 
 void weft__await_in_switch(const weft__frame *frame) {
@@ -50,20 +88,20 @@ void weft__bad_capture(const char *call) {
 }
 
 /* The callers unwind as for any suspension, and the call starts again on an empty stack. */
-static void *bounce(const weft__site *start) {
-    weft__task *task = weft__running();
-    task->frame = new_frame(start);
-    weft__this_thread.pause = WEFT__BOUNCE;
-    weft__suspend(&task->frame->parent);
-    return task->frame;
+static void *bounce(weft__frame *call) {
+    weft__running()->frame = call;
+    weft__this_thread.pause = weft__bounces;
+#ifndef WEFT_FREESTANDING
+    weft__this_thread.passed_on = 0;
+    weft__current.bounced_at = (uintptr_t)__builtin_dwarf_cfa();
+#endif
+    weft__suspend(&call->parent);
+    return call;
 }
 
 /* A call has stopped at the gate outside a valid capture: the stack is deep, or this is misuse. */
 static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     const char *name = start->function->name;
-    if (weft__this_thread.resumed)
-        weft__fatal(weft__this_thread.resumed->site->function->name,
-                    "cannot be resumed, because its symbol leads to another definition", "");
     if (weft__suspended())
         weft__unclaimed(name);
     if (weft__this_thread.captured)
@@ -71,7 +109,7 @@ static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
                     weft__this_thread.captured->site->function->name);
     if (!weft__running())
         weft__fatal(name, "is async, but was called outside a task: use weft_run", "");
-    return bounce(start);
+    return bounce(new_frame(start));
 }
 
 static __attribute__((noinline)) void *capture_slowly(const weft__site *start) {
@@ -89,12 +127,32 @@ void *weft__stop(const weft__site *start) {
     return thread->captured = set_up(frame, start);
 }
 
-void weft__call(weft__frame *call) {
-    const weft__function *function = call->site->function;
-    weft__this_thread.gate = UINTPTR_MAX;
-    function->resume(call);
-    if (weft__suspended())
-        return;
-    weft__current.ended = function;
+uint64_t weft__call(weft__frame *call) {
+    /* Only the scheduler keeps a frame until its parent has read a large result. */
+    if (weft__has_large_result(call->site->function)) {
+        bounce(call);
+        return 0;
+    }
+    int why = weft__resume(call, 0);
+    if (why != weft__ends) {
+        weft__link(call, why);
+        return 0;
+    }
+    uint64_t result = weft__result_in(call);
     weft__frame_release(call);
+    return result;
+}
+
+int64_t weft__status(const weft__function *function, uint64_t packed) {
+    size_t size = function->result_size;
+    if (size == 0)
+        return 0;
+    if (!function->result_is_signed)
+        return packed > INT64_MAX ? INT64_MAX : (int64_t)packed;
+    if (size == sizeof(int32_t))
+        return (int32_t)packed;
+    if (size == sizeof(int64_t))
+        return (int64_t)packed;
+    return size == sizeof(int16_t) ? (int16_t)packed
+                                   : (int8_t)packed; /* NOLINT(*-signed-char-misuse,cert-str34-c) */
 }

@@ -9,26 +9,49 @@ static inline void weft__frame_release(weft__frame *frame) {
     weft__free(frame, frame->site->function->frame_size);
 }
 
-static inline int weft__nearest_int(long value) {
+static inline int weft__resume(weft__frame *frame, uint64_t awaited) {
+    return frame->site->function->body(frame, awaited);
+}
+
+bool weft__is_call_of(const weft__frame *frame, const char *function);
+
+/* The packed result of a frame that has ended. */
+static inline uint64_t weft__result_in(const weft__frame *frame) {
+    return ((const weft__ending *)frame)->result;
+}
+
+static inline bool weft__has_large_result(const weft__function *function) {
+    return function->result_size > sizeof(uint64_t);
+}
+
+/* Runs a captured call, and gives its packed result. A function that awaits this must have the call
+ * as its first local, and be among the `wrappers` of inspect/backtrace.c. */
+uint64_t weft__call(weft__frame *call);
+
+/* The packed result of a function that returns an integer, or 0 for a `void` one. An unsigned one
+ * that does not fit gives the nearest, so that only a failure is negative. */
+int64_t weft__status(const weft__function *function, uint64_t packed);
+
+/* What a call that wraps one of `function` gives, as any integer type: the same result, but `error`
+ * in place of -ECANCELED. A `void` call counts as giving that if it `was_cancelled`. */
+static inline int64_t weft__pass_result(const weft__function *function, uint64_t packed,
+                                        bool was_cancelled, int error) {
+    if (function->result_size == 0)
+        return was_cancelled ? error : 0;
+    if (packed == 0 || !function->result_is_signed)
+        return (int64_t)packed;
+    int64_t status = weft__status(function, packed);
+    return status == -ECANCELED ? error : status;
+}
+
+static inline int weft__nearest_int(int64_t value) {
     if (value > __INT_MAX__)
         return __INT_MAX__;
     return value < -__INT_MAX__ ? -__INT_MAX__ - 1 : (int)value;
 }
 
-/* Runs a captured call. Await it, and then take its result at once. A function that does so must
- * have the call as its first local, and be among the `wrappers` of inspect/backtrace.c. */
-void weft__call(weft__frame *call);
-
-/* The `int` or `long` result of the call that has just ended, or 0 for a `void` one. */
-static inline long weft__result_of(const weft__function *ended) {
-    size_t size = ended->result_size;
-    if (size == sizeof(int))
-        return weft__this_thread.result.narrow;
-    return size == sizeof(long) ? weft__this_thread.result.wide : 0;
-}
-
-static inline long weft__call_result(void) {
-    return weft__result_of(weft__current.ended);
+static inline long weft__nearest_long(int64_t value) {
+    return sizeof(long) == sizeof value ? (long)value : weft__nearest_int(value);
 }
 
 #endif

@@ -5,48 +5,45 @@
 #include "core/task.h"
 #include "core/wait.h"
 
-typedef struct group {
-    /* First, for `weft__group_tasks`. */
-    weft__group tasks;
-    /* The declaring task stands in this scope, which nothing cancels but its parent. That puts the
-     * group on the task's stack of scopes, where ending things out of order shows. */
-    weft__scope block;
-    /* The group is from `weft_group_new`, and does not use `block`. */
-    bool is_owned;
-} group;
-
-_Static_assert(sizeof(group) <= sizeof(weft_group), "the public type must hold the private one");
-
 const weft__wait_kind weft__joining = {.name = "weft_join", .cancel = weft__wake_cancelled};
 static const weft__wait_kind draining = {.name = "weft_group_end"};
 
 void weft_group_begin(weft_group *handle) {
-    group *self = (group *)handle;
+    if (weft__running() && weft__scope_place(weft__running()->scope) == handle)
+        weft__fatal("weft_group_begin", "it has begun already, and has not ended", "");
+    weft__held_group *self = WEFT__NEW(weft__held_group);
     weft__scope_enter(&self->block, "weft_group_begin");
+    self->block.kind = WEFT__BLOCK_SCOPE;
     weft__group_attach(&self->tasks, &self->block);
-    self->is_owned = false;
+    self->holder = handle;
+    handle->weft__tasks = &self->tasks;
 }
 
 void weft_group_begin_failfast(weft_group *handle) {
     weft_group_begin(handle);
-    ((group *)handle)->tasks.failfast = true;
+    handle->weft__tasks->failfast = true;
 }
+
+typedef struct owned_group {
+    weft_group handle;
+    weft__held_group group;
+} owned_group;
 
 weft_group *weft_group_new(void) {
     if (!weft__running())
         weft__fatal("weft_group_new", "was called outside a task", "");
-    group *self = weft__os_alloc(sizeof(weft_group), _Alignof(weft_group));
+    owned_group *self = weft__os_alloc(sizeof *self, _Alignof(owned_group));
     if (!self)
         return NULL;
-    weft__group_attach(&self->tasks, &weft__current.loop->owned);
-    self->is_owned = true;
-    return (weft_group *)self;
+    weft__group_attach(&self->group.tasks, &weft__current.loop->owned);
+    self->group.holder = NULL;
+    self->handle.weft__tasks = &self->group.tasks;
+    return &self->handle;
 }
 
 void weft_group_cancel(weft_group *handle) {
-    weft__scope *scope = &((group *)handle)->tasks.scope;
-    if (scope->parent)
-        weft__scope_cancel(scope);
+    if (handle->weft__tasks && handle->weft__tasks->scope.parent)
+        weft__scope_cancel(&handle->weft__tasks->scope);
 }
 
 WEFT_FRAME(int, weft_join) {
@@ -118,40 +115,44 @@ WEFT_BEGIN(weft__group_drain, f)
 WEFT_END
 
 WEFT_FRAME(void, weft_group_end) {
-    group *self;
+    weft_group *handle;
+    weft__held_group *self;
 };
 
 void weft_group_end(weft_group *handle) {
-    WEFT_START(weft_group_end, (group *)handle);
+    WEFT_START(weft_group_end, handle);
 }
 
 WEFT_BEGIN(weft_group_end, f)
-    if (f->self->is_owned)
+    f->self = (weft__held_group *)f->handle->weft__tasks;
+    if (f->self && !f->self->holder)
         weft__fatal("weft_group_end", "the group is from weft_group_new: free it instead", "");
-    if (!f->self->tasks.scope.parent)
+    if (!f->self)
         WEFT_RETURN();
     WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_end"));
     weft__cleanup_leave(&f->self->block, "weft_group_end");
+    f->handle->weft__tasks = NULL;
+    WEFT__DELETE(weft__held_group, f->self);
 WEFT_END
 
 WEFT_FRAME(void, weft_group_free) {
-    group *self;
+    weft_group *handle;
 };
 
 void weft_group_free(weft_group *handle) {
-    WEFT_START(weft_group_free, (group *)handle);
+    WEFT_START(weft_group_free, handle);
 }
 
 WEFT_BEGIN(weft_group_free, f)
-    if (!f->self)
+    if (!f->handle)
         WEFT_RETURN();
-    if (!f->self->is_owned)
+    if (!f->handle->weft__tasks || ((weft__held_group *)f->handle->weft__tasks)->holder)
         weft__fatal("weft_group_free", "the group is not from weft_group_new", "");
     /* Giving way after the free would let other tasks find a group that is gone. */
-    if (!is_in_use(&f->self->tasks))
+    if (!is_in_use(f->handle->weft__tasks))
         WEFT_AWAIT(weft__finish(0));
     /* The group's loop may have been freed first. */
-    if (f->self->tasks.scope.parent)
-        WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_free"));
-    weft__os_free(f->self);
+    if (f->handle->weft__tasks->scope.parent)
+        WEFT_AWAIT(weft__group_drain(f->handle->weft__tasks, "weft_group_free"));
+    weft__os_free(f->handle);
 WEFT_END

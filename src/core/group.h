@@ -9,8 +9,8 @@ extern const weft__wait_kind weft__joining;
 
 /* The tasks of a group. Stops the program, naming `caller`, unless the group is in use. */
 static inline weft__group *weft__group_tasks(weft_group *handle, const char *caller) {
-    weft__group *tasks = (weft__group *)handle;
-    if (!tasks->scope.parent)
+    weft__group *tasks = handle->weft__tasks;
+    if (!tasks || !tasks->scope.parent)
         weft__fatal(caller, "the group has not begun, or has ended", "");
     return tasks;
 }

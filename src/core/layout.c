@@ -10,15 +10,13 @@ EXPORTED WEFT__PER_THREAD weft__context weft__current;
 #ifndef WEFT_FREESTANDING
 
 /* The order is that of `Layout` in gdb/weft_gdb/memory.py. A change to it needs a new name. */
-EXPORTED WEFT__KEPT const uint32_t weft__layout_v2[] = {
+EXPORTED WEFT__KEPT const uint32_t weft__layout_v3[] = {
     sizeof(void *),
-    WEFT__STACK_BUDGET,
-    offsetof(weft__thread, open_gate),
     offsetof(weft__thread, link),
     offsetof(weft__thread, task),
-    offsetof(weft__thread, resumed),
     offsetof(weft__thread, capture_depth),
     offsetof(weft__context, loop),
+    offsetof(weft__context, stack_top),
     offsetof(weft_loop, root.scope),
     offsetof(weft_loop, owned),
     offsetof(weft__scope, parent),

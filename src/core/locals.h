@@ -4,11 +4,10 @@
 
 #include <weft/convention.h>
 
-/* In the macro form, the locals follow the header, the result and the flag `cleaning`. */
+/* In the macro form, the locals follow the ending and two bytes, if the result is small. */
 static inline const void *weft__locals_of(const weft__frame *frame) {
-    const weft__function *function = frame->site->function;
-    size_t used = sizeof *frame + (function->result_size ? function->result_size : 1) + 1;
-    size_t alignment = function->frame_alignment;
+    size_t used = sizeof(weft__ending) + 2;
+    size_t alignment = frame->site->function->frame_alignment;
     return (const char *)frame + (used + alignment - 1) / alignment * alignment;
 }
 

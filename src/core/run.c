@@ -6,30 +6,39 @@
 
 typedef struct outcome {
     size_t unfinished;
-    long result;
+    int result;
 } outcome;
 
 WEFT_FRAME(void, weft_run) {
     weft__frame *call;
     outcome *outcome;
+    const weft__function *function;
 };
 
 WEFT_BEGIN(weft_run, f)
-    WEFT_AWAIT(weft__call(f->call));
-    f->outcome->result = weft__call_result();
+    uint64_t result;
+    f->function = f->call->site->function;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    f->outcome->result = weft__nearest_int(weft__status(f->function, result));
     f->outcome->unfinished = 0;
     weft__scope_cancel(&weft__current.loop->root.scope);
 WEFT_END
 
-/* The loop is on the stack, so that no failure can keep the captured call from running. */
+/* No failure may keep the captured call from running. A hosted loop is not on the stack, so that it
+ * is still there to report a `longjmp` out of it. */
 int weft__run_alone(const weft_loop_options *options, weft__frame *call, int *result) {
-    weft_loop loop;
+    weft_loop on_stack;
+    weft_loop *loop = &on_stack;
+    while (WEFT__HOSTED && !(loop = weft__os_alloc(sizeof *loop, _Alignof(weft_loop))))
+        weft__out_of_memory(sizeof *loop);
     outcome main = {.unfinished = 1};
-    weft__loop_open(&loop, options);
-    weft_loop_spawn(&loop, WEFT_START(weft_run, call, &main));
-    int error = weft__loop_finish(&loop, &main.unfinished, "weft_run");
-    weft__loop_close(&loop, "weft_run");
-    *result = weft__nearest_int(main.result);
+    weft__loop_open(loop, options);
+    weft_loop_spawn(loop, WEFT_START(weft_run, call, &main));
+    int error = weft__loop_finish(loop, &main.unfinished, "weft_run");
+    weft__loop_close(loop, "weft_run");
+    if (WEFT__HOSTED)
+        weft__os_free(loop);
+    *result = main.result;
     return error;
 }
 

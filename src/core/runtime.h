@@ -28,6 +28,8 @@ typedef enum weft__scope_kind {
     /* The first member of a `weft__timed_scope`: one that a user declared, or a defer's. */
     WEFT__DECLARED_SCOPE,
     WEFT__CLEANUP_SCOPE,
+    /* The `block` of a `weft__held_group`. */
+    WEFT__BLOCK_SCOPE,
 } weft__scope_kind;
 
 /* A node of the tree through which cancellation spreads. */
@@ -59,8 +61,9 @@ typedef struct weft__timed_scope {
 } weft__timed_scope;
 
 typedef struct weft__task {
-    /* The innermost frame: the one to resume. The convention has it first. */
+    /* The innermost frame: the one to resume. The convention has these two first. */
     weft__frame *frame;
+    weft__scope *scope;
     union {
         weft__waiter waiter;
         /* A ready task waits for nothing, so the ready queue borrows the waiter's node. The first
@@ -71,7 +74,6 @@ typedef struct weft__task {
         };
     };
     weft__node member;
-    weft__scope *scope;
     /* How long the task's defers have held the present cancel off. */
     int64_t grace_used;
     /* The outcome of the task's last wait. */
@@ -95,6 +97,16 @@ typedef struct weft__group {
     /* Only for the tasks of a generator: ends the waits that a cancel does not. */
     void (*stop)(struct weft__group *group);
 } weft__group;
+
+/* What a `weft_group` points to from its begin to its end, so that until then it is one word. */
+typedef struct weft__held_group {
+    weft__group tasks;
+    /* The declaring task stands in this scope, which nothing cancels but its parent. That puts the
+     * group on the task's stack of scopes, where ending things out of order shows. */
+    weft__scope block;
+    /* NULL for a group from `weft_group_new`, which does not use `block`. */
+    const struct weft_group *holder;
+} weft__held_group;
 
 typedef struct weft__attachment weft__attachment;
 
@@ -140,6 +152,8 @@ typedef struct weft__key_table {
 struct weft_loop {
     weft__task *first_ready;
     weft__task *last_ready;
+    /* The turn's first task to give way. The loop checks timers and I/O before that goes on. */
+    const weft__task *gave_way;
     size_t task_count;
     weft__timers timers;
     weft__attachment *attachments;
@@ -194,6 +208,8 @@ struct weft_loop {
     /* This is the child of a fork, and the loop has yet to replace its descriptors. */
     bool is_forked;
     weft_loop *next_roused;
+    /* How much stack a few large calls have been seen to take, beyond which the budget starts. */
+    size_t extra_stack;
 #endif
 };
 
@@ -205,23 +221,15 @@ typedef struct weft__stepped_loop {
     weft__list yielded;
 } weft__stepped_loop;
 
-/* The thread's `pause`: why the task has suspended, if that is neither to wait nor to yield. Its
- * `budget` is how many more operations the task may finish before it must let others run. At or
- * below `budget_floor` an operation asks the scheduler, so that is INT_MAX while a turn is timed.
- */
-typedef enum weft__pause {
-    WEFT__NO_PAUSE,
-    /* The task suspends only to empty the C stack, and goes on at once. */
-    WEFT__BOUNCE,
-    /* The task's budget is spent: it goes to the back of the queue, and keeps its result. */
-    WEFT__GIVE_WAY,
-} weft__pause;
-
-/* What the library knows about a thread, beyond the convention's `weft__thread`. */
+/* What the library knows about a thread, beyond the convention's `weft__thread`. There, `pause` is
+ * why the task has suspended, unless that is to wait or to yield. `budget` is how many more
+ * operations the task may finish before it must let others run. At or below `budget_floor` an
+ * operation asks the scheduler, so that is INT_MAX while a turn is timed. */
 typedef struct weft__context {
     weft_loop *loop;
-    /* The function that has just delivered its result. */
-    const weft__function *ended;
+    /* During a turn, the stack pointer of the scheduler's caller; and that of the last bounce. */
+    uintptr_t stack_top;
+    uintptr_t bounced_at;
     /* In a timed turn, on the rough clock: when it began, and when the running task did. */
     int64_t turn_start;
     int64_t slice_start;
@@ -290,8 +298,7 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
     return WEFT__CONTAINER(waiter, weft__task, waiter);
 }
 
-WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
-    weft__check_thread(loop, "a spawn or a wake");
+WEFT__SHARED void weft__enqueue(weft_loop *loop, weft__task *task) {
     task->next_ready = NULL;
     task->previous_ready = loop->last_ready;
     if (loop->first_ready)
@@ -299,6 +306,11 @@ WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
     else
         loop->first_ready = task;
     loop->last_ready = task;
+}
+
+WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
+    weft__check_thread(loop, "a spawn or a wake");
+    weft__enqueue(loop, task);
 }
 
 /* Makes the rest of the turn a timed one, if a task is running. Call it on giving a loop something
@@ -309,6 +321,12 @@ void weft__time_turn(void);
 static inline void weft__suspend(weft__frame **link) {
     weft__this_thread.link = link;
     weft__this_thread.gate = UINTPTR_MAX;
+}
+
+/* Starts a suspension of the running task for the reason that a body or a direct entry gave. */
+static inline void weft__suspend_for(int why) {
+    weft__this_thread.pause = why;
+    weft__suspend(weft__this_thread.task);
 }
 
 #endif

@@ -17,6 +17,8 @@ enum {
     /* How long a task may run in a row, and how long a turn goes on starting tasks, on the rough
      * clock. A timer waits for at most both and one operation. */
     SLICE = 500 * 1000,
+    /* A bounce that unwinds fewer calls than this has gained too little to be worth repeating. */
+    FEW_CALLS = 4,
 };
 
 static void take_out(weft_loop *loop, weft__task *task) {
@@ -46,14 +48,19 @@ bool weft__slice_is_over(void) {
 
 int weft__give_way(int result) {
     weft__running()->result = result;
-    weft__this_thread.pause = WEFT__GIVE_WAY;
-    weft__suspend(&weft__running()->frame);
+    weft__suspend_for(weft__gives_way);
     return 0;
 }
 
 int weft__finish_slowly(int result) {
     return weft__this_thread.budget > 0 && !weft__slice_is_over() ? result : weft__give_way(result);
 }
+
+#ifndef WEFT_FREESTANDING
+int weft__finish_directly_slowly(void) {
+    return weft__direct(weft__finish_slowly(0));
+}
+#endif
 
 static __attribute__((noinline)) weft__task *random_task(weft_loop *loop) {
     weft__task *chosen = loop->first_ready;
@@ -72,8 +79,8 @@ static int random_budget(weft_loop *loop) {
 }
 
 /* The first failure counts, but a real one outranks a cancel. */
-static void fail(weft__group *group, long result) {
-    if (group->result != 0 && group->result != -ECANCELED)
+static void note_result(weft__group *group, int64_t result) {
+    if (result >= 0 || (group->result != 0 && group->result != -ECANCELED))
         return;
     group->result = weft__nearest_int(result);
     if (group->failfast)
@@ -90,8 +97,8 @@ static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__t
         WEFT__DELETE(weft__task, task);
 }
 
-static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft__task *task,
-                                                           const weft__function *function) {
+static inline __attribute__((always_inline)) void
+end_task(weft_loop *loop, weft__task *task, const weft__function *function, uint64_t result) {
     if (task->scope->kind != WEFT__GROUP_SCOPE)
         weft__fatal(function->name, "ended its task with a scope or group still open", "");
     weft__group *group = WEFT__CONTAINER(task->scope, weft__group, scope);
@@ -101,125 +108,173 @@ static inline __attribute__((always_inline)) void end_task(weft_loop *loop, weft
     else
         WEFT__DELETE(weft__task, task);
     loop->task_count--;
-    long result = weft__result_of(function);
-    if (WEFT__RARELY(result < 0))
-        fail(group, result);
+    if (function->result_is_signed && result != 0)
+        note_result(group, weft__status(function, result));
     if (WEFT__RARELY(--group->running == 0))
         weft__wake_all(&group->joiners, 0);
 }
 
-/* Frees a finished frame before its parent runs, which keeps the allocator's memory warm and shows
- * a checker any use of it. A frame that holds a large result replaces `*kept` instead. */
-static inline void retire(weft__frame *frame, const weft__function *function, weft__frame **kept) {
-    if (WEFT__RARELY(function->result_size > sizeof weft__this_thread.result)) {
-        weft__frame *earlier = *kept;
-        *kept = frame;
-        if (earlier)
-            weft__frame_free(earlier);
-    } else {
-        weft__free(frame, function->frame_size);
+/* A few calls with large buffers may fill the stack's budget by themselves. Each call that they
+ * make would then bounce, so the budget is made to start below them. */
+static __attribute__((noinline)) void learn_from_bounce(weft_loop *loop, const weft__frame *call,
+                                                        const weft__frame *outermost) {
+#ifdef WEFT_FREESTANDING
+    (void)loop, (void)call, (void)outermost;
+#else
+    unsigned unwound = weft__this_thread.passed_on;
+    for (; call != outermost && unwound < FEW_CALLS; call = call->parent)
+        unwound++;
+    if (unwound >= FEW_CALLS || weft__current.bounced_at >= weft__this_thread.open_gate)
+        return;
+    loop->extra_stack = weft__current.stack_top - weft__current.bounced_at;
+    weft__this_thread.open_gate = weft__current.bounced_at - weft__os_stack_budget();
+    weft__this_thread.gate = weft__this_thread.open_gate;
+#endif
+}
+
+void weft__stop_for_longjmp(void) {
+    weft__fatal("longjmp", "left a task, whose loop can never go on: catch it inside the task", "");
+}
+
+/* Ends the suspension that has unwound to `outermost`, and returns the reason for it. */
+static inline int end_unwinding(weft__task *task, weft__frame *outermost) {
+    weft__thread *thread = &weft__this_thread;
+    if (WEFT__HOSTED && WEFT__RARELY(weft__running() != task))
+        weft__stop_for_longjmp();
+    *thread->link = outermost;
+    thread->link = NULL;
+    thread->gate = thread->open_gate;
+    int why = thread->pause;
+    thread->pause = 0;
+    if (why)
+        return why;
+    return task->waiter.kind ? weft__waits : weft__yields;
+}
+
+/* Resumes the parent of a frame that has ended. A large result lies in that frame, so it is freed
+ * afterwards. Any other goes first, which keeps the allocator's memory warm. */
+static inline int return_to(weft__frame *parent, weft__frame *ended) {
+    uint64_t result = weft__result_in(ended);
+    bool is_large = WEFT__RARELY(weft__has_large_result(ended->site->function));
+    if (!is_large)
+        weft__frame_release(ended);
+    int why = weft__resume(parent, result);
+    if (is_large)
+        weft__frame_free(ended);
+    return why;
+}
+
+/* The trampoline. The running task's `frame` has returned `why`: this goes on with the task until
+ * it suspends or ends, and returns which. A nested task's bounce is returned too. */
+static inline __attribute__((always_inline)) int
+follow(weft_loop *loop, weft__task *task, weft__frame *frame, int why, bool is_nested) {
+    for (;;) {
+        if (why == weft__ends) {
+            weft__frame *ended = frame;
+            /* A debugger finds the callers of a running task from here. */
+            task->frame = frame = ended->parent;
+            if (frame) {
+                why = return_to(frame, ended);
+                continue;
+            }
+            const weft__function *function = ended->site->function;
+            uint64_t result = weft__result_in(ended);
+            weft__frame_release(ended);
+            end_task(loop, task, function, result);
+            return weft__ends;
+        }
+        if (why >= weft__unwinds)
+            why = end_unwinding(task, frame);
+        else if (weft__suspended())
+            weft__unclaimed(frame->site->function->name);
+        if (why != weft__bounces || is_nested)
+            return why;
+        /* A bounce keeps the budget, or a task that recurses would never give way. */
+        if (WEFT__HOSTED)
+            learn_from_bounce(loop, task->frame, frame);
+        frame = task->frame;
+        why = weft__resume(frame, 0);
     }
 }
 
-typedef enum outcome {
-    WAITS,
-    HAS_ENDED,
-    YIELDED,
-    GAVE_WAY
-} outcome;
+static inline void queue_again(weft_loop *loop, weft__task *task) {
+    weft__enqueue(loop, task);
+    if (WEFT__RARELY(!loop->gave_way))
+        loop->gave_way = task;
+}
 
-/* Runs `task` until it suspends or ends. The gate is closed before and after. */
-static inline __attribute__((always_inline)) outcome run_task(weft_loop *loop, weft__task *task,
-                                                              weft__frame **kept, bool by_hand) {
-    static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
-    weft__frame *frame = task->frame;
-    weft__this_thread.task = &task->frame;
-    weft__this_thread.result.narrow = task->result;
-    for (;;) {
-        frame->site->function->resume(frame);
-        if (!weft__this_thread.link) {
-            weft__this_thread.gate = UINTPTR_MAX;
-            weft__frame *parent = frame->parent;
-            const weft__function *function = frame->site->function;
-            retire(frame, function, kept);
-            if (!parent) {
-                end_task(loop, task, function);
-                return HAS_ENDED;
-            }
-            weft__current.ended = function;
-            /* A debugger finds the callers of a running task from here. */
-            task->frame = frame = parent;
-            continue;
-        }
-        weft__this_thread.link = NULL;
-        if (task->waiter.kind)
-            return WAITS;
-        if (!WEFT__RARELY(weft__this_thread.pause != WEFT__NO_PAUSE))
-            break;
-        weft__pause pause = weft__this_thread.pause;
-        weft__this_thread.pause = WEFT__NO_PAUSE;
-        if (pause == WEFT__GIVE_WAY)
-            return GAVE_WAY;
-        /* A bounce keeps the budget, or a task that recurses would never give way. */
-        frame = task->frame;
-    }
+static inline void queue_yielder(weft_loop *loop, weft__task *task) {
     task->result = 0;
-    if (WEFT__RARELY(task->scope->cancelled)) {
+    if (WEFT__RARELY(task->scope->cancelled))
         task->result = -ECANCELED;
-    } else if (by_hand) {
+    queue_again(loop, task);
+}
+
+/* Queues a task that has suspended for `why`, unless it waits. Returns `why`, as it then stands. */
+static inline int put_away(weft_loop *loop, weft__task *task, int why) {
+    static const weft__wait_kind yielding = {.name = "weft_yield", .cancel = weft__wake_cancelled};
+    if (why == weft__yields && loop->by_hand && !task->scope->cancelled) {
         task->waiter.kind = &yielding;
         weft__list_append(&((weft__stepped_loop *)loop)->yielded, &task->waiter.node);
-        return WAITS;
+        return weft__waits;
     }
-    return YIELDED;
+    if (why == weft__yields)
+        queue_yielder(loop, task);
+    else if (why == weft__gives_way || why == weft__bounces)
+        queue_again(loop, task);
+    return why;
 }
 
-typedef struct turn {
-    /* What is left of TURN_BUDGET. */
-    int left;
-    /* The first task to give way. The loop checks timers and I/O before that task goes on. */
-    const weft__task *gave_way;
-    weft__frame *kept;
-} turn;
+int weft__follow_nested(weft__task *task, weft__frame *frame, int why) {
+    weft_loop *loop = weft__current.loop;
+    return put_away(loop, task, follow(loop, task, frame, why, true));
+}
 
 /* Runs a task that has left the ready queue, and queues it again unless it waits or ends. */
-static inline __attribute__((always_inline)) outcome
-give_slice(weft_loop *loop, turn *turn, weft__task *task, int budget, bool by_hand) {
+static inline __attribute__((always_inline)) int give_slice(weft_loop *loop, weft__task *task,
+                                                            int budget, bool is_plain) {
+    weft__frame *frame = task->frame;
     weft__this_thread.budget = budget;
-    outcome outcome = run_task(loop, task, &turn->kept, by_hand);
-    if (outcome >= YIELDED) {
-        weft__make_ready(loop, task);
-        turn->gave_way = turn->gave_way ? turn->gave_way : task;
+    weft__this_thread.task = &task->frame;
+    int why = weft__resume(frame, (uint64_t)task->result);
+    if (is_plain && __builtin_expect(why == weft__yields && !weft__suspended(), 1)) {
+        queue_yielder(loop, task);
+        return why;
     }
-    turn->left -= 1 + budget - weft__this_thread.budget;
-    return outcome;
+    if (is_plain && __builtin_expect(why == weft__waits && !weft__suspended(), 1))
+        return why;
+    return put_away(loop, task, follow(loop, task, frame, why, false));
 }
 
-/* The fast path of a turn, with no seed, hooks or clock. It stops if the turn becomes timed. */
-static inline __attribute__((always_inline)) void run_plainly(weft_loop *loop, turn *turn) {
+/* The fast path of a turn, with no seed, hooks or clock. It stops if the turn becomes timed.
+ * Returns what is `left` of the turn's budget. */
+static __attribute__((noinline)) int run_plainly(weft_loop *loop, int left) {
     /* While `gave_way` is set, the queue is not empty. */
-    while (turn->left > 0 && loop->first_ready != turn->gave_way &&
-           !WEFT__RARELY(weft__this_thread.budget_floor)) {
+    while (loop->first_ready != loop->gave_way) {
         weft__task *task = loop->first_ready;
         loop->first_ready = task->next_ready;
-        give_slice(loop, turn, task, TASK_BUDGET, false);
+        give_slice(loop, task, TASK_BUDGET, true);
+        left += weft__this_thread.budget - (1 + TASK_BUDGET);
+        if (WEFT__RARELY(left <= 0) || WEFT__RARELY(weft__this_thread.budget_floor))
+            break;
     }
+    return left;
 }
 
 /* Takes the task to run next out of the ready queue. Returns NULL at the end of the turn. */
-static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
+static weft__task *choose(weft_loop *loop, int left, int *budget) {
     for (;;) {
         weft__task *task = loop->referee ? loop->referee->next(loop) : NULL;
         if (task) {
-            turn->gave_way = task == turn->gave_way ? NULL : turn->gave_way;
-            weft__current.overtime += turn->left <= 0;
+            loop->gave_way = task == loop->gave_way ? NULL : loop->gave_way;
+            weft__current.overtime += left <= 0;
         } else {
-            task = turn->left > 0 ? loop->first_ready : NULL;
+            task = left > 0 ? loop->first_ready : NULL;
             if (WEFT__HOSTED && task && loop->shuffles) {
                 task = random_task(loop);
                 *budget = random_budget(loop);
             }
-            if (!task || task == turn->gave_way)
+            if (!task || task == loop->gave_way)
                 return NULL;
         }
         weft__verdict verdict = loop->referee ? loop->referee->judge(loop, task) : WEFT__RUN;
@@ -233,14 +288,15 @@ static weft__task *choose(weft_loop *loop, turn *turn, int *budget) {
     }
 }
 
-/* Starts the next slice, and ends the turn if its time is over. `ready` has just given way. */
-static void check_time(weft_loop *loop, turn *turn, weft__task *ready) {
+/* Starts the next slice, and returns whether the turn's time is over. `ready` has just given way.
+ */
+static bool check_time(weft_loop *loop, weft__task *ready) {
     weft__current.slice_start = weft__os_rough_now();
     loop->last_turn_length = weft__current.slice_start - weft__current.turn_start;
     if (loop->last_turn_length < SLICE || !goes_by_time(loop))
-        return;
-    turn->left = 0;
+        return false;
     loop->overrun = ready ? ready : loop->overrun;
+    return true;
 }
 
 static __attribute__((cold, noinline)) void
@@ -250,28 +306,34 @@ tell_observers(const weft_loop *loop, weft__moment moment, const weft__task *tas
             each->kind->observe(each, moment, task);
 }
 
-static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, turn *turn) {
+static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, int left) {
     for (;;) {
         int budget = TASK_BUDGET;
-        weft__task *task = choose(loop, turn, &budget);
+        weft__task *task = choose(loop, left, &budget);
         if (!task)
             return;
         bool is_observed = WEFT__HOSTED && loop->observers > 0;
         if (is_observed)
             tell_observers(loop, WEFT__BEFORE_TASK, task);
-        outcome outcome = give_slice(loop, turn, task, budget, loop->by_hand);
+        int why = give_slice(loop, task, budget, false);
+        left += weft__this_thread.budget - (1 + budget);
         if (is_observed)
-            tell_observers(loop, WEFT__AFTER_TASK, outcome == HAS_ENDED ? NULL : task);
-        if (loop->referee && outcome != HAS_ENDED && task->is_racer)
-            loop->referee->suspended(task, outcome == GAVE_WAY);
-        if (weft__this_thread.budget_floor)
-            check_time(loop, turn, outcome >= YIELDED ? task : NULL);
+            tell_observers(loop, WEFT__AFTER_TASK, why == weft__ends ? NULL : task);
+        if (loop->referee && why != weft__ends && task->is_racer)
+            loop->referee->suspended(task, why == weft__gives_way);
+        if (weft__this_thread.budget_floor && check_time(loop, why > weft__waits ? task : NULL))
+            left = 0;
     }
 }
 
 void weft__run_tasks(weft_loop *loop) {
-    turn turn = {.left = TURN_BUDGET};
-    weft__this_thread.open_gate = (uintptr_t)__builtin_dwarf_cfa() - weft__os_stack_budget();
+    int left = TURN_BUDGET;
+    uintptr_t top = weft__current.stack_top = (uintptr_t)__builtin_dwarf_cfa();
+#ifndef WEFT_FREESTANDING
+    top -= loop->extra_stack;
+#endif
+    weft__this_thread.gate = weft__this_thread.open_gate = top - weft__os_stack_budget();
+    loop->gave_way = NULL;
     weft__current.overtime = 0;
     loop->last_turn_length = 0;
     loop->pacing = NULL;
@@ -286,18 +348,18 @@ void weft__run_tasks(weft_loop *loop) {
         weft__time_turn();
 
     /* Firmware has no room for both paths, and uses only the careful one. */
-    if (WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->observers) {
-        bool was_timed = weft__this_thread.budget_floor;
-        run_plainly(loop, &turn);
-        if (!was_timed && weft__this_thread.budget_floor)
-            check_time(loop, &turn, NULL);
+    if (WEFT__HOSTED && !weft__this_thread.budget_floor && !loop->shuffles && !loop->by_hand &&
+        !loop->observers) {
+        left = run_plainly(loop, left);
+        if (weft__this_thread.budget_floor && check_time(loop, NULL))
+            left = 0;
     }
-    run_carefully(loop, &turn);
+    run_carefully(loop, left);
 
-    if (turn.kept)
-        weft__frame_free(turn.kept);
+    if (WEFT__HOSTED && weft__current.loop != loop)
+        weft__stop_for_longjmp();
     weft__this_thread.task = NULL;
-    weft__this_thread.open_gate = UINTPTR_MAX;
+    weft__this_thread.gate = weft__this_thread.open_gate = UINTPTR_MAX;
     weft__this_thread.budget_floor = 0;
     if (WEFT__HOSTED && loop->observers)
         tell_observers(loop, WEFT__TURN_ENDS, NULL);

@@ -62,7 +62,7 @@ void weft__scope_leave(weft__scope *scope, const char *caller) {
 }
 
 void weft__check_scopes_ended(const weft__frame *frame) {
-    uintptr_t offset = (uintptr_t)weft__running()->scope - (uintptr_t)frame;
+    uintptr_t offset = (uintptr_t)weft__scope_place(weft__running()->scope) - (uintptr_t)frame;
     if (offset < frame->site->function->frame_size)
         weft__fatal(frame->site->function->name,
                     "returned without ending a scope or group in its frame", "");

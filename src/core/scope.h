@@ -10,6 +10,13 @@ void weft__scope_attach(weft__scope *scope, weft__scope *parent);
 /* Takes a scope with no tasks and no children out of the tree. */
 void weft__scope_detach(weft__scope *scope);
 
+/* The object that was declared for a scope that a task stands in. */
+static inline const void *weft__scope_place(const weft__scope *scope) {
+    if (scope->kind == WEFT__BLOCK_SCOPE)
+        return WEFT__CONTAINER(scope, weft__held_group, block)->holder;
+    return scope;
+}
+
 /* Whether the running task is in `scope`, at any depth. */
 bool weft__scope_holds_caller(const weft__scope *scope);
 

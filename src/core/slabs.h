@@ -93,6 +93,9 @@ static inline void weft__free(void *block, size_t size) {
         weft__slab_give(block);
 }
 
+/* `used`, without the spare frames. */
+size_t weft__allocator_used(void);
+
 /* If no block is in use, gives the system all the memory that the allocator holds. */
 void weft__allocator_trim(void);
 

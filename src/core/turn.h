@@ -3,6 +3,7 @@
 #define WEFT_CORE_TURN_H
 
 #include "core/attachment.h"
+#include "core/scheduler.h"
 #include "core/waker.h"
 #include <weft/time.h>
 
@@ -14,6 +15,8 @@ typedef struct weft__outer_state {
 
 static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *caller) {
     weft__check_thread(loop, caller);
+    if (WEFT__HOSTED && weft__running() && weft__os_has_left(weft__current.stack_top))
+        weft__stop_for_longjmp();
     if (loop->running)
         weft__fatal(caller, "was called from inside the same loop", "");
     loop->running = true;

@@ -50,6 +50,15 @@ WEFT__SHARED int weft__finish(int result) {
     return weft__finish_slowly(result);
 }
 
+int weft__finish_directly_slowly(void);
+
+/* `weft__finish(0)` for a direct entry. */
+static inline int weft__finish_directly(void) {
+    if (__builtin_expect(--weft__this_thread.budget > weft__this_thread.budget_floor, 1))
+        return 0;
+    return weft__finish_directly_slowly();
+}
+
 bool weft__slice_is_over(void);
 
 /* Whether `weft__finish` would not suspend. */
@@ -58,9 +67,8 @@ static inline bool weft__has_budget(void) {
            !(weft__this_thread.budget_floor && weft__slice_is_over());
 }
 
-/* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
- * `weft__cancelled` first: a cancel that came before the park does not reach it. */
-WEFT__SHARED int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
+/* `weft__park` for a direct entry, which then gives `weft__waits`. */
+static inline void weft__join_queue(weft__list *queue, const weft__wait_kind *kind, void *data) {
     weft__task *task = weft__running();
     task->waiter.kind = kind;
     task->waiter.data = data;
@@ -68,7 +76,13 @@ WEFT__SHARED int weft__park(weft__list *queue, const weft__wait_kind *kind, void
         weft__list_append(queue, &task->waiter.node);
     else
         task->waiter.node.next = NULL;
-    weft__suspend(&task->frame);
+}
+
+/* Parks the task at the end of `queue`, or in no queue if that is NULL, until it is woken. Check
+ * `weft__cancelled` first: a cancel that came before the park does not reach it. */
+WEFT__SHARED int weft__park(weft__list *queue, const weft__wait_kind *kind, void *data) {
+    weft__join_queue(queue, kind, data);
+    weft__suspend(weft__this_thread.task);
     return 0;
 }
 

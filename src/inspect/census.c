@@ -5,6 +5,7 @@
  */
 #include "inspect/census.h"
 
+#include "core/scope.h"
 #include "core/task.h"
 #include "inspect/backtrace.h"
 #include <stdlib.h>
@@ -133,8 +134,9 @@ ptrdiff_t weft__census_take(weft__census_task **out, const weft__census_group *g
     return (ptrdiff_t)found;
 }
 
-static bool lies_in(const weft__scope *scope, const weft__frame *frame) {
-    return (uintptr_t)scope - (uintptr_t)frame < frame->site->function->frame_size;
+static bool lies_in(const weft__scope *group, const weft__frame *frame) {
+    return (uintptr_t)weft__scope_place(group->parent) - (uintptr_t)frame <
+           frame->site->function->frame_size;
 }
 
 /* Frames and scopes nest in the same order, so one walk outwards pairs them. */

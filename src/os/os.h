@@ -29,6 +29,9 @@ static inline size_t weft__os_stack_budget(void) {
 }
 #endif
 
+/* Whether the caller is on the same stack as `place`, and no longer below it. Firmware lacks it. */
+bool weft__os_has_left(uintptr_t place);
+
 /* Memory. Each allocation returns NULL if there is none. */
 void *weft__os_alloc(size_t size, size_t alignment);
 void weft__os_free(void *memory);

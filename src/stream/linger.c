@@ -96,7 +96,7 @@ static bool leave_to_thread(weft_stream *stream) {
     weft_stream_detach(stream);
     if (weft__simulated) {
         weft__simulated->start_later(
-            WEFT__CAPTURE_ANY(WEFT_START(weft_close, .stream = stream), ""));
+            WEFT__CAPTURE_ANY("", WEFT_START(weft_close, .stream = stream)));
         return true;
     }
     if (weft__thread_start(&thread, flush_and_close, stream) < 0)
@@ -171,7 +171,7 @@ static bool start_task(weft_stream *stream) {
     weft__guard_add(&background->fork_guards, &self->guard, leave_to_parent);
     weft__task_start(
         &background->tasks,
-        WEFT__CAPTURE_ANY(WEFT_START(weft_close, .stream = stream, .lingerer = self), ""));
+        WEFT__CAPTURE_ANY("", WEFT_START(weft_close, .stream = stream, .lingerer = self)));
     return true;
 }
 

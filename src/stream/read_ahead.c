@@ -61,6 +61,6 @@ int weft__read_ahead_start(weft_stream *stream, weft_loop *loop) {
     stream->lifetime.calls++;
     stream->is_reading_ahead = true;
     weft__task_start(&background->tasks,
-                     WEFT__CAPTURE_ANY(WEFT_START(read_for_select, {.stream = stream}), ""));
+                     WEFT__CAPTURE_ANY("", WEFT_START(read_for_select, {.stream = stream})));
     return 0;
 }

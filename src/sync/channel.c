@@ -26,6 +26,7 @@ struct weft_chan {
     char items[];
 };
 
+static const weft__wait_kind sending = {.name = "weft_chan_send", .cancel = weft__wake_cancelled};
 static const weft__wait_kind receiving = {.name = "weft_chan_recv", .cancel = weft__wake_cancelled};
 
 weft_chan *weft_chan_new(size_t item_size, size_t capacity) {
@@ -143,28 +144,13 @@ WEFT_FRAME(int, weft_chan_send) {
 WEFT__HOT_RETRY(weft_chan_send, weft__chan_send(f->chan, f->item, f->size),
                 (weft_chan * chan, const void *item, size_t size), (chan, item, size))
 
-static __attribute__((noinline)) int send_slowly(weft_chan *chan, const void *item, size_t size) {
-    static const weft__wait_kind sending = {.name = "weft_chan_send",
-                                            .cancel = weft__wake_cancelled};
+int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
+    if (weft__must_stop())
+        return weft_chan_send_stopped(chan, item, size);
     if (weft__running()->is_racer)
         return weft__select_as_racer(weft__on_send(chan, item, size));
     int result = weft__cancelled() ? -ECANCELED : try_send(chan, item, size);
     return weft__finish_or_park(result, &chan->senders, &sending, (void *)item);
-}
-
-/* Giving a pointer-sized item to a waiting task makes no call, and so saves no registers. */
-int weft__chan_send(weft_chan *chan, const void *item, size_t size) {
-    if (weft__must_stop())
-        return weft_chan_send_stopped(chan, item, size);
-    weft__waiter *receiver = weft__first_waiter(&chan->receivers);
-    if (!WEFT__HOSTED || WEFT__RARELY(size != sizeof(void *)) ||
-        WEFT__RARELY(chan->item_size != size) || WEFT__RARELY(!receiver) ||
-        WEFT__RARELY(receiver->kind != &receiving) || WEFT__RARELY(weft__cancelled()) ||
-        WEFT__RARELY(weft__running()->is_racer))
-        return send_slowly(chan, item, size);
-    __builtin_memmove(receiver->data, item, sizeof(void *));
-    weft__wake_queued_task(receiver, 0);
-    return weft__finish(0);
 }
 
 WEFT_FRAME(int, weft_chan_recv) {
@@ -176,21 +162,44 @@ WEFT_FRAME(int, weft_chan_recv) {
 WEFT__HOT_RETRY(weft_chan_recv, weft__chan_recv(f->chan, f->item, f->size),
                 (weft_chan * chan, void *item, size_t size), (chan, item, size))
 
-static __attribute__((noinline)) int recv_slowly(weft_chan *chan, void *item, size_t size) {
+int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
+    if (weft__must_stop())
+        return weft_chan_recv_stopped(chan, item, size);
     if (weft__running()->is_racer)
         return weft__select_as_racer(weft__on_recv(chan, item, size));
     int result = weft__cancelled() ? -ECANCELED : try_recv(chan, item, size);
     return weft__finish_or_park(result, &chan->receivers, &receiving, item);
 }
 
-int weft__chan_recv(weft_chan *chan, void *item, size_t size) {
-    if (weft__must_stop())
-        return weft_chan_recv_stopped(chan, item, size);
+#ifndef WEFT_FREESTANDING
+static __attribute__((noinline)) int send_slowly(weft_chan *chan, const void *item, size_t size) {
+    return weft__direct(weft__chan_send(chan, item, size));
+}
+
+/* Giving a pointer-sized item to a waiting task makes no call, and so saves no registers. */
+int weft__direct_chan_send(weft_chan *chan, const void *item, size_t size) {
+    weft__waiter *receiver = weft__first_waiter(&chan->receivers);
+    if (WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(chan->item_size != size) ||
+        WEFT__RARELY(!receiver) || WEFT__RARELY(receiver->kind != &receiving) ||
+        WEFT__RARELY(weft__cancelled()) || WEFT__RARELY(weft__running()->is_racer))
+        return send_slowly(chan, item, size);
+    __builtin_memmove(receiver->data, item, sizeof(void *));
+    weft__wake_queued_task(receiver, 0);
+    return weft__finish_directly();
+}
+
+static __attribute__((noinline)) int recv_slowly(weft_chan *chan, void *item, size_t size) {
+    return weft__direct(weft__chan_recv(chan, item, size));
+}
+
+int weft__direct_chan_recv(weft_chan *chan, void *item, size_t size) {
     if (WEFT__RARELY(has_answer(chan, size)) || WEFT__RARELY(weft__cancelled()) ||
         WEFT__RARELY(weft__running()->is_racer))
         return recv_slowly(chan, item, size);
-    return weft__park(&chan->receivers, &receiving, item);
+    weft__join_queue(&chan->receivers, &receiving, item);
+    return weft__waits;
 }
+#endif
 
 static bool can_send(const weft__arm *arm) {
     const weft_chan *chan = arm->object;

@@ -2,6 +2,7 @@
 
 #include "core/frame.h"
 #include "core/group.h"
+#include "core/scheduler.h"
 #include "core/scope.h"
 #include "core/task.h"
 #include "sync/keys.h"
@@ -12,9 +13,19 @@ static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wa
  */
 static const weft__wait_kind resting = {.name = "weft_emit"};
 
+/* Comes before any use of the lists of emitters. */
+static void end_partnership(weft_generator *self) {
+    if (!WEFT__HOSTED || !self->partner)
+        return;
+    if (self->partner->waiter.kind == &resting)
+        weft__list_append(&self->resting, &self->partner->waiter.node);
+    self->partner = NULL;
+}
+
 /* Ends every emit, shielded ones too. An emit whose item was taken succeeds. */
 static void stop(weft__group *tasks) {
     weft_generator *self = WEFT__CONTAINER(tasks, weft_generator, tasks);
+    end_partnership(self);
     weft__wake_all(&self->offering, -ECANCELED);
     weft__wake_all(&self->resting, 0);
 }
@@ -38,11 +49,14 @@ long weft_generator_result(const weft_generator *self) {
 WEFT_FRAME(void, weft_generator) {
     weft__frame *call;
     weft_generator *self;
+    const weft__function *function;
 };
 
 WEFT_BEGIN(weft_generator, f)
-    WEFT_AWAIT(weft__call(f->call));
-    f->self->result = weft__call_result();
+    uint64_t result;
+    f->function = f->call->site->function;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    f->self->result = weft__nearest_long(weft__status(f->function, result));
     f->self->has_ended = true;
     weft__wake_all(&f->self->consumers, -EPIPE);
 WEFT_END
@@ -53,7 +67,7 @@ void weft__generator_start(weft_generator *self, weft_loop *loop) {
     weft__group_attach(&self->tasks, &loop->owned);
     self->tasks.stop = stop;
     weft__task_start(&self->tasks,
-                     WEFT__CAPTURE_ANY(WEFT_START(weft_generator, self->call, self), ""));
+                     WEFT__CAPTURE_ANY("", WEFT_START(weft_generator, self->call, self)));
     self->call = NULL;
 }
 
@@ -77,9 +91,8 @@ static bool runs_for(const weft__task *task) {
     return own == task;
 }
 
-static void lend(weft_generator *self, weft__task *task) {
+static void set_borrower(weft_generator *self, weft__task *task) {
     static const weft__wait_kind lending = {.name = "weft_emit", .wake = borrower_ended};
-    self->is_lent = true;
     if (self->borrower == task)
         return;
     forget_borrower(self);
@@ -88,6 +101,11 @@ static void lend(weft_generator *self, weft__task *task) {
     task->is_followed = true;
     task->scope->loop->task_ends = end_loans;
     weft__key_add(&task->scope->loop->loans, &self->loan);
+}
+
+static void lend(weft_generator *self, weft__task *task) {
+    self->is_lent = true;
+    set_borrower(self, task);
 }
 
 /* Hosted systems map nothing at the lowest addresses, so small numbers are no pointers. */
@@ -117,6 +135,7 @@ static void take_offer(weft_generator *self, weft__task *task, void *item) {
 }
 
 static void serve_consumers(weft_generator *self) {
+    end_partnership(self);
     while (!self->is_lent && !weft__list_empty(&self->consumers)) {
         if (weft__list_empty(&self->offering)) {
             weft__wake_all(&self->resting, 0);
@@ -135,6 +154,7 @@ static void borrower_ended(weft__waiter *loan, int result) {
     (void)result;
     weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
     const weft__racer *racer = weft__racer_of(self->borrower);
+    end_partnership(self);
     self->borrower = NULL;
     if (racer && self->is_lent)
         lend(self, racer->rivalry->owner.task);
@@ -174,6 +194,13 @@ WEFT__HOT_RETRY(weft_emit, weft__emit(f->item, f->size), (const void *item, size
 int weft__emit(const void *item, size_t size) {
     if (weft__must_stop())
         return weft_emit_stopped(item, size);
+#ifndef WEFT_FREESTANDING
+    if (weft__this_thread.wanted == 1 + size) {
+        weft__this_thread.item = item;
+        weft__suspend_for(weft__emits);
+        return 0;
+    }
+#endif
     weft_generator *self = own_generator();
     if (!self || size != self->item_size)
         return weft__finish(self ? -EINVAL : -EPERM);
@@ -181,6 +208,7 @@ int weft__emit(const void *item, size_t size) {
     if (weft__cancelled() || self->tasks.scope.cancelled)
         return weft__finish(-ECANCELED);
 
+    end_partnership(self);
     weft__waiter *consumer = self->is_lent ? NULL : weft__next_to_serve(&self->consumers);
     if (!consumer)
         return weft__park(&self->offering, &offering, (void *)item);
@@ -232,9 +260,132 @@ WEFT_FRAME(int, weft_generator_next) {
 WEFT__HOT_RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size),
                 (weft_generator * self, void *item, size_t size), (self, item, size))
 
-int weft__generator_next(weft_generator *self, void *item, size_t size) {
+static int wait_for_item(weft_generator *self, void *item) {
     static const weft__wait_kind consuming = {.name = "weft_generator_next",
                                               .cancel = weft__wake_cancelled};
+    if (weft__cancelled())
+        return weft__finish(-ECANCELED);
+    return weft__finish_or_park(ask(self, item), &self->consumers, &consuming, item);
+}
+
+#ifndef WEFT_FREESTANDING
+WEFT_FRAME(int, next_after_others) {
+    weft_generator *self;
+    void *item;
+};
+
+static int next_after_others(weft_generator *self, void *item) {
+    return WEFT_START(next_after_others, self, item);
+}
+
+WEFT_BEGIN(next_after_others, f)
+    int result;
+    WEFT_AWAIT(weft__give_way(0));
+    WEFT_AWAIT_TO(result, wait_for_item(f->self, f->item));
+    WEFT_RETURN(result);
+WEFT_END
+
+static inline bool may_hand_over(const weft_generator *self, const weft__task *emitter) {
+    return self->partner == emitter && !emitter->scope->cancelled;
+}
+
+static inline void take_from_partner(weft_generator *self, void *item, size_t size) {
+    const void *emitted = weft__this_thread.item;
+    self->partner->waiter.kind = &resting;
+    self->is_lent = may_point(emitted, size);
+    if (item)
+        weft__copy_item(item, emitted, size);
+}
+
+/* The partner's `frame` has done something other than a plain emit. */
+static __attribute__((noinline)) int
+follow_partner(weft_generator *self, void *item, weft__task *emitter, weft__frame *frame, int why) {
+    weft__nesting outer = weft__nest(emitter, 1 + self->item_size);
+    why = weft__follow_nested(emitter, frame, why);
+    weft__unnest(outer);
+    if (why == weft__emits && may_hand_over(self, emitter)) {
+        take_from_partner(self, item, self->item_size);
+        return weft__finish(0);
+    }
+    self->partner = NULL;
+    if (self->borrower == weft__running())
+        self->is_lent = false;
+    if (why == weft__emits && (emitter->scope->cancelled || self->tasks.scope.cancelled)) {
+        weft__end_wait(&emitter->waiter, -ECANCELED);
+    } else if (why == weft__emits) {
+        emitter->waiter.kind = &offering;
+        emitter->waiter.data = (void *)weft__this_thread.item;
+        weft__list_append(&self->offering, &emitter->waiter.node);
+        serve_consumers(self);
+    }
+    /* Otherwise the caller is about to wait. */
+    bool has_answer = self->has_ended || !weft__list_empty(&self->offering) || weft__cancelled();
+    if (has_answer && weft__has_to_follow(why))
+        return next_after_others(self, item);
+    return wait_for_item(self, item);
+}
+
+static __attribute__((noinline)) int follow_partner_directly(weft_generator *self, void *item,
+                                                             weft__task *emitter,
+                                                             weft__frame *frame, int why) {
+    return weft__direct(follow_partner(self, item, emitter, frame, why));
+}
+
+/* Runs the partner on the caller's stack, so that its emit is only a return. */
+static inline __attribute__((always_inline)) int step_partner(weft_generator *self, void *item,
+                                                              size_t size, bool is_direct) {
+    weft__task *emitter = self->partner;
+    weft__frame *frame = emitter->frame;
+    emitter->waiter.kind = NULL;
+    weft__nesting outer = weft__nest(emitter, 1 + size);
+    int why = weft__resume(frame, 0);
+    weft__unnest(outer);
+    if (WEFT__RARELY(why != weft__emits) || WEFT__RARELY(weft__suspended()) ||
+        WEFT__RARELY(!may_hand_over(self, emitter)))
+        return (is_direct ? follow_partner_directly : follow_partner)(self, item, emitter, frame,
+                                                                      why);
+    take_from_partner(self, item, size);
+    return is_direct ? weft__finish_directly() : weft__finish(0);
+}
+
+/* Makes the emitter the caller's partner, if it is the only one, rests, and has no other consumer.
+ */
+static bool begin_partnership(weft_generator *self) {
+    weft__task *task = weft__running();
+    weft_loop *loop = weft__current.loop;
+    /* Hooks time each task by itself. A seeded loop tries both ways. */
+    if (loop->observers || (loop->shuffles && weft__random(&loop->random_state, 2)))
+        return false;
+    if (self->partner && self->borrower == task)
+        return true;
+    end_partnership(self);
+    weft__waiter *emitter = weft__first_waiter(&self->resting);
+    if (!emitter || weft__list_next(&self->resting, &emitter->node) || self->has_ended ||
+        !weft__list_empty(&self->offering) || !weft__list_empty(&self->consumers) ||
+        (self->is_lent && self->borrower != task) || self->tasks.scope.loop != loop ||
+        self->tasks.scope.cancelled || weft__task_of(emitter)->is_racer)
+        return false;
+    weft__list_remove(&emitter->node);
+    self->partner = weft__task_of(emitter);
+    set_borrower(self, task);
+    return true;
+}
+
+static __attribute__((noinline)) int next_slowly(weft_generator *self, void *item, size_t size) {
+    return weft__direct(weft__generator_next(self, item, size));
+}
+
+int weft__direct_generator_next(weft_generator *self, void *item, size_t size) {
+    weft__task *task = weft__running();
+    if (WEFT__RARELY(self->borrower != task) || WEFT__RARELY(!self->partner) ||
+        WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(self->item_size != size) ||
+        WEFT__RARELY(task->scope->cancelled) || weft__must_stop() || WEFT__RARELY(!item))
+        return next_slowly(self, item, size);
+    return step_partner(self, item, sizeof(void *), true);
+}
+#endif
+
+int weft__generator_next(weft_generator *self, void *item, size_t size) {
     if (weft__must_stop())
         return weft_generator_next_stopped(self, item, size);
     if (weft__cancelled())
@@ -243,7 +394,11 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
         return weft__finish(size != self->item_size ? -EINVAL : -EDEADLK);
     if (WEFT__RARELY(weft__running()->is_racer))
         return next_as_racer(self, item);
-    return weft__finish_or_park(ask(self, item), &self->consumers, &consuming, item);
+#ifndef WEFT_FREESTANDING
+    if (begin_partnership(self))
+        return step_partner(self, item, size, false);
+#endif
+    return wait_for_item(self, item);
 }
 
 WEFT_FRAME(void, weft_generator_free) {

@@ -15,6 +15,9 @@ struct weft_generator {
     /* Emitters whose item, their data, has no consumer yet; and those whose item was taken. */
     weft__list offering;
     weft__list resting;
+    /* The only emitter, while it and `borrower` take turns on the borrower's stack and nothing else
+     * uses the generator. It rests in no list. */
+    weft__task *partner;
     /* The task that was last lent an item. `loan` waits in the loop's `loans` for it to end. */
     weft__task *borrower;
     weft__waiter loan;

@@ -43,10 +43,10 @@ static void decide(race *self, size_t winner, long result) {
     }
 }
 
-/* Must follow the racer's call at once, while the thread still holds that call's result. */
-static void end_call(race *self, size_t index) {
-    bool is_void = weft__current.ended->result_size == 0;
-    long result = is_void && weft__cancelled() ? -ECANCELED : weft__call_result();
+static void end_call(race *self, size_t index, const weft__function *function, uint64_t packed) {
+    long result = function->result_size == 0 && weft__cancelled()
+                      ? -ECANCELED
+                      : weft__nearest_long(weft__status(function, packed));
     if (self->results)
         self->results[index] = result;
     self->rivalry.racers[index].has_ended = true;
@@ -62,11 +62,14 @@ WEFT_FRAME(void, weft_race_call) {
     weft__frame *call;
     race *race;
     size_t index;
+    const weft__function *function;
 };
 
 WEFT_BEGIN(weft_race_call, f)
-    WEFT_AWAIT(weft__call(f->call));
-    end_call(f->race, f->index);
+    uint64_t result;
+    f->function = f->call->site->function;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    end_call(f->race, f->index, f->function, result);
 WEFT_END
 
 WEFT_FRAME(int, select_one) {
@@ -104,7 +107,7 @@ static int start(race *self, const weft__calls *calls) {
         *racer = (weft__racer){.rivalry = &self->rivalry, .pressing.task = &racer->task};
         weft__task_start_in(
             &racer->task, tasks,
-            WEFT__CAPTURE_ANY(WEFT_START(weft_race_call, calls->each[i], self, i), ""));
+            WEFT__CAPTURE_ANY("", WEFT_START(weft_race_call, calls->each[i], self, i)));
         racer->task.is_racer = true;
     }
     weft__press_racers(&self->rivalry);

@@ -107,43 +107,25 @@ static void unbind_call(bound_call *self, weft_token *token) {
     weft__message_withdraw(&self->cancel);
 }
 
-WEFT_FRAME(long, weft_with_token) {
+WEFT_FRAME(int64_t, weft_with_token) {
     weft__frame *call;
     weft_token *token;
+    const weft__function *function;
     bound_call bound;
     int error;
-    bool is_void;
 };
 
-long weft__with_token_long(weft_token *token, weft__frame *call) {
-    return WEFT_START(weft_with_token, call, token);
+int64_t weft__with_token(weft_token *token, weft__frame *call) {
+    return WEFT_START(weft_with_token, call, token, call->site->function);
 }
 
 WEFT_BEGIN(weft_with_token, f)
-    long result;
-    f->is_void = f->call->site->function->result_size == 0;
+    uint64_t result;
     f->error = bind_call(&f->bound, f->token);
-    WEFT_AWAIT(weft__call(f->call));
-    result = weft__call_result();
-    if (f->is_void && weft_scope_cancelled(&f->bound.scope))
-        result = -ECANCELED;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
     if (f->error == 0)
         unbind_call(&f->bound, f->token);
     weft_scope_end(&f->bound.scope);
-    WEFT_RETURN(result == -ECANCELED && f->error < 0 && !weft__cancelled() ? f->error : result);
-WEFT_END
-
-WEFT_FRAME(int, weft_with_token_int) {
-    weft__frame *call;
-    weft_token *token;
-};
-
-int weft__with_token_int(weft_token *token, weft__frame *call) {
-    return WEFT_START(weft_with_token_int, call, token);
-}
-
-WEFT_BEGIN(weft_with_token_int, f)
-    long result;
-    WEFT_AWAIT_TO(result, weft__with_token_long(f->token, f->call));
-    WEFT_RETURN((int)result);
+    WEFT_RETURN(weft__pass_result(f->function, result, weft_scope_cancelled(&f->bound.scope),
+                                  f->error < 0 && !weft__cancelled() ? f->error : -ECANCELED));
 WEFT_END

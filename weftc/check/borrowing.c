@@ -194,7 +194,7 @@ static void visit(const node *n, node **tried) {
     if (n->kind == NODE_DECLARATOR && is(n->entity->name, "weft__target"))
         *tried = initialiser(n);
     if (n->kind == NODE_CALL && !n->first->unevaluated &&
-        one_of(callee_name(n), "weft__spawn weft__spawn_into")) {
+        one_of(callee_name(n), "weft__spawn weft__spawn_now weft__spawn_into")) {
         node *group = operand(n, 1);
         check_spawn(n, *tried && is(group->first, "weft__target") ? *tried : group);
     }

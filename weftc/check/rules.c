@@ -16,17 +16,17 @@ static const char *describe_callee(const node *call) {
     const token *name = callee_token(call);
     if (find_token(call->first, operand(call, 0)->last, "weft__timeout_int"))
         return "'weft_timeout'";
+    if (find_token(call->first, operand(call, 0)->last, "weft__with_token_int"))
+        return "'weft_with_token'";
     /* The public name of such a function is a macro. */
     if (starts_with(name->word->text, "weft__"))
         return format("'weft_%s'", name->word->text + strlen("weft__"));
     return name->kind == TOKEN_NAME ? format("'%s'", name->word->text) : "this function";
 }
 
-static bool calls_plain_function(const node *call) {
+static bool calls_plain_pointer(const node *call) {
     const node *callee = unwrap(operand(call, 0));
-    return callee->kind == NODE_NAME && callee->is_constant && !callee->is_async &&
-           !callee->first->word->names_macro_function &&
-           !starts_with(callee->first->word->text, "weft__");
+    return !operand(call, 0)->is_async && !(callee->kind == NODE_NAME && callee->is_constant);
 }
 
 static void check_call(const function *fn, const node *call) {
@@ -41,10 +41,14 @@ static void check_call(const function *fn, const node *call) {
                      format("%s is async, but the call has no 'await'", describe_callee(call)),
                      fn->is_async ? "write 'await' before the call, or hand it to weft_spawn"
                                   : "await it in an async function, or hand it to weft_run");
-    } else if (call->is_claimed && calls_plain_function(call)) {
+    } else if (call->is_claimed && calls_unmarked_function(call)) {
         report_warning(callee_token(call),
                        format("%s is not declared async", describe_callee(call)),
                        "if it is async, say so on its prototype; if not, call it plainly");
+    } else if (call->is_claimed && calls_plain_pointer(call)) {
+        report_error(callee_token(call),
+                     format("%s is a pointer to a plain function", describe_callee(call)),
+                     "if it points to an async one, mark it or its typedef 'async'");
     }
 }
 

@@ -5,6 +5,15 @@ static bool is_tag_keyword(const token *t) {
     return is_any(t, "struct union enum");
 }
 
+/* The body is a function of another name. Returns NULL unless `t` asks for the name. */
+static const char *own_name_for(const printer *p, const token *t) {
+    if (t->kind == TOKEN_NAME && is_any(t, OWN_NAME_WORDS))
+        return generated_name(p->function, "name");
+    if (is(t, "__builtin_FUNCTION") && is(t + 1, "("))
+        return format("(&%s[0]", generated_name(p->function, "name"));
+    return is(t, "(") && is(t - 1, "__builtin_FUNCTION") ? "" : NULL;
+}
+
 static const char *spelling_for(const printer *p, token *t) {
     entity *e = t->entity;
     if (t->is_marker)
@@ -19,8 +28,10 @@ static const char *spelling_for(const printer *p, token *t) {
             end++;
         return is_any(end, ASM_WORDS) ? "register" : is_alone || is(t + 1, "*") ? "int" : "";
     }
-    if (p->mode == PRINT_TYPE && is_any(t, "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))
+    if (p->mode == PRINT_TYPE && is_any(t, OWN_NAME_WORDS))
         return format("\"%s\"", p->function->name->word->text);
+    if (p->mode == PRINT_BODY && p->function->is_async && own_name_for(p, t))
+        return own_name_for(p, t);
     if (!e)
         return t->word->text;
     /* Where only the type counts, it must be the declared one. */
@@ -103,9 +114,31 @@ void print_alignment(printer *p, const entity *e) {
     print_alignment_in(p, e->first, e->last);
 }
 
-void print_copy(printer *p, const char *to, const char *from) {
-    put_line(p,
-             format("__builtin_memcpy((void *)&%s, (const void *)%s, sizeof %s);", to, from, to));
+static bool is_scalar(const entity *e) {
+    shape form = e->type.shape;
+    return form == SHAPE_INTEGER || form == SHAPE_FLOATING || form == SHAPE_POINTER;
+}
+
+/* Any other object is filled as bytes, which gets round `const` and is no volatile access. */
+static bool is_assignable(const entity *e) {
+    return (is_scalar(e) || e->type.is_assignable) && !e->type.is_volatile &&
+           !(e->type.is_const && e->storage == STORAGE_PINNED);
+}
+
+void print_copy(printer *p, const entity *e, const char *to, const char *from) {
+    if (is_assignable(e) && !e->type.has_invalid_values)
+        put_line(p, format("%s = %s;", to, from));
+    else
+        put_line(p, format("__builtin_memcpy((void *)&%s, (const void *)&%s, sizeof %s);", to, from,
+                           to));
+}
+
+void print_save(printer *p, entity *e) {
+    print_copy(p, e, format("weft__self->%s", e->member), name_of(p, e));
+}
+
+void print_restore(printer *p, entity *e) {
+    print_copy(p, e, name_of(p, e), format("weft__self->%s", e->member));
 }
 
 static bool is_all_zero(const node *value) {
@@ -115,16 +148,13 @@ static bool is_all_zero(const node *value) {
     return inside == value->last || (is(inside, "0") && inside + 1 == value->last);
 }
 
-static void print_assignment(printer *p, entity *target, const node *value) {
+void print_assignment(printer *p, entity *target, const node *value) {
     const char *name = name_of(p, target);
-    shape form = target->type.shape;
-    bool is_scalar = form == SHAPE_INTEGER || form == SHAPE_FLOATING || form == SHAPE_POINTER;
-    if (is_scalar && value->kind != NODE_LIST && !target->type.is_volatile &&
-        !(target->type.is_const && target->storage == STORAGE_PINNED)) {
+    if (is_assignable(target) && value->kind != NODE_LIST) {
         put(p, format(value->kind == NODE_COMMA ? "%s = (" : "%s =", name));
         print_node(p, value);
         put(p, value->kind == NODE_COMMA ? ");" : ";");
-    } else if (!is_scalar && is_all_zero(value)) {
+    } else if (!is_scalar(target) && is_all_zero(value)) {
         put(p, format("__builtin_memset((void *)&%s, 0, sizeof %s);", name, name));
     } else {
         /* Only an initialiser can fill an array, or a struct that has a const member. */
@@ -135,12 +165,17 @@ static void print_assignment(printer *p, entity *target, const node *value) {
         put(p, format("__builtin_memcpy((void *)&%s, (const void *)&weft__new, sizeof %s); }", name,
                       name));
     }
+    if (target->is_saved_once)
+        print_save(p, target);
 }
 
 static void print_declare(printer *p, const node *declare) {
     entity *e = declare->entity;
+    const node *value = operand(declare, 1) ? initialiser(operand(declare, 1)) : NULL;
     if (!e->redeclared) {
         print_parts(p, declare);
+        if (value && e->is_saved_once)
+            print_save(p, e);
         return;
     }
     if (e->storage != STORAGE_PINNED) {
@@ -150,41 +185,8 @@ static void print_declare(printer *p, const node *declare) {
         /* Type-based alias analysis must not mix this variable with the last one in its place. */
         put(p, "__asm__ __volatile__(\"\" : : : \"memory\");");
     }
-    const node *value = operand(declare, 1) ? initialiser(operand(declare, 1)) : NULL;
     if (value)
         print_assignment(p, e, value);
-}
-
-void print_return_zero(printer *p) {
-    entity *result = p->function->result_variable;
-    put_line(p, result ? format("return (%s){0};", type_of(p, result)) : "return;");
-}
-
-static void print_await(printer *p, const node *await) {
-    const function *fn = p->function;
-    if (await->entity) {
-        print_assignment(p, await->entity, operand(await, 0));
-    } else {
-        print_node(p, operand(await, 0));
-        put(p, ";");
-    }
-    p->wanted = await->first;
-    const char *site = format("&%s[%u]", generated_name(fn, "sites"), await->state);
-    put_line(p, "if (weft__suspended()) {");
-    if (!fn->has_pinned)
-        put_line(p, format("if (!weft__self) weft__self = weft__frame_new(%s);", site));
-    FOR_EACH (e, await->spills)
-        print_copy(p, format("weft__self->%s", e->member), format("&%s", name_of(p, e)));
-    put_line(p, format("weft__link(&weft__self->weft__header, %s);", site));
-    print_return_zero(p);
-    put_line(p, format("weft__resume%u:;", await->state));
-    FOR_EACH (e, await->spills)
-        print_copy(p, name_of(p, e), format("&weft__self->%s", e->member));
-    if (await->entity) {
-        const char *result = name_of(p, await->entity);
-        print_copy(p, result, format("weft__awaited(sizeof %s)", result));
-    }
-    put_line(p, "}");
 }
 
 /* With its definition gone, `struct s;` would declare a new type that hides it. */
@@ -247,8 +249,13 @@ void print_node(printer *p, const node *n) {
     case NODE_AWAIT:
         print_await(p, n);
         break;
+    case NODE_CAPTURE:
+        print_capture(p, n);
+        break;
     case NODE_LABEL:
     case NODE_CASE:
+        if (n->kind == NODE_LABEL && !n->entity->name && !n->entity->is_used)
+            break;
         print_parts(p, n);
         put(p, ";");
         break;

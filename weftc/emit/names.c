@@ -5,6 +5,10 @@ const char *generated_name(const function *fn, const char *part) {
     return format("weft__%s_%s", part, fn->name->word->text);
 }
 
+const char *site_of(const function *fn, unsigned state) {
+    return format("&%s[%u]", generated_name(fn, "sites"), state);
+}
+
 const char *frame_type(const function *fn) {
     return format("struct %s", generated_name(fn, "frame"));
 }
@@ -22,8 +26,9 @@ bool is_moved(const entity *e) {
 }
 
 static const char *file_scope_name(const printer *p, const entity *e) {
-    return generated_name(p->function,
-                          format("%u_%s", e->number, e->name ? e->name->word->text : "t"));
+    const char *own = e->name ? e->name->word->text : e->role ? e->role : "unnamed";
+    const char *what = e->kind == ENTITY_CONSTANT ? "constant" : "type";
+    return generated_name(p->function, format("%s%u_%s_in", what, e->number, own));
 }
 
 const char *type_of(const printer *p, entity *e) {
@@ -41,7 +46,7 @@ const char *plain_type_of(const printer *p, entity *e) {
 
 static const char *local_name(const entity *e) {
     if (!e->name)
-        return format(e->kind == ENTITY_LABEL ? "weft__label%u" : "weft__t%u", e->number);
+        return format("weft__%s%u", e->role, e->number);
     return e->renamed ? format("%s__weft%u", e->name->word->text, e->number) : e->name->word->text;
 }
 
@@ -66,6 +71,6 @@ const char *name_of(const printer *p, entity *e) {
     if (is_moved(e))
         return file_scope_name(p, e);
     if (p->mode == PRINT_HEADER)
-        return e->redeclared ? format("weft__given%u", e->number) : local_name(e);
+        return local_name(e);
     return e->storage == STORAGE_PINNED ? format("weft__self->%s", e->member) : local_name(e);
 }

@@ -55,6 +55,8 @@ const char *plain_type_of(const printer *p, entity *e);
 /* Whether `e` is a tag or a constant whose definition has gone to file scope. */
 bool is_moved(const entity *e);
 const char *generated_name(const function *fn, const char *part);
+/* The address of the site for a state. */
+const char *site_of(const function *fn, unsigned state);
 
 /* code.c */
 
@@ -64,9 +66,26 @@ token *print_token(printer *p, token *t);
 void print_tokens(printer *p, token *first, const token *last);
 void print_attribute(printer *p, token *name);
 void print_alignment(printer *p, const entity *e);
-/* A statement that copies between a variable and its member of the frame. */
-void print_copy(printer *p, const char *to, const char *from);
-void print_return_zero(printer *p);
+/* Gives `target` a value or an initialiser. */
+void print_assignment(printer *p, entity *target, const node *value);
+/* A statement that copies `e` between its variable and its member of the frame. */
+void print_copy(printer *p, const entity *e, const char *to, const char *from);
+void print_save(printer *p, entity *e);
+void print_restore(printer *p, entity *e);
+
+/* await.c */
+
+void print_await(printer *p, const node *await);
+void print_capture(printer *p, const node *capture);
+/* Whether `await` calls a primitive's direct entry; and whether it can suspend with no frame. */
+bool is_direct(const printer *p, const node *await);
+bool can_pass_on(const printer *p, const node *await);
+/* A statement that sets the variable `e` from the packed result `from`. */
+void print_unpack(printer *p, entity *e, const char *from);
+
+/* function.c */
+
+void print_function(printer *p, const expansion *source);
 
 /* debug.c */
 

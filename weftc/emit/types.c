@@ -199,7 +199,8 @@ static void print_members(printer *p, const frame_scope *scope, bool is_shared) 
     FOR_EACH (e, members) {
         e->shares_space = is_shared;
         print_alignment(p, e);
-        put(p, format("%s %s;", type_of(p, e), e->member));
+        put(p, format("%s %s;", e->storage == STORAGE_PINNED ? type_of(p, e) : plain_type_of(p, e),
+                      e->member));
         end_line(p);
     }
     if (scope->inner.count == 0)
@@ -217,18 +218,22 @@ void print_frame(printer *p) {
     function *fn = p->function;
     p->mode = PRINT_TYPE;
     put_line(p, format("%s {", frame_type(fn)));
-    put_line(p, "weft__frame weft__header;");
     put_line(p, "union {");
-    /* The result is stored once the function has returned, when its variables are dead. */
-    put_line(p, format("%s weft__result;",
-                       fn->result_variable ? type_of(p, fn->result_variable) : "char"));
+    put_line(p, "struct {");
+    put_line(p, "weft__frame weft__header;");
+    if (prune(&fn->frame))
+        print_members(p, &fn->frame, false);
+    put_line(p, "};");
+    /* The result is stored when the variables are dead. */
+    put_line(p, "struct {");
+    put_line(p, "weft__ending weft__ending;");
+    if (fn->result_variable && !fn->result_variable->type_name)
+        put_line(p, format("char weft__room[sizeof(%s) > 8 ? sizeof(%s) : 0];",
+                           type_of(p, fn->result_variable), type_of(p, fn->result_variable)));
+    put_line(p, "};");
     if (!p->options.without_line_markers)
         print_debug_member(p);
-    if (prune(&fn->frame)) {
-        put_line(p, "struct {");
-        print_members(p, &fn->frame, false);
-        put_line(p, "};");
-    }
     put_line(p, "};");
     put_line(p, "};");
+    p->mode = PRINT_BODY;
 }

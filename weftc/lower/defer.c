@@ -9,7 +9,7 @@
 static entity *route_variable(function *fn, const deferral *d) {
     while (fn->route_variables.count <= d->level)
         PUSH(fn->route_variables,
-             new_temporary(fn, NULL, (type_facts){SHAPE_INTEGER, .name = "int"}));
+             new_temporary(fn, "route", NULL, (type_facts){SHAPE_INTEGER, .name = "int"}));
     return fn->route_variables.items[d->level];
 }
 

@@ -8,10 +8,13 @@ typedef node *lowerer(lowering *l, node *e);
 
 static node *lower_place(lowering *l, node *e);
 
-entity *new_temporary(function *fn, node *like, type_facts type) {
+entity *new_temporary(function *fn, const char *role, node *like, type_facts type) {
     entity *temporary = new_entity(fn, ENTITY_VARIABLE, NULL);
+    temporary->role = role;
     bool decays = type.shape == SHAPE_ARRAY || type.shape == SHAPE_FUNCTION;
     temporary->type = (type_facts){.shape = decays ? SHAPE_POINTER : type.shape,
+                                   .has_invalid_values = type.has_invalid_values,
+                                   .is_assignable = type.is_assignable,
                                    .alignment = type.shape == SHAPE_INTEGER ? 4 : 8};
     temporary->typed_like = like;
     temporary->type_name = type.name;
@@ -31,8 +34,9 @@ node *new_assign(token *at, entity *variable, node *value) {
     return assign;
 }
 
-static entity *declare_temporary(lowering *l, const node *e, node *like, type_facts type) {
-    entity *temporary = new_temporary(l->function, like, type);
+static entity *declare_temporary(lowering *l, const node *e, const char *role, node *like,
+                                 type_facts type) {
+    entity *temporary = new_temporary(l->function, role, like, type);
     temporary->first = e->first;
     PUSH(*l->temporaries, new_declare(e->first, temporary));
     return temporary;
@@ -47,11 +51,11 @@ static node *into_temporary(lowering *l, const node *e, node *residue) {
     if (unwrap(residue)->kind == NODE_ENTITY)
         return residue;
     /* A bit-field has no type that a variable can have, but its promotion does. */
-    type_facts type = {.shape = e->type.shape};
+    type_facts type = {.shape = e->type.shape, .has_invalid_values = e->type.has_invalid_values};
     node *like = residue;
     if (e->is_bit_field)
         like = build(NODE_OPERATION, e->first, "+(%n)", residue);
-    entity *temporary = declare_temporary(l, e, like, type);
+    entity *temporary = declare_temporary(l, e, "operand", like, type);
     PUSH(*l->before, new_assign(e->first, temporary, residue));
     return entity_node(temporary);
 }
@@ -167,7 +171,7 @@ static node *lower_await(lowering *l, node *call, bool is_used) {
     node *residue = lower_operands(l, call);
     node *await = build(NODE_AWAIT, call->await, "%n", residue);
     if (is_used && call->type.shape != SHAPE_VOID)
-        await->entity = declare_temporary(l, call, residue, call->type);
+        await->entity = declare_temporary(l, call, "outcome", residue, call->type);
     await->splits = true;
     PUSH(l->function->awaits, await);
     await->state = (unsigned)l->function->awaits.count;
@@ -179,7 +183,8 @@ static node *lower_await(lowering *l, node *call, bool is_used) {
 static node *lower_logical(lowering *l, node *e) {
     node *left = operand(e, 0);
     node *right = operand(e, 1);
-    entity *truth = declare_temporary(l, e, NULL, (type_facts){SHAPE_INTEGER, .name = "int"});
+    entity *truth =
+        declare_temporary(l, e, "truth", NULL, (type_facts){SHAPE_INTEGER, .name = "int"});
     node *first = build(NODE_OPERATION, e->first, "!!(%n)", lower_value(l, left));
     PUSH(*l->before, new_assign(e->first, truth, first));
 
@@ -209,7 +214,7 @@ static node *lower_conditional(lowering *l, node *e) {
     node *result = nothing(e);
     if (e->type.shape != SHAPE_VOID) {
         node *like = build(NODE_CONDITIONAL, e->first, "1 ? (%n) : (%n)", yes, no);
-        entity *chosen = declare_temporary(l, e, like, e->type);
+        entity *chosen = declare_temporary(l, e, "choice", like, e->type);
         PUSH(then, new_assign(operand(e, has_middle)->first, chosen, yes));
         PUSH(otherwise, new_assign(last_operand(e)->first, chosen, no));
         result = entity_node(chosen);
@@ -220,7 +225,7 @@ static node *lower_conditional(lowering *l, node *e) {
 }
 
 static node *lower_statement_expression(lowering *l, node *e) {
-    entity *result = value_statement(e) ? declare_temporary(l, e, e, e->type) : NULL;
+    entity *result = value_statement(e) ? declare_temporary(l, e, "value", e, e->type) : NULL;
     PUSH(*l->before, lower_valued_block(l, e, result));
     return result ? entity_node(result) : nothing(e);
 }

@@ -33,9 +33,10 @@ static entity *place_label(entity *label, const context *here, token *first, tok
     return label;
 }
 
-static entity *new_label(const context *here, const node *statement) {
-    return place_label(new_entity(here->function, ENTITY_LABEL, NULL), here, statement->first,
-                       statement->last);
+static entity *new_label(const context *here, const node *statement, const char *role) {
+    entity *label = new_entity(here->function, ENTITY_LABEL, NULL);
+    label->role = role;
+    return place_label(label, here, statement->first, statement->last);
 }
 
 static unsigned depth_of(const deferral *d) {
@@ -85,7 +86,7 @@ static void visit_defer(node *n, context *here) {
                     .within = here->within,
                     .depth = depth_of(here->active) + 1,
                     .level = here->within ? here->within->level + 1 : 0,
-                    .label = new_label(here, n)};
+                    .label = new_label(here, n, "deferred")};
     n->deferral = d;
     context inside = *here;
     inside.active = inside.within = d;
@@ -119,11 +120,11 @@ static void visit_case(node *n, const context *here) {
 static void visit_breakable(node *n, const context *here) {
     context inside = *here;
     inside.in_header = false;
-    n->entity = inside.break_label = new_label(here, n);
+    n->entity = inside.break_label = new_label(here, n, "break");
     if (n->kind == NODE_SWITCH)
         inside.switch_label = n->entity;
     else
-        n->continue_label = inside.continue_label = new_label(here, n);
+        n->continue_label = inside.continue_label = new_label(here, n, "continue");
     const node *body = n->kind == NODE_DO ? operand(n, 0) : last_operand(n);
     FOR_EACH (part, n->parts) {
         context own = part == body ? inside : *here;
@@ -174,6 +175,7 @@ void resolve_jumps(function *fn) {
     gotos pending = {0};
     context top = {.function = fn, .gotos = &pending};
     fn->exit_label = place_label(new_entity(fn, ENTITY_LABEL, NULL), &top, fn->first, fn->last + 1);
+    fn->exit_label->role = "exit";
     visit(fn->body, &top);
     FOR_EACH (each, pending.all)
         resolve(each.jump, &each.origin, each.jump->entity);

@@ -27,7 +27,7 @@ void lower_effect(lowering *l, node *e);
 node *lower_operands(lowering *l, node *parent);
 
 /* A variable of the type that `like` has as a value. */
-entity *new_temporary(function *fn, node *like, type_facts type);
+entity *new_temporary(function *fn, const char *role, node *like, type_facts type);
 
 node *new_declare(token *at, entity *variable);
 node *new_assign(token *at, entity *variable, node *value);

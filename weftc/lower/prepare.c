@@ -44,6 +44,29 @@ void mark_awaits(node *n) {
     }
 }
 
+/* Marks the variables that a store to `place` may change. */
+static void mark_modified(const node *place) {
+    if (place->kind == NODE_NAME && place->first->entity)
+        place->first->entity->is_modified = true;
+    if (place->kind == NODE_DEREFERENCE)
+        return;
+    FOR_EACH (part, place->parts) {
+        if (place->kind != NODE_SUBSCRIPT || part->decays || part->type.shape == SHAPE_VECTOR)
+            mark_modified(part);
+    }
+}
+
+static bool calls_plainly(const node *n) {
+    if ((n->kind == NODE_CALL && !n->is_claimed) || n->kind == NODE_UNKNOWN ||
+        n->kind == NODE_ASM || (n->kind == NODE_DECLARATOR && n->entity->cleanup))
+        return true;
+    FOR_EACH (part, n->parts) {
+        if (calls_plainly(part))
+            return true;
+    }
+    return false;
+}
+
 static void mark_addresses(node *n) {
     if (n->kind == NODE_TOKEN) {
         /* A use that libclang did not show might do anything with the variable. */
@@ -53,12 +76,16 @@ static void mark_addresses(node *n) {
     }
     if (n->kind == NODE_TEXT || n->first->unevaluated)
         return;
+    if (n->kind == NODE_ASSIGNMENT)
+        mark_modified(operand(n, 0));
     FOR_EACH (part, n->parts) {
         mark_addresses(part);
         bool is_indexed = n->kind == NODE_SUBSCRIPT;
         if (is_operand(part) && !part->first->unevaluated &&
             ((part->decays && !is_indexed) || takes_addresses(n)))
             take_address(part);
+        if (part->decays ? !is_indexed : takes_addresses(n))
+            mark_modified(part);
     }
     if (n->kind == NODE_DECLARATOR && n->entity->cleanup)
         n->entity->addressed = true;
@@ -195,6 +222,7 @@ static void reshape(node *n) {
 }
 
 void prepare(function *fn) {
+    fn->calls_plainly = calls_plainly(fn->body);
     mark_addresses(fn->body);
     mark_objects(fn->body, false, false);
     reshape(fn->body);

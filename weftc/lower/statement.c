@@ -79,6 +79,8 @@ static node *lower_return(lowering *l, node *statement) {
     nodes items = {0};
     if (operand(statement, 0))
         PUSH(items, lower_into(l, statement->first, fn->result_variable, operand(statement, 0)));
+    if (operand(statement, 0) && unwrap(operand(statement, 0))->await && !statement->deferral)
+        fn->awaits.items[fn->awaits.count - 1]->is_tail = true;
     PUSH(items, route_jump(l, new_goto(statement->first, fn->exit_label), statement->deferral));
     return new_open_block(statement->first, items);
 }
@@ -87,7 +89,7 @@ static node *lower_jump(lowering *l, node *jump) {
     if (!jump->entity)
         return jump;
     /* A rewritten loop has marked the label that it puts before its step. */
-    bool needs_goto = is(jump->first, "continue") && jump->entity->is_used;
+    bool needs_goto = is(jump->first, "continue") && jump->entity->is_placed;
     return route_jump(l, needs_goto ? new_goto(jump->first, jump->entity) : jump, jump->deferral);
 }
 
@@ -185,7 +187,7 @@ static bool has_defer(const node *block) {
 
 /* The defers come last in the block, so its value waits in a variable. */
 static node *rewrite_statement_expression(lowering *l, node *e) {
-    entity *result = value_statement(e) ? new_temporary(l->function, e, e->type) : NULL;
+    entity *result = value_statement(e) ? new_temporary(l->function, "value", e, e->type) : NULL;
     node *block = lower_valued_block(l, e, result);
     node *lowered = copy_node(e);
     nodes items = {0};
@@ -279,7 +281,7 @@ static node *lower_loop(lowering *l, node *loop) {
         PUSH(outside, lower_into(l, loop->first, NULL, parts.items[0]));
     if (loop->kind != NODE_DO && condition->kind != NODE_EMPTY)
         PUSH(inside, lower_loop_test(l, loop, condition));
-    loop->continue_label->is_used = true;
+    loop->continue_label->is_placed = true;
     PUSH(inside, lower_statement(l, body));
     PUSH(inside, new_label(loop->first, loop->continue_label));
     if (loop->kind == NODE_DO)
@@ -335,7 +337,8 @@ static entity *new_result(function *fn) {
         PUSH(call->parts, takes_zero ? build(NODE_CONSTANT, fn->name, "%s0", comma)
                                      : build(NODE_CONSTANT, fn->name, "%s%e", comma, parameter));
     }
-    entity *result = new_temporary(fn, build(NODE_CALL, fn->name, "%n)", call), fn->result);
+    entity *result =
+        new_temporary(fn, "result", build(NODE_CALL, fn->name, "%n)", call), fn->result);
     result->first = fn->name;
     return result;
 }

@@ -10,7 +10,7 @@
 enum {
     /* Copying more than this at each suspension would cost more than it saves. */
     LARGEST_SPILL = 64,
-    LARGEST_SPILL_FOR_TIGHT_LOOP = 256,
+    LARGEST_SPILL_FOR_TIGHT_LOOP = 2048,
     /* These keep the generated code linear when many variables live across many awaits. */
     MOST_SPILLS = 16,
     MOST_SPILLS_FOR_LOOP = 64,
@@ -143,7 +143,7 @@ static void keep_for_debugging(analysis *a, entity *e) {
 
 static void add_member(function *fn, frame_scope *scope, entity *e) {
     if (!e->name)
-        e->member = format("weft__t%u", e->number);
+        e->member = format("weft__%s%u", e->role, e->number);
     else if (e->name->word->member_of == fn)
         e->member = format("%s__weft%u", e->name->word->text, e->number);
     else
@@ -211,6 +211,9 @@ void assign_storage(function *fn, bool for_debugging) {
     FOR_EACH (e, a.graph.declared) {
         if (for_debugging && can_keep(e))
             keep_for_debugging(&a, e);
+        /* A debugger may change any variable. */
+        e->is_saved_once =
+            !for_debugging && e->name && e->storage == STORAGE_SPILLED && !e->is_modified;
         place(&a, e);
     }
 }

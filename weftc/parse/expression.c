@@ -244,6 +244,7 @@ static node *as_capture(parser *p, node *wrapper) {
 
 static void declare_literal(parser *p, node *literal, CXType type) {
     entity *object = new_entity(p->function, ENTITY_VARIABLE, NULL);
+    object->role = "literal";
     object->first = literal->first + 1;
     object->last = literal->first->match - 1;
     object->type = object_facts_of(type);

@@ -14,6 +14,7 @@ typedef struct file_parser {
     LIST(complaint) complaints;
     /* Tokens before this one have been searched for tags and stray keywords. */
     token *searched;
+    const char *direct_entries;
 } file_parser;
 
 static void report_too_deep(const token *at) {
@@ -100,6 +101,7 @@ static function *begin_definition(file_parser *fp, piece source) {
     fn->name = token_at(p, clang_getCursorLocation(source.cursor));
     fn->first = declaration_start(source.first);
     fn->last = source.last;
+    fn->direct_entries = fp->direct_entries;
     *p = (parser){.source = p->source,
                   .function = fn,
                   .function_cursor = source.cursor,
@@ -146,6 +148,7 @@ static void parse_function(file_parser *fp, piece source) {
     CXType type = clang_getCursorType(source.cursor);
     fn->is_variadic = type.kind == CXType_FunctionProto && clang_isFunctionTypeVariadic(type);
     fn->result = object_facts_of(clang_getCursorResultType(source.cursor));
+    fn->result.name = integer_type_name(clang_getCursorResultType(source.cursor));
     classify(fn);
     if (is_all_system(fn) && !fn->is_lowered && !find_await(body, source.last))
         return;
@@ -192,7 +195,17 @@ static void parse_variable(file_parser *fp, piece source) {
 }
 
 /* Each of these lets the compiler assume what a suspension, which returns zero, makes untrue. */
-static void check_attributes(const parser *p, CXCursor declaration) {
+#define REFUSED_ATTRIBUTES "pure const noreturn returns_nonnull"
+
+/* These are about a function's code and not its calls, so its body needs them too. */
+#define CODE_ATTRIBUTES                                                                            \
+    "target target_clones optimize optnone minsize cold hot section flatten no_sanitize "          \
+    "no_sanitize_address no_address_safety_analysis no_sanitize_thread no_sanitize_undefined "     \
+    "no_sanitize_memory no_sanitize_coverage disable_sanitizer_instrumentation stack_protect "     \
+    "no_stack_protector no_instrument_function no_profile_instrument_function no_split_stack "     \
+    "zero_call_used_regs min_vector_width speculative_load_hardening"
+
+static void read_function_attributes(const parser *p, CXCursor declaration) {
     token *name = token_at(p, clang_getCursorLocation(declaration));
     for (token *t = declaration_start(name); t < p->source->last; t = skip(t)) {
         if (t > name && is_any(t, "; , {"))
@@ -201,11 +214,13 @@ static void check_attributes(const parser *p, CXCursor declaration) {
         const token *last = list != t && list->match ? list->match : t;
         for (token *item = list; item <= last; item++) {
             if (is(item, "_Noreturn") ||
-                (list != t && one_of(attribute_name(item), "pure const noreturn returns_nonnull")))
+                (list != t && one_of(attribute_name(item), REFUSED_ATTRIBUTES)))
                 report_error(item,
                              format("async function '%s' cannot be '%s'", name->word->text,
                                     attribute_name(item)),
                              "remove the attribute: the function returns early when it suspends");
+            else if (list != t && one_of(attribute_name(item), CODE_ATTRIBUTES))
+                PUSH(name->word->code_attributes, item);
         }
     }
 }
@@ -224,7 +239,10 @@ static void parse_file_scope(file_parser *fp, CXTranslationUnit unit) {
         if (declaration.kind != CXCursor_FunctionDecl)
             continue;
         if (is_async_declaration(p, declaration))
-            check_attributes(p, declaration);
+            read_function_attributes(p, declaration);
+        const char *name = token_at(p, clang_getCursorLocation(declaration))->word->text;
+        if (starts_with(name, DIRECT_PREFIX))
+            fp->direct_entries = format("%s %s", name, fp->direct_entries);
         if (clang_isCursorDefinition(declaration))
             parse_function(fp, piece_of(p, declaration));
     }
@@ -232,7 +250,7 @@ static void parse_file_scope(file_parser *fp, CXTranslationUnit unit) {
 }
 
 functions parse(expansion *source, const parse_options *options) {
-    file_parser fp = {.parser.source = source, .searched = source->first};
+    file_parser fp = {.parser.source = source, .searched = source->first, .direct_entries = ""};
     if (source->unmatched) {
         report_unreadable(source->unmatched, "the bracket has no partner");
         return fp.found;

@@ -53,7 +53,9 @@ type_facts facts_of(CXType type) {
     CXType canonical = clang_getCanonicalType(type);
     type_facts facts = {.shape = shape_of(canonical),
                         .is_const = clang_isConstQualifiedType(canonical),
-                        .is_volatile = clang_isVolatileQualifiedType(canonical)};
+                        .is_volatile = clang_isVolatileQualifiedType(canonical),
+                        .has_invalid_values =
+                            canonical.kind == CXType_Bool || canonical.kind == CXType_Enum};
     if (canonical.kind == CXType_Atomic) {
         facts.shape = shape_of(clang_getCanonicalType(clang_Type_getValueType(canonical)));
         facts.is_volatile = true;
@@ -61,6 +63,20 @@ type_facts facts_of(CXType type) {
     for (CXType t = canonical; t.kind != CXType_Invalid; t = inner_type(t))
         facts.variably_modified |= t.kind == CXType_VariableArray;
     return facts;
+}
+
+static enum CXVisitorResult check_member(CXCursor field, CXClientData is_assignable) {
+    CXType type = clang_getCanonicalType(clang_getCursorType(field));
+    bool is_const = clang_isConstQualifiedType(type);
+    while (shape_of(type) == SHAPE_ARRAY) {
+        type = clang_getArrayElementType(type);
+        is_const |= clang_isConstQualifiedType(type);
+    }
+    if (is_const)
+        *(bool *)is_assignable = false;
+    else if (type.kind == CXType_Record)
+        clang_Type_visitFields(type, check_member, is_assignable);
+    return *(bool *)is_assignable ? CXVisit_Continue : CXVisit_Break;
 }
 
 type_facts object_facts_of(CXType type) {
@@ -72,6 +88,10 @@ type_facts object_facts_of(CXType type) {
         facts.size = clang_Type_getSizeOf(canonical);
         facts.alignment = clang_Type_getAlignOf(type);
     }
+    /* The limit keeps the walk short, however the members nest. */
+    facts.is_assignable = canonical.kind == CXType_Record && facts.size > 0 && facts.size <= 4096;
+    if (facts.is_assignable)
+        clang_Type_visitFields(canonical, check_member, &facts.is_assignable);
     for (; type.kind == CXType_Typedef || type.kind == CXType_Elaborated; type = inner_type(type)) {
         if (type.kind == CXType_Typedef)
             facts.is_va_list |= equal(take_string(clang_getTypedefName(type)), "__builtin_va_list");

@@ -1,13 +1,13 @@
 /**
  * @file
- * Captures in C++11 and later, where any argument may throw. Nothing here is for direct use.
+ * Captures in C++11 and later, where any argument may throw. capture.h includes this.
  *
  * A temporary owns each captured call until all the arguments beside it have been evaluated.
  */
 #ifndef WEFT_DETAIL_CAPTURE_HPP
 #define WEFT_DETAIL_CAPTURE_HPP
 
-#include <weft/convention.h>
+#include <type_traits>
 
 /* Ends a capture whose arguments have thrown. After any other, the depth is lower already. */
 struct weft__capture_guard {
@@ -70,8 +70,46 @@ weft__receiver<Result, Parameters...> weft__hand_to(Result (*function)(Parameter
     return {function};
 }
 
-#define WEFT__CAPTURE_ANY(call, text)                                                              \
-    (weft__capture_guard().begin(), (void)(call), weft__captured().end(text))
+#define WEFT__CAPTURE_ANY(text, ...)                                                               \
+    (weft__capture_guard().begin(), (void)(__VA_ARGS__), weft__captured().end(text))
 #define WEFT__HAND_TO(function) weft__hand_to(function)
+
+/* An enumeration stands for its underlying type, as it does in C. */
+template <class Type, bool = std::is_enum<Type>::value> struct weft__plain { typedef Type type; };
+template <class Type> struct weft__plain<Type, true> : std::underlying_type<Type> {};
+
+template <class Type> struct weft__traits {
+    typedef typename weft__plain<Type>::type plain;
+    static constexpr bool is_integer =
+        std::is_integral<plain>::value &&
+        sizeof(typename std::conditional<std::is_void<Type>::value, char, Type>::type) <= 8;
+    static constexpr bool is_signed = is_integer && std::is_signed<plain>::value;
+};
+
+#define WEFT__IS_INTEGER(type) weft__traits<type>::is_integer
+#define WEFT__IS_SIGNED(type) weft__traits<type>::is_signed
+#define WEFT__IS_VOID(type) std::is_void<type>::value
+#define WEFT__IS_SAME(one, other)                                                                  \
+    (std::is_same<one, other>::value && std::is_trivially_copyable<one>::value)
+#define WEFT__REQUIRE(condition, rule)                                                             \
+    sizeof(typename std::conditional<(condition), char, ::rule>::type)
+
+template <class Type>
+using weft__given = typename std::conditional<
+    std::is_same<Type, unsigned>::value || std::is_same<Type, long>::value ||
+        std::is_same<Type, unsigned long>::value || std::is_same<Type, long long>::value ||
+        std::is_same<Type, unsigned long long>::value,
+    Type, int>::type;
+
+template <class Type, class First, int64_t (*Function)(First, weft__frame *)>
+Type weft__as(First argument, weft__frame *call) {
+    return static_cast<Type>(Function(argument, call));
+}
+
+template <class First> First weft__first_of(int64_t (*)(First, weft__frame *));
+
+#define WEFT__FOR_RESULT(name, result)                                                             \
+    weft__as<weft__given<typename weft__plain<result>::type>, decltype(weft__first_of(name)), name>
+#define WEFT__FOR_EACH_RESULT(name, first)
 
 #endif

@@ -17,7 +17,7 @@
 #include <optional>
 #include <type_traits>
 #include <utility>
-#include <weft/convention.h>
+#include <weft/detail/capture.h>
 
 namespace weft {
 template <class Result = void> class task;
@@ -38,8 +38,7 @@ using value_of = std::conditional_t<std::is_void_v<Result>, nothing, Result>;
 
 /* What a task of a group, or the call of a timeout, may return. */
 template <class Result>
-concept status =
-    std::is_void_v<Result> || std::is_same_v<Result, int> || std::is_same_v<Result, long>;
+concept status = std::is_void_v<Result> || weft__traits<Result>::is_integer;
 
 /* How a coroutine ended. */
 template <class Result> struct outcome {
@@ -118,23 +117,22 @@ struct chain : weft__foreign_frame {
     /* The coroutine to resume. Null once the outermost has ended. */
     coroutine *next;
     /* Set by the `co_await` that claims a suspension. g++ may do the next await of an expression
-     * before it asks for the result of this one, so the result cannot stay in the thread's state.
+     * before it asks for the result of this one, so the result is copied at once.
      */
     void *destination;
     size_t result_size;
 
     /* Returns whether the outermost coroutine has ended. If not, this frame has suspended. */
-    bool run(const weft__site *waiting) noexcept {
+    bool run(const weft__site *waiting, uint64_t awaited) noexcept {
         if (destination)
-            __builtin_memcpy(std::exchange(destination, nullptr), weft__awaited(result_size),
-                             result_size);
+            weft__unpack(std::exchange(destination, nullptr), result_size, awaited);
         while (next) {
             next->resume();
             if (!weft__suspended())
                 continue;
             if (!destination)
                 weft__unclaimed("a C++ coroutine went on");
-            weft__link(&frame, waiting);
+            ending.frame.site = waiting;
             return false;
         }
         return true;

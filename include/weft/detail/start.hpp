@@ -28,53 +28,54 @@ terminate_with([[maybe_unused]] const std::exception_ptr &thrown) noexcept {
 /* The frame of the async function that `weft::start` stands for. */
 template <class Result> struct start_frame : chain {
     handle<Result> outermost;
-    alignas(value_of<Result>) unsigned char result[sizeof(value_of<Result>)];
+    unsigned char room[sizeof(value_of<Result>)];
 
     static const weft__function function;
     static const weft__site entry;
     static const weft__site waiting;
 
-    /* Returns whether it has ended, with its `result` set. */
-    bool advance() noexcept {
-        if (!run(&waiting))
-            return false;
-        const outcome<Result> ended = finish(outermost);
+    static int body(weft__frame *frame, uint64_t awaited) noexcept {
+        auto *self = static_cast<start_frame *>(reinterpret_cast<weft__foreign_frame *>(frame));
+        if (!self->run(&waiting, awaited))
+            return weft__unwinds;
+        const outcome<Result> ended = finish(self->outermost);
         if (ended.exception)
             terminate_with(ended.exception);
         if constexpr (!std::is_void_v<Result>)
-            __builtin_memcpy(result, &*ended.value, sizeof result);
-        return true;
+            self->ending.result = weft__pack(&*ended.value, sizeof self->room, self->room);
+        return weft__ends;
     }
 
     static void destroy(weft__foreign_frame *unstarted) noexcept {
         static_cast<start_frame *>(unstarted)->outermost->destroy();
     }
 
-    static void resume(weft__frame *resumed) noexcept {
-        auto *self = static_cast<start_frame *>(reinterpret_cast<weft__foreign_frame *>(resumed));
-        weft__this_thread.gate = weft__this_thread.open_gate;
-        if (self->advance())
-            weft__deliver(self->result, sizeof self->result);
-    }
-
     static Result call(handle<Result> callee) noexcept {
         const bool stops = weft__must_stop() != 0;
         void *memory = stops ? weft__stop(&entry) : weft__frame_new(&entry);
         auto *self = new (memory)
-            start_frame{{{{&entry, nullptr}, destroy}, callee, nullptr, 0}, callee, {}};
+            start_frame{{{{{&entry, nullptr}, 0}, destroy}, callee, nullptr, 0}, callee, {}};
         callee->owner = self;
-        const bool has_ended = !stops && self->advance();
-        const auto value = from_bytes<value_of<Result>>(self->result);
-        if (has_ended)
-            weft__frame_free(&self->frame);
-        return static_cast<Result>(value);
+        weft__frame *frame = &self->ending.frame;
+        unsigned char result[sizeof self->room] = {};
+        if (!stops && body(frame, 0) == weft__ends) {
+            weft__unpack(result, sizeof result, self->ending.result);
+            weft__frame_free(frame);
+        } else if (!stops) {
+            weft__link(frame, weft__unwinds);
+        }
+        return static_cast<Result>(from_bytes<value_of<Result>>(result));
     }
 };
 
 template <class Result>
 constinit const weft__function start_frame<Result>::function = {
-    resume, "weft::start", sizeof(start_frame), alignof(start_frame),
-    std::is_void_v<Result> ? 0 : sizeof(value_of<Result>)};
+    body,
+    "weft::start",
+    sizeof(start_frame),
+    alignof(start_frame),
+    std::is_void_v<Result> ? 0 : sizeof(value_of<Result>),
+    weft__traits<Result>::is_signed};
 template <class Result>
 constinit const weft__site start_frame<Result>::entry = {&function, __FILE__, __LINE__, 0};
 template <class Result>

@@ -9,7 +9,7 @@ WEFT_FRAME(void, weft_sim_spawn) {
     weft__sim_boot *boot;
     /* The count of `boot` that it is in. */
     size_t *count;
-    const char *name;
+    const weft__function *function;
 };
 
 static void take_result(const weft__sim_boot *boot, const char *name, long result) {
@@ -26,9 +26,10 @@ static void take_result(const weft__sim_boot *boot, const char *name, long resul
 }
 
 WEFT_BEGIN(weft_sim_spawn, f)
-    f->name = f->call->site->function->name;
-    WEFT_AWAIT(weft__call(f->call));
-    take_result(f->boot, f->name, weft__call_result());
+    uint64_t result;
+    f->function = f->call->site->function;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    take_result(f->boot, f->function->name, weft__nearest_long(weft__status(f->function, result)));
     --*f->count;
 WEFT_END
 
@@ -44,9 +45,8 @@ void weft__sim_spawn(weft_sim *sim, const char *host, bool is_daemon, weft__fram
     weft__sim_boot *boot = boot_for(sim, host);
     size_t *count = is_daemon ? &boot->daemons : &boot->awaited;
     ++*count;
-    weft__sim_start(
-        boot, WEFT__CAPTURE_ANY(
-                  WEFT_START(weft_sim_spawn, .call = call, .boot = boot, .count = count), ""));
+    weft__sim_start(boot, WEFT__CAPTURE_ANY("", WEFT_START(weft_sim_spawn, .call = call,
+                                                           .boot = boot, .count = count)));
     weft__sim_recount(boot);
 }
 

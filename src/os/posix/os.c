@@ -77,6 +77,25 @@ void weft__os_slab_free(void *slab) {
     munmap(slab, WEFT__SLAB_SIZE);
 }
 
+/* A task may have switched to a stack of its own making, which says nothing about `place`. */
+bool weft__os_has_left(uintptr_t place) {
+    uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
+    if (here < place)
+        return false;
+#ifdef __linux__
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return false;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return here - (uintptr_t)lowest < size && place - (uintptr_t)lowest < size;
+#else
+    return false;
+#endif
+}
+
 int64_t weft__os_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

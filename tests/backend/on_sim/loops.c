@@ -57,11 +57,14 @@ static void end_loop(void) {
 WEFT_FRAME(void, run_main) {
     weft__frame *call;
     int *result;
+    const weft__function *function;
 };
 
 WEFT_BEGIN(run_main, f)
-    WEFT_AWAIT(weft__call(f->call));
-    *f->result = weft__nearest_int(weft__call_result());
+    uint64_t result;
+    f->function = f->call->site->function;
+    WEFT_AWAIT_TO(result, weft__call(f->call));
+    *f->result = weft__nearest_int(weft__status(f->function, result));
     weft_sim_stop(near_host->sim, near_host->name);
 WEFT_END
 

@@ -33,10 +33,10 @@ WEFT__API weft_loop *weft_uv_loop(const weft_uv *uv);
  * `void weft_uv_spawn(uv, CALL)` evaluates the arguments of CALL now and queues it as a task, from
  * anywhere on the thread, inside `uv_run` or not. The task's result is dropped.
  */
-#define weft_uv_spawn(uv, call)                                                                    \
+#define weft_uv_spawn(uv, ...)                                                                     \
     __extension__({                                                                                \
         weft_uv *const weft__uv = (uv);                                                            \
-        weft_loop_spawn(weft_uv_loop(weft__uv), call);                                             \
+        weft_loop_spawn(weft_uv_loop(weft__uv), __VA_ARGS__);                                      \
         weft_uv_refresh(weft__uv);                                                                 \
     })
 
