@@ -25,11 +25,11 @@ typedef enum weft__scope_kind {
     WEFT__PLAIN_SCOPE,
     /* The scope is the first member of a `weft__group`. */
     WEFT__GROUP_SCOPE,
+    /* The `block` of a `weft__held_group`. */
+    WEFT__BLOCK_SCOPE,
     /* The first member of a `weft__timed_scope`: one that a user declared, or a defer's. */
     WEFT__DECLARED_SCOPE,
     WEFT__CLEANUP_SCOPE,
-    /* The `block` of a `weft__held_group`. */
-    WEFT__BLOCK_SCOPE,
 } weft__scope_kind;
 
 /* A node of the tree through which cancellation spreads. */

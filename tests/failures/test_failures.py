@@ -26,7 +26,7 @@ CANNOT_FAIL = re.compile(r"""
   | getrusage | getrlimit | sched_yield | pthread_detach
     # Both descriptors are open, so it has nothing to allocate.
   | dup2
-  | pthread_(attr|cond|mutex).* | pthread_(join|once|self|sigmask) | io_uring_queue_exit
+  | pthread_(attr|cond|mutex).* | pthread_(getattr_np|join|once|self|sigmask) | io_uring_queue_exit
   | posix_spawn.*_(destroy|setflags|setsig.*)
     # Only dumps and traces call these. tests/inspect writes both to a full device.
   | fputc | fputs | fwrite | fflush | ferror | f(un)?lockfile

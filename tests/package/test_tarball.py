@@ -128,7 +128,7 @@ class Libraries(InstalledTest):
         symbols = re.findall(r" [^A] (\S+)", run("nm", "--dynamic", "--defined-only", path))
         exported = set(symbols)
         headers = "".join(path.read_text() for path in (self.prefix / "include").rglob("*.h"))
-        undeclared = {"weft__current", "weft__layout_v2",
+        undeclared = {"weft__current", "weft__layout_v3",
                       "weft__needs_release_" + SOVERSION.replace(".", "_")}
         self.assertEqual(exported - undeclared - set(re.findall(r"\bweft_\w+", headers)), set())
         self.assertEqual(expected - exported, set())
