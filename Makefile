@@ -9,7 +9,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu)
 DEB_NEEDS ?= build extra addon deb
 # Such as -DLibClang_ROOT=/usr/lib/llvm-14.
 CMAKE_FLAGS ?=
-# For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5. ONLY=targets picks the rows with a target.
+# For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5.
 ONLY ?=
 ROUNDS ?=
 

@@ -10,7 +10,6 @@ from harness.machine import BenchError, Machine
 from harness.model import Row
 from harness.rounds import run_row
 from harness.rows import all_rows
-from harness.targets import judge
 
 
 def positive(text: str) -> int:
@@ -26,8 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     mode.add_argument("--quick", action="store_true", help="Weft alone, without the largest rows")
     mode.add_argument("--check", action="store_true", help="once and briefly, for the results")
     parser.add_argument("--only", metavar="NAMES",
-                        help="rows or workloads with commas between, such as yield-1k,echo; "
-                             "'targets' means the rows that have one")
+                        help="rows or workloads with commas between, such as yield-1k,echo")
     parser.add_argument("--rounds", type=positive, help="in place of each row's own number")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables there")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the SVG chart there")
@@ -36,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def select(rows: list[Row], only: str) -> list[Row]:
     def names(row: Row) -> set[str]:
-        return {row.name, row.workload} | ({"targets"} if row.targets else set())
+        return {row.name, row.workload}
 
     wanted = set(only.split(","))
     if unknown := wanted.difference(*map(names, rows)):
@@ -65,11 +63,8 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             terminal.print_result(results[-1])
 
-    verdicts = judge(results)
-    if not arguments.check:
-        terminal.print_verdicts(verdicts)
     if arguments.markdown:
-        arguments.markdown.write_text(markdown.render(setting, results, verdicts), "utf-8")
+        arguments.markdown.write_text(markdown.render(setting, results), "utf-8")
         print(f"\nWrote {arguments.markdown}")
     if arguments.chart:
         arguments.chart.write_text(chart.render(results), "utf-8")

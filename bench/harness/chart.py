@@ -1,4 +1,4 @@
-"""The README's chart: a panel of bars for each row that has a target."""
+"""The README's chart: a panel of bars for each of the main rows."""
 
 from html import escape
 
@@ -73,7 +73,7 @@ def legend(left: int, top: int) -> list[str]:
 
 
 def render(results: list[Result]) -> str:
-    charted = [result for result in results if result.row.targets]
+    charted = [result for result in results if result.row.charted]
     shapes = []
     top = MARGIN
     # The legend takes the place after the last panel.

@@ -1,7 +1,6 @@
 """The results as Markdown tables, for docs/performance.md."""
 
 from .model import Entrant, Metric, Result, Role
-from .targets import Verdict, verdict_table
 from .wording import METHOD, figure_text, ratio_text, spread_text
 
 SECTIONS = {
@@ -41,12 +40,10 @@ def comparison(results: list[Result]) -> str:
     return table(rows)
 
 
-def render(setting: dict[str, str], results: list[Result], verdicts: list[Verdict]) -> str:
+def render(setting: dict[str, str], results: list[Result]) -> str:
     versions = [[name, text] for name, text in setting.items()]
     blocks = ["## Setting", table([["Part", "Version"], *versions]),
               f"{METHOD} Bold marks a loss: a figure that is better than Weft's."]
-    if verdicts:
-        blocks += ["## Targets", table(verdict_table(verdicts))]
     by_size = sorted(results, key=lambda result: result.row.size or 0)
     for heading, workloads in SECTIONS.items():
         members = [result for workload in workloads for result in by_size

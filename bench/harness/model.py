@@ -30,15 +30,6 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Target:
-    """Weft's first metric is at most `limit`: times the figure of `rival`, if there is one."""
-
-    text: str
-    limit: float
-    rival: Entrant | None = None
-
-
-@dataclass(frozen=True)
 class Row:
     name: str
     title: str
@@ -49,7 +40,7 @@ class Row:
     seconds: float | None = 0.1
     rounds: int = 5
     large: bool = False
-    targets: tuple[Target, ...] = ()
+    charted: bool = False
 
     @property
     def workload(self) -> str:

@@ -1,8 +1,8 @@
-"""The rows of the benchmark: who runs what, how often, and Weft's targets."""
+"""The rows of the benchmark: who runs what, and how often."""
 
 from dataclasses import replace
 
-from .model import Entrant, Metric, Role, Row, Target
+from .model import Entrant, Metric, Role, Row
 
 WEFT = Entrant("Weft", "weft-tasks", Role.WEFT)
 TOKIO = Entrant("Tokio", "tokio", Role.PEER)
@@ -39,24 +39,23 @@ CONNECT = (
     Metric("per_second", "connections a second", higher_is_better=True),
 )
 
-TARGET_ROUNDS = 11
-SIXTH_OF_TOKIO = (Target("1/6 of Tokio", 1 / 6, TOKIO),)
+CHART_ROUNDS = 11
 
 
 def task_rows() -> list[Row]:
     return [
         Row("call", "await of a call that ends at once", (*COROUTINES, PLAIN_CALL), TIME,
-            100_000, rounds=TARGET_ROUNDS, targets=(Target("1.5 × plain C", 1.5, PLAIN_CALL),)),
+            100_000, rounds=CHART_ROUNDS, charted=True),
         Row("yield-1k", "yield among 1,000 tasks", COROUTINES, TIME,
-            100_000, 1000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+            100_000, 1000, rounds=CHART_ROUNDS, charted=True),
         Row("spawn-1k", "spawn, yield and join, in batches of 1,000", COROUTINES, TIME,
-            20_000, 1000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+            20_000, 1000, rounds=CHART_ROUNDS, charted=True),
         Row("channel", "round trip over two channels", RUNTIMES, TIME,
-            20_000, rounds=TARGET_ROUNDS, targets=SIXTH_OF_TOKIO),
+            20_000, rounds=CHART_ROUNDS, charted=True),
         Row("timeout-100k", "timeout round a yield, 100,000 timers", RUNTIMES, TIME,
-            20_000, 100_000, rounds=TARGET_ROUNDS, targets=(Target("1/2 of Tokio", 1 / 2, TOKIO),)),
+            20_000, 100_000, rounds=CHART_ROUNDS, charted=True),
         Row("parked", "memory a parked task, at a million", COROUTINES, MEMORY,
-            1_000_000, seconds=None, rounds=1, targets=(Target("144 bytes", 144),)),
+            1_000_000, seconds=None, rounds=1, charted=True),
         Row("generator", "step of a generator", COROUTINES, TIME, 20_000),
         Row("depth-1", "resume at depth 1", COROUTINES, TIME, 20_000, 1),
         Row("depth-100", "resume at depth 100", COROUTINES, TIME, 20_000, 100),
@@ -110,8 +109,7 @@ def io_rows(default_backend: str) -> list[Row]:
     threaded = (*weft, TOKIO, GO)
     return [
         Row("echo-100", "TCP echo, 100 connections", servers, (*ECHO, SYSTEM_CALLS),
-            3000, 100, seconds=0.12, rounds=31,
-            targets=(Target("0.97 of Tokio", 0.97, TOKIO), Target("bare epoll", 1, EPOLL))),
+            3000, 100, seconds=0.12, rounds=31, charted=True),
         Row("echo-10k", "TCP echo, 10,000 connections", servers, ECHO,
             40_000, 10_000, seconds=None, rounds=3, large=True),
         Row("bulk", "bulk echo, one connection", servers, BULK, 16 * 2**20, seconds=0.2),

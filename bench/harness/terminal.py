@@ -3,7 +3,6 @@
 import textwrap
 
 from .model import Entrant, Metric, Result, Role
-from .targets import Verdict, verdict_table
 from .wording import METHOD, figure_text, ratio_text, spread_text
 
 
@@ -40,8 +39,3 @@ def print_result(result: Result) -> None:
 def print_checked(result: Result) -> None:
     labels = ", ".join(entrant.label for entrant in result.row.entrants)
     print(f"ok {result.row.name}: {labels}", flush=True)
-
-
-def print_verdicts(verdicts: list[Verdict]) -> None:
-    if verdicts:
-        print_table(verdict_table(verdicts))
