@@ -32,6 +32,8 @@ define build
 	$(call compile,$(1))
 endef
 
+# The benchmark, its check and the linters share one Go.
+export GO_FOLDER = $(abspath $(BUILD))/go
 BENCH_OUT = $(abspath $(BUILD))/bench-programs
 BENCH_BUILD = $(MAKE) -s -C bench -j $(JOBS) OUT="$(BENCH_OUT)"
 BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)")

@@ -73,6 +73,7 @@ include peers.mk
 
 ifeq ($(OPTIMISE_PEERS),no)
 ASIO_FLAGS += -O0
+GO_FLAGS = $(GO_UNOPTIMISED)
 export CARGO_PROFILE_RELEASE_OPT_LEVEL = 0
 export CARGO_PROFILE_RELEASE_LTO = off
 endif

@@ -1,12 +1,16 @@
-# Builds the peers' programs from installed packages alone. Everything it writes goes under $(OUT).
+# Builds the peers' programs: Go's with conda-forge's newest compiler, the rest from the system's
+# packages. Everything it writes goes under $(OUT) or $(GO_FOLDER).
 
 # Debian's crates are matched to Debian's compiler, whichever other one comes first on the PATH.
 CARGO ?= /usr/bin/cargo
 RUSTC ?= /usr/bin/rustc
 RUSTFMT ?= /usr/bin/rustfmt
 CRATES ?= /usr/share/cargo/registry
-GO ?= go
-GOFMT ?= gofmt
+# Holds Go and its cache. Builds with different OUTs may share it, even at the same time.
+GO_FOLDER ?= $(OUT)/go-build
+CONDA_GO = $(GO_FOLDER)/conda/bin/go
+# Another Go, of 1.25 or later, saves installing that one.
+GO ?= $(CONDA_GO)
 
 TOKIO_SOURCES := tokio/build.rs $(wildcard tokio/src/*.rs)
 ASIO_SOURCES := $(wildcard asio/*.cpp)
@@ -15,8 +19,10 @@ LIBUV_SOURCES := $(wildcard libuv/*.c)
 
 ASIO_FLAGS = -std=c++20 -O2 -DNDEBUG -Wall -Wextra -pthread
 LIBUV_FLAGS = -std=c11 -O2 -D_GNU_SOURCE -Wall -Wextra $$(pkg-config --cflags libuv)
-GO_COMMAND = cd go && GOCACHE="$(OUT)/go-build/cache" GOPATH="$(OUT)/go-build/path" GOPROXY=off \
-    GOTOOLCHAIN=local GOFLAGS=-buildvcs=false CGO_ENABLED=0 "$(GO)"
+GO_COMMAND = cd go && GOCACHE="$(GO_FOLDER)/cache" GOPATH="$(GO_FOLDER)/path" GOPROXY=off \
+    GOTOOLCHAIN=local GOFLAGS=-buildvcs=false CGO_ENABLED=0 GOGC=400 "$(GO)"
+# Go compiles its standard library too, once for each set of flags. These halve the time.
+GO_UNOPTIMISED = -gcflags='all=-N -l -dwarf=false'
 
 # Cargo writes its lock file beside the manifest, so it builds a copy.
 $(OUT)/tokio: tokio/Cargo.toml $(TOKIO_SOURCES) peers.mk
@@ -36,8 +42,15 @@ $(OUT)/asio-build/%.o: asio/%.cpp asio/workloads.hpp $(SUPPORT) peers.mk
 $(OUT)/asio: $(ASIO_OBJECTS)
 	$(CXX) $(ASIO_FLAGS) $^ -o "$@"
 
-$(OUT)/go: go/go.mod $(wildcard go/*.go) peers.mk
-	$(GO_COMMAND) build -o "$@" .
+$(CONDA_GO):
+	@command -v micromamba >/dev/null || \
+	    { echo "bench: set GO to Go 1.25 or later, or put micromamba on PATH" >&2; exit 1; }
+	mkdir -p "$(GO_FOLDER)"
+	flock "$(GO_FOLDER)/lock" sh -c 'test -x "$@" || micromamba create --yes --quiet \
+	    --prefix "$(GO_FOLDER)/conda" --override-channels --channel conda-forge "go-nocgo>=1.25"'
+
+$(OUT)/go: go/go.mod $(wildcard go/*.go) peers.mk | $(filter $(CONDA_GO),$(GO))
+	$(GO_COMMAND) build $(GO_FLAGS) -o "$@" .
 	touch "$@"
 
 $(OUT)/libuv: $(LIBUV_SOURCES) libuv/workloads.h $(SUPPORT) peers.mk
@@ -45,10 +58,11 @@ $(OUT)/libuv: $(LIBUV_SOURCES) libuv/workloads.h $(SUPPORT) peers.mk
 	$(CC) $(LIBUV_FLAGS) $(LIBUV_SOURCES) $$(pkg-config --libs libuv) -o "$@"
 
 .PHONY: lint-peers
-lint-peers:
+lint-peers: | $(filter $(CONDA_GO),$(GO))
 	"$(RUSTFMT)" --edition 2021 --check $(TOKIO_SOURCES)
-	difference=$$("$(GOFMT)" -d go) && printf %s "$$difference" && test -z "$$difference"
-	$(GO_COMMAND) vet .
+	difference=$$("$$("$(GO)" env GOROOT)/bin/gofmt" -d go 2>&1); \
+	    printf %s "$$difference" && test -z "$$difference"
+	$(GO_COMMAND) vet $(GO_UNOPTIMISED) .
 	gcc $(LIBUV_FLAGS) -Werror -fsyntax-only $(LIBUV_SOURCES)
 	clang $(LIBUV_FLAGS) -Werror -fsyntax-only $(LIBUV_SOURCES)
 	clang-format --dry-run --Werror $(ASIO_SOURCES) asio/workloads.hpp

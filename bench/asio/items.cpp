@@ -2,6 +2,8 @@
 #include "workloads.hpp"
 #include <asio/experimental/coro.hpp>
 
+static constexpr size_t capacity = 128;
+
 // A send that finds room is several times cheaper through try_send, which skips the run queue.
 static task<> add_one(channel<uint64_t> &there, channel<uint64_t> &back, uint64_t count) {
     for (; count > 0; count--) {
@@ -27,6 +29,34 @@ task<double> time_channel(job job) {
     double figure = time_each(start, job.count);
     co_await partner.join();
     bench_check(number == job.count, "a round trip is missing");
+    co_return figure;
+}
+
+static task<> produce(channel<uint64_t> &numbers, uint64_t first, uint64_t count) {
+    for (uint64_t number = first; number < first + count; number++) {
+        if (!numbers.try_send(asio::error_code(), number))
+            co_await numbers.async_send(asio::error_code(), number, use_task);
+    }
+}
+
+task<double> time_producers(job job) {
+    channel<uint64_t> numbers(job.loop, capacity);
+    uint64_t each = job.rounds();
+    uint64_t total = each * job.size;
+    group producers(job.loop);
+    int64_t start = bench_now();
+    for (uint64_t i = 0; i < job.size; i++)
+        producers.spawn(produce(numbers, i * each, each));
+
+    uint64_t sum = 0;
+    auto add = [&sum](asio::error_code, uint64_t number) { sum += number; };
+    for (uint64_t left = total; left > 0; left--) {
+        if (!numbers.try_receive(add))
+            sum += co_await numbers.async_receive(use_task);
+    }
+    double figure = time_each(start, total);
+    co_await producers.join();
+    bench_check(sum == bench_sum_below(total), "the sum is wrong");
     co_return figure;
 }
 

@@ -10,11 +10,17 @@ struct workload {
 };
 
 static constexpr workload workloads[] = {
-    {"call", time_call},           {"depth", time_depth},
-    {"yield", time_yield},         {"spawn", time_spawn},
-    {"parked", weigh_parked},      {"channel", time_channel},
-    {"generator", time_generator}, {"timeout", time_timeout},
-    {"timers", time_timers},       {"serve", serve},
+    {"call", time_call},
+    {"depth", time_depth},
+    {"yield", time_yield},
+    {"spawn", time_spawn},
+    {"parked", weigh_parked},
+    {"channel", time_channel},
+    {"producers", time_producers},
+    {"generator", time_generator},
+    {"timeout", time_timeout},
+    {"timers", time_timers},
+    {"serve", serve},
 };
 
 static void report(const std::exception_ptr &error, double figure) {

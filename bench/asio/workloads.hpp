@@ -81,6 +81,7 @@ task<double> time_yield(job job);
 task<double> time_spawn(job job);
 task<double> weigh_parked(job job);
 task<double> time_channel(job job);
+task<double> time_producers(job job);
 task<double> time_generator(job job);
 task<double> time_timeout(job job);
 task<double> time_timers(job job);

@@ -2,7 +2,12 @@
 
 package main
 
-import "time"
+import (
+	"iter"
+	"time"
+)
+
+const capacity = 128
 
 func timeChannel(job job) float64 {
 	there := make(chan uint64, 1)
@@ -25,19 +30,46 @@ func timeChannel(job job) float64 {
 	return figure
 }
 
-func countUp(numbers chan<- uint64, count uint64) {
-	for number := uint64(0); number < count; number++ {
+func produce(numbers chan<- uint64, first, count uint64) {
+	for number := first; number < first+count; number++ {
 		numbers <- number
 	}
-	close(numbers)
 }
 
+func timeProducers(job job) float64 {
+	numbers := make(chan uint64, capacity)
+	each := roundsOf(job.count, job.size)
+	total := each * job.size
+	start := time.Now()
+	for i := range job.size {
+		go produce(numbers, i*each, each)
+	}
+	var sum uint64
+	for range total {
+		sum += <-numbers
+	}
+	figure := timeEach(start, total)
+	check(sum == sumBelow(total), "the sum is wrong")
+	return figure
+}
+
+func countUp(count uint64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for number := range count {
+			if !yield(number) {
+				return
+			}
+		}
+	}
+}
+
+// A range over the sequence would be a callback, with nothing suspended.
 func timeGenerator(job job) float64 {
-	numbers := make(chan uint64)
-	go countUp(numbers, job.count)
+	next, stop := iter.Pull(countUp(job.count))
+	defer stop()
 	var sum uint64
 	start := time.Now()
-	for number := range numbers {
+	for number, ok := next(); ok; number, ok = next() {
 		sum += number
 	}
 	figure := timeEach(start, job.count)

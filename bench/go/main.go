@@ -8,19 +8,25 @@ import (
 	"strings"
 )
 
-// Each returns the figure to print.
+// Each returns its last figure, having reported any others.
 var workloads = map[string]func(job) float64{
-	"call":      timeCall,
-	"depth":     timeDepth,
-	"yield":     timeYield,
-	"spawn":     timeSpawn,
-	"parked":    weighParked,
-	"channel":   timeChannel,
-	"generator": timeGenerator,
-	"timeout":   timeTimeout,
-	"timers":    timeTimers,
-	"files":     timeFiles,
-	"cores":     timeCores,
+	"call":            timeCall,
+	"depth":           timeDepth,
+	"yield":           timeYield,
+	"spawn":           timeSpawn,
+	"parked":          weighParked,
+	"channel":         timeChannel,
+	"tree":            timeAndWeighTree,
+	"producers":       timeProducers,
+	"stream":          free.timeStream,
+	"stream-locked":   locked.timeStream,
+	"pingpong":        free.timePingpong,
+	"pingpong-locked": locked.timePingpong,
+	"generator":       timeGenerator,
+	"timeout":         timeTimeout,
+	"timers":          timeTimers,
+	"files":           timeFiles,
+	"cores":           timeCores,
 }
 
 func main() {
@@ -35,7 +41,7 @@ func main() {
 	case name == "serve":
 		serve(parseJob(os.Args[2:]))
 	case workloads[name] != nil:
-		fmt.Printf("%.4f\n", workloads[name](parseJob(os.Args[2:])))
+		report(workloads[name](parseJob(os.Args[2:])))
 	default:
 		fmt.Fprintln(os.Stderr, "usage: go WORKLOAD COUNT [SIZE [PATH]]")
 		os.Exit(2)

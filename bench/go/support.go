@@ -96,8 +96,21 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func residentBytes() float64 {
-	_, rest, found := strings.Cut(string(must(os.ReadFile("/proc/self/smaps_rollup"))), "\nRss:")
-	check(found, "/proc/self/smaps_rollup has no Rss line")
+// The size on the line of a file in /proc that starts with label, in bytes.
+func sizeIn(path, label string) float64 {
+	_, rest, found := strings.Cut(string(must(os.ReadFile(path))), "\n"+label)
+	check(found, path+" has no line for "+label)
 	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024
+}
+
+func residentBytes() float64 {
+	return sizeIn("/proc/self/smaps_rollup", "Rss:")
+}
+
+func peakBytes() float64 {
+	return sizeIn("/proc/self/status", "VmHWM:")
+}
+
+func report(figure float64) {
+	fmt.Printf("%.4f\n", figure)
 }

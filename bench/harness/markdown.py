@@ -4,8 +4,9 @@ from .model import Entrant, Metric, Result, Role
 from .wording import METHOD, figure_text, ratio_text, spread_text
 
 SECTIONS = {
-    "Tasks": ("call", "channel", "parked", "generator", "depth", "compute"),
+    "Tasks": ("call", "channel", "producers", "parked", "tree", "generator", "depth", "compute"),
     "Growth": ("yield", "spawn", "timeout", "timers"),
+    "Threads": ("stream", "pingpong"),
     "Network": ("echo", "bulk", "connect"),
     "Files and cores": ("files", "cores"),
     "Simulation": ("simtcp", "simudp"),

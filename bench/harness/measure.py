@@ -42,14 +42,16 @@ def size_arguments(row: Row) -> list[object]:
 
 def run_in_process(machine: Machine, row: Row, entrant: Entrant, count: int) -> Sample:
     arguments = [entrant.workload or row.workload, count, *size_arguments(row)]
-    cores = [machine.main_core]
+    cores = [machine.main_core, machine.client_core][:row.cores]
     if row.workload == "files":
         arguments.append(numbered_blocks(machine.programs))
-    # Most runtimes read files on helper threads, which should have a core to run on.
-    if row.workload == "files" or (row.workload == "cores" and row.size != 1):
-        cores.append(machine.client_core)
     text = machine.output(entrant.program, *arguments, cores=cores, backend=entrant.backend)
-    return {"figure": number(text, entrant.program)}
+    figures = text.split()
+    if len(figures) != len(row.metrics):
+        raise BenchError(f"{entrant.program} printed {len(figures)} figures for {row.name}, "
+                         f"in place of {len(row.metrics)}")
+    return {metric.key: number(figure, entrant.program)
+            for metric, figure in zip(row.metrics, figures)}
 
 
 def run_under_load(machine: Machine, row: Row, entrant: Entrant, count: int,

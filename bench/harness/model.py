@@ -39,6 +39,7 @@ class Row:
     size: int | None = None
     seconds: float | None = 0.1
     rounds: int = 5
+    cores: int = 1  # For the program itself; a load generator has its own.
     large: bool = False
     charted: bool = False
 

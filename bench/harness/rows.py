@@ -22,6 +22,7 @@ LOOPS = (WEFT, PLAIN_LOOP)
 TIME = (Metric("figure", "ns"),)
 CPU_TIME = (Metric("figure", "CPU ns"),)
 MEMORY = (Metric("figure", "bytes"),)
+TREE = (Metric("figure", "ns a leaf"), Metric("peak", "MiB at the peak", 2**-20))
 ECHO = (
     Metric("server_cpu_ns", "server CPU µs a round trip", 1e-3),
     Metric("client_cpu_ns", "client CPU µs a round trip", 1e-3, contested=False),
@@ -56,6 +57,10 @@ def task_rows() -> list[Row]:
             20_000, 100_000, rounds=CHART_ROUNDS, charted=True),
         Row("parked", "memory a parked task, at a million", COROUTINES, MEMORY,
             1_000_000, seconds=None, rounds=1, charted=True),
+        Row("producers", "item through a channel with 100 producers", RUNTIMES, TIME,
+            20_000, 100, rounds=CHART_ROUNDS, charted=True),
+        Row("tree", "tree of a million tasks, ten to a group", (WEFT, TOKIO, GO), TREE,
+            1_000_000, seconds=None),
         Row("generator", "step of a generator", COROUTINES, TIME, 20_000),
         Row("depth-1", "resume at depth 1", COROUTINES, TIME, 20_000, 1),
         Row("depth-100", "resume at depth 100", COROUTINES, TIME, 20_000, 100),
@@ -95,6 +100,18 @@ def growth_rows() -> list[Row]:
     ]
 
 
+def thread_rows() -> list[Row]:
+    def entrants(workload: str) -> tuple[Entrant, ...]:
+        return (WEFT, TOKIO, GO, replace(GO, label="Go locked", workload=f"{workload}-locked"))
+
+    return [
+        Row("stream", "message between two threads, through 1,024 places", entrants("stream"), TIME,
+            100_000, 1024, seconds=0.2, rounds=9, cores=2),
+        Row("pingpong", "round trip between two threads", entrants("pingpong"), TIME,
+            2000, 1, seconds=0.2, rounds=9, cores=2),
+    ]
+
+
 def weft_on_each_backend(default: str) -> tuple[Entrant, ...]:
     """The first runs with no WEFT_BACKEND, as a user's program does."""
     first = Entrant(f"Weft {default}", "weft-io", Role.WEFT)
@@ -114,12 +131,14 @@ def io_rows(default_backend: str) -> list[Row]:
             40_000, 10_000, seconds=None, rounds=3, large=True),
         Row("bulk", "bulk echo, one connection", servers, BULK, 16 * 2**20, seconds=0.2),
         Row("connect", "connect, one round trip, close", servers, CONNECT, 500, seconds=0.2),
-        Row("files-1", "4 KiB read of a cached file, 1 reader", readers, TIME, 1000, 1),
-        Row("files-32", "4 KiB read of a cached file, 32 readers", readers, TIME, 3200, 32),
+        # Most runtimes read files on helper threads, which should have a core to run on.
+        Row("files-1", "4 KiB read of a cached file, 1 reader", readers, TIME, 1000, 1, cores=2),
+        Row("files-32", "4 KiB read of a cached file, 32 readers", readers, TIME,
+            3200, 32, cores=2),
         Row("cores-1", "round trip within a process, 1 core", threaded, TIME,
             2000, 1, seconds=0.2),
         Row("cores-2", "round trip within a process, 2 cores", threaded, TIME,
-            2000, 2, seconds=0.2),
+            2000, 2, seconds=0.2, cores=2),
     ]
 
 
@@ -133,4 +152,5 @@ def simulation_rows() -> list[Row]:
 
 
 def all_rows(default_backend: str) -> list[Row]:
-    return task_rows() + growth_rows() + io_rows(default_backend) + simulation_rows()
+    return (task_rows() + growth_rows() + thread_rows() + io_rows(default_backend)
+            + simulation_rows())

@@ -54,17 +54,27 @@ static inline int64_t bench_cpu_time(void) {
     return bench_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-static inline double bench_resident_bytes(void) {
-    /* This file counts pages when it is read; /proc/self/statm may lag. */
-    FILE *file = fopen("/proc/self/smaps_rollup", "r");
-    bench_check(file != NULL, "cannot open /proc/self/smaps_rollup");
+/** The size on the line of a file in /proc that starts with `label`, in bytes. */
+static inline double bench_size_in(const char *path, const char *label) {
+    FILE *file = fopen(path, "r");
+    bench_check(file != NULL, "cannot open a file in /proc/self");
     char line[256];
     bool found = false;
     while (!found && fgets(line, sizeof line, file))
-        found = strncmp(line, "Rss:", 4) == 0;
+        found = strncmp(line, label, strlen(label)) == 0;
     fclose(file);
-    bench_check(found, "/proc/self/smaps_rollup has no Rss line");
-    return strtod(line + 4, NULL) * 1024;
+    bench_check(found, "a line is missing from a file in /proc/self");
+    return strtod(line + strlen(label), NULL) * 1024;
+}
+
+static inline double bench_resident_bytes(void) {
+    /* This file counts pages when it is read; /proc/self/statm may lag. */
+    return bench_size_in("/proc/self/smaps_rollup", "Rss:");
+}
+
+/** The most that has been resident. That of getrusage includes what ran before the exec. */
+static inline double bench_peak_bytes(void) {
+    return bench_size_in("/proc/self/status", "VmHWM:");
 }
 
 /** SplitMix64. Any state will do, zero included. */

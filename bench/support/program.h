@@ -34,7 +34,7 @@ static inline uint64_t bench_number(const char *argument) {
     return number;
 }
 
-/** Prints a workload's one figure. */
+/** Prints one of a workload's figures. */
 static inline void bench_report(double figure) {
     bench_check(printf("%.4f\n", figure) > 0 && fflush(stdout) == 0, "cannot print the figure");
 }

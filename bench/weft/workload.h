@@ -16,7 +16,7 @@ typedef struct job {
 
 typedef struct workload {
     const char *name;
-    /* Returns the figure to print. */
+    /* Returns its last figure, having reported any others. */
     async double (*run)(const job *job);
 } workload;
 

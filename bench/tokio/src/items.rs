@@ -9,6 +9,8 @@ use std::time::Instant;
 use tokio::sync::mpsc;
 use tokio::task;
 
+const CAPACITY: usize = 128;
+
 pub async fn time_channel(job: Job) -> f64 {
     let (there, mut requests) = mpsc::channel::<u64>(1);
     let (back, mut replies) = mpsc::channel::<u64>(1);
@@ -29,6 +31,30 @@ pub async fn time_channel(job: Job) -> f64 {
     }
     let figure = time_each(start, job.count);
     check(number == job.count, "a round trip is missing");
+    figure
+}
+
+pub async fn time_producers(job: Job) -> f64 {
+    let (sender, mut numbers) = mpsc::channel::<u64>(CAPACITY);
+    let each = job.rounds();
+    let total = each * job.size;
+    let start = Instant::now();
+    for first in (0..job.size).map(|i| i * each) {
+        let sender = sender.clone();
+        task::spawn(async move {
+            for number in first..first + each {
+                sender.send(number).await.or_fail();
+            }
+        });
+    }
+    drop(sender);
+
+    let mut sum = 0u64;
+    while let Some(number) = numbers.recv().await {
+        sum = sum.wrapping_add(number);
+    }
+    let figure = time_each(start, total);
+    check(sum == sum_below(total), "the sum is wrong");
     figure
 }
 

@@ -7,11 +7,13 @@ mod items;
 mod runtime;
 mod scheduling;
 mod support;
+mod threads;
 mod timers;
+mod tree;
 
 use runtime::{run_as_task, run_directly, run_locally, Driver};
 use std::{env, process};
-use support::Job;
+use support::{report, Job};
 
 fn usage() -> ! {
     eprintln!("usage: tokio WORKLOAD COUNT [SIZE [PATH]]");
@@ -31,6 +33,10 @@ fn main() {
         "spawn" => run_locally(Driver::None, scheduling::time_spawn(job())),
         "parked" => run_as_task(Driver::None, scheduling::weigh_parked(job())),
         "channel" => run_as_task(Driver::None, items::time_channel(job())),
+        "tree" => run_locally(Driver::None, tree::time_and_weigh_tree(job())),
+        "producers" => run_as_task(Driver::None, items::time_producers(job())),
+        "stream" => threads::time_stream(job()),
+        "pingpong" => threads::time_pingpong(job()),
         "generator" => run_directly(Driver::None, items::time_generator(job())),
         "timeout" => run_directly(Driver::Time, timers::time_timeout(job())),
         "timers" => run_as_task(Driver::Time, timers::time_timers(job())),
@@ -38,5 +44,5 @@ fn main() {
         "cores" => echo::time_cores(job()),
         _ => usage(),
     };
-    println!("{figure:.4}");
+    report(figure);
 }

@@ -108,11 +108,24 @@ pub fn cpu_time() -> Duration {
     Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
 
-pub fn resident_bytes() -> f64 {
-    let text = fs::read_to_string("/proc/self/smaps_rollup").or_fail();
-    let mut words = text.split_whitespace().skip_while(|word| *word != "Rss:");
+/// The size on the line of a file in /proc that starts with `label`, in bytes.
+fn size_in(path: &str, label: &str) -> f64 {
+    let text = fs::read_to_string(path).or_fail();
+    let mut words = text.split_whitespace().skip_while(|word| *word != label);
     match words.nth(1) {
         Some(kibibytes) => kibibytes.parse::<f64>().or_fail() * 1024.0,
-        None => fail("/proc/self/smaps_rollup has no Rss line"),
+        None => fail(format!("{path} has no line for {label}")),
     }
+}
+
+pub fn resident_bytes() -> f64 {
+    size_in("/proc/self/smaps_rollup", "Rss:")
+}
+
+pub fn peak_bytes() -> f64 {
+    size_in("/proc/self/status", "VmHWM:")
+}
+
+pub fn report(figure: f64) {
+    println!("{figure:.4}");
 }

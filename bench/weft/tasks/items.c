@@ -1,6 +1,10 @@
 /* Passing items between tasks. */
 #include "tasks.h"
 
+enum {
+    CAPACITY = 128
+};
+
 static async void add_one(weft_chan *there, weft_chan *back) {
     uint64_t number;
     while (await weft_chan_recv(there, &number) == 0) {
@@ -27,6 +31,34 @@ async double time_channel(const job *job) {
     }
     double figure = time_each(start, job->count);
     bench_check(number == job->count, "a round trip is missing");
+    return figure;
+}
+
+static async void produce(weft_chan *numbers, uint64_t first, uint64_t count) {
+    for (uint64_t number = first; number < first + count; number++)
+        bench_check(await weft_chan_send(numbers, &number) == 0, "a send failed");
+}
+
+async double time_producers(const job *job) {
+    weft_chan *numbers = weft_chan_new(sizeof(uint64_t), CAPACITY);
+    defer weft_chan_free(numbers);
+    bench_check(numbers != NULL, "no memory for the channel");
+    uint64_t each = rounds_of(job);
+    uint64_t total = each * job->size;
+    WEFT_GROUP(producers);
+    int64_t start = bench_now();
+    for (uint64_t i = 0; i < job->size; i++)
+        weft_spawn(&producers, produce(numbers, i * each, each));
+
+    uint64_t sum = 0;
+    uint64_t number;
+    for (uint64_t left = total; left > 0; left--) {
+        bench_check(await weft_chan_recv(numbers, &number) == 0, "a receive failed");
+        sum += number;
+    }
+    double figure = time_each(start, total);
+    await weft_join(&producers);
+    bench_check(sum == bench_sum_below(total), "the sum is wrong");
     return figure;
 }
 
