@@ -1,7 +1,7 @@
 /*
- * Every operation joins the queue of its side, and `settle` then serves the queues in order. It
- * copies the item under the lock, so an item is always in exactly one place, and a cancel finds its
- * operation either done or untouched.
+ * An operation that cannot be done at once joins the queue of its side, and `settle` serves the
+ * queues in order. Items are copied under the lock, so an item is always in exactly one place, and
+ * a cancel finds its operation either done or untouched.
  *
  * Only its own loop can decide a select, so an arm is served with an offer instead: an item or a
  * place is set aside until the arm takes it or passes it on. So arms keep their place, and one item
@@ -11,9 +11,9 @@
 
 #include "core/fork.h"
 #include "core/simulation.h"
+#include "core/wait.h"
 #include "thread/workers.h"
 #include <stdlib.h>
-#include <string.h>
 
 struct weft_shared_chan {
     weft__os_lock lock;
@@ -99,39 +99,46 @@ static size_t supply(const weft_shared_chan *chan, weft__side side) {
     return chan->capacity > 0 ? chan->count : chan->queued[WEFT__SENDING];
 }
 
-static char *place(weft_shared_chan *chan, size_t position) {
-    return chan->items + (chan->oldest + position) % chan->capacity * chan->item_size;
+static bool has_spare(const weft_shared_chan *chan, weft__side side) {
+    return supply(chan, side) > chan->offers[side];
 }
 
-static void transfer(weft_shared_chan *chan, const weft__party *party) {
-    if (party->side == WEFT__SENDING) {
-        memcpy(place(chan, chan->count++), party->item, chan->item_size);
+/* The index in `items` that lies `distance` after the oldest. */
+static size_t index_at(const weft_shared_chan *chan, size_t distance) {
+    size_t to_end = chan->capacity - chan->oldest;
+    return distance < to_end ? chan->oldest + distance : distance - to_end;
+}
+
+static inline void transfer(weft_shared_chan *chan, weft__side side, void *item) {
+    if (side == WEFT__SENDING) {
+        char *place = chan->items + index_at(chan, chan->count++) * chan->item_size;
+        weft__copy_item(place, item, chan->item_size);
     } else if (chan->capacity > 0) {
-        memcpy(party->item, place(chan, 0), chan->item_size);
-        chan->oldest = (chan->oldest + 1) % chan->capacity;
+        weft__copy_item(item, chan->items + chan->oldest * chan->item_size, chan->item_size);
+        chan->oldest = index_at(chan, 1);
         chan->count--;
     } else {
         weft__party *sender = first(chan, WEFT__SENDING);
-        memmove(party->item, sender->item, chan->item_size);
+        weft__copy_item(item, sender->item, chan->item_size);
         serve(sender, 0);
     }
 }
 
 static bool serve_next(weft_shared_chan *chan, weft__side side) {
     weft__party *party = first(chan, side);
-    if (!party || supply(chan, side) <= chan->offers[side])
+    if (!party || !has_spare(chan, side))
         return false;
     if (party->is_arm) {
         party->has_offer = true;
         chan->offers[side]++;
     } else {
-        transfer(chan, party);
+        transfer(chan, party->side, party->item);
     }
     serve(party, 0);
     return true;
 }
 
-static void settle(weft_shared_chan *chan) {
+static void serve_queues(weft_shared_chan *chan) {
     int ending = chan->freed ? -EBADF : -EPIPE;
     if (chan->closed)
         serve_all(chan, WEFT__SENDING, ending);
@@ -139,6 +146,11 @@ static void settle(weft_shared_chan *chan) {
         continue;
     if (chan->closed && chan->count == 0)
         serve_all(chan, WEFT__RECEIVING, ending);
+}
+
+static inline void settle(weft_shared_chan *chan) {
+    if (chan->queued[WEFT__SENDING] > 0 || chan->queued[WEFT__RECEIVING] > 0)
+        serve_queues(chan);
 }
 
 void weft_shared_chan_close(weft_shared_chan *chan) {
@@ -167,9 +179,33 @@ static void enqueue(weft__party *party) {
     settle(party->chan);
 }
 
+/* Does the operation if it can, and otherwise queues the party. A settled channel has nothing to
+ * spare for a side whose queue is not empty, so nobody is overtaken. */
+static inline void begin(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    if (party->is_arm || !has_spare(chan, party->side)) {
+        enqueue(party);
+        return;
+    }
+    party->result = 0;
+    transfer(chan, party->side, party->item);
+    settle(chan);
+}
+
 static void drop_offer(weft__party *party) {
     party->chan->offers[party->side] -= party->has_offer;
     party->has_offer = false;
+}
+
+bool weft__exchange_at_once(weft_shared_chan *chan, weft__side side, void *item, size_t size) {
+    lock(chan);
+    bool is_possible = size == chan->item_size && has_spare(chan, side);
+    if (is_possible) {
+        transfer(chan, side, item);
+        settle(chan);
+    }
+    weft__os_lock_drop(&chan->lock);
+    return is_possible;
 }
 
 int weft__party_check(const weft__party *party, bool in_select) {
@@ -180,7 +216,7 @@ int weft__party_check(const weft__party *party, bool in_select) {
 
 int weft__party_try(weft__party *party) {
     lock(party->chan);
-    enqueue(party);
+    begin(party);
     if (party->result == -EAGAIN)
         dequeue(party);
     weft__os_lock_drop(&party->chan->lock);
@@ -224,7 +260,7 @@ int weft__party_block(weft__party *party) {
     if (weft__simulated)
         return weft__party_try(party) == -EAGAIN ? -ENOTSUP : party->result;
     lock(party->chan);
-    enqueue(party);
+    begin(party);
     if (party->result == -EAGAIN)
         block_until_served(party);
     unlock_or_destroy(party->chan);
@@ -235,7 +271,7 @@ int weft__party_join(weft__party *party) {
     weft_shared_chan *chan = party->chan;
     lock(chan);
     party->is_waiting = party->is_arm;
-    enqueue(party);
+    begin(party);
     int result = party->is_arm ? -EAGAIN : party->result;
     party->is_waiting = result == -EAGAIN;
     chan->parties += party->is_waiting;
@@ -250,7 +286,7 @@ int weft__party_accept(weft__party *party) {
     /* A sender may have been cancelled since the offer, or the channel closed. */
     int result = supply(chan, party->side) > 0 ? 0 : -EAGAIN;
     if (result == 0)
-        transfer(chan, party);
+        transfer(chan, party->side, party->item);
     settle(chan);
     weft__os_lock_drop(&chan->lock);
     return result;

@@ -32,6 +32,10 @@ typedef struct weft__party {
     weft__node node;
 } weft__party;
 
+/* Does an operation for which the channel has a place or an item to spare, and so needs no party.
+ * Returns false, with nothing done, for any other. */
+bool weft__exchange_at_once(weft_shared_chan *chan, weft__side side, void *item, size_t size);
+
 /* Returns 0, or why the operation can never be done. The calls below take only one that passes. */
 int weft__party_check(const weft__party *party, bool in_select);
 

@@ -79,12 +79,26 @@ static int transfer(waiting_party *self) {
 
 WEFT__RETRY(shared_transfer, transfer(&f->self))
 
+static __attribute__((noinline)) int transfer_in_frame(weft_shared_chan *chan, weft__side side,
+                                                       const void *item, size_t size) {
+    return WEFT_START(shared_transfer, {.party = party_for(chan, side, item, size)});
+}
+
+/* An operation that does not have to wait needs neither a frame nor the loop's inbox. */
+static int try_then_transfer(weft_shared_chan *chan, weft__side side, const void *item,
+                             size_t size) {
+    if (!weft__must_stop() && !weft__cancelled() && !weft__running()->is_racer &&
+        weft__exchange_at_once(chan, side, (void *)item, size))
+        return weft__finish(0);
+    return transfer_in_frame(chan, side, item, size);
+}
+
 int weft__shared_chan_send(weft_shared_chan *chan, const void *item, size_t size) {
-    return WEFT_START(shared_transfer, {.party = party_for(chan, WEFT__SENDING, item, size)});
+    return try_then_transfer(chan, WEFT__SENDING, item, size);
 }
 
 int weft__shared_chan_recv(weft_shared_chan *chan, void *item, size_t size) {
-    return WEFT_START(shared_transfer, {.party = party_for(chan, WEFT__RECEIVING, item, size)});
+    return try_then_transfer(chan, WEFT__RECEIVING, item, size);
 }
 
 /* While an arm is enlisted, its `extra` is a `waiting_party`. */
