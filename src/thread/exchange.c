@@ -22,6 +22,8 @@ struct weft_shared_chan {
     size_t offers[WEFT__SIDES];
     /* Parties that will still take the lock. After a free, the last one destroys the channel. */
     size_t parties;
+    /* A loop that has been posted a message, and is to be signalled after the unlock. */
+    weft_loop *unaware;
     size_t item_size;
     size_t capacity;
     size_t count;
@@ -58,9 +60,17 @@ static void lock(weft_shared_chan *chan) {
     weft__os_lock_take(&chan->lock);
 }
 
+static void unlock(weft_shared_chan *chan) {
+    weft_loop *unaware = chan->unaware;
+    chan->unaware = NULL;
+    weft__os_lock_drop(&chan->lock);
+    if (unaware)
+        weft__inbox_signal(unaware);
+}
+
 static void unlock_or_destroy(weft_shared_chan *chan) {
     bool is_unused = chan->freed && chan->parties == 0;
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     if (!is_unused)
         return;
     weft__os_lock_destroy(&chan->lock);
@@ -77,6 +87,20 @@ static void dequeue(weft__party *party) {
     party->chan->queued[party->side]--;
 }
 
+static void signal_now(weft_shared_chan *chan) {
+    if (chan->unaware)
+        weft__inbox_signal(chan->unaware);
+    chan->unaware = NULL;
+}
+
+static void post(weft_shared_chan *chan, weft__message *message) {
+    weft_loop *unaware = weft__message_post_quietly(message);
+    if (!unaware)
+        return;
+    signal_now(chan);
+    chan->unaware = unaware;
+}
+
 /* A party that is served as it joins has nobody to tell. */
 static void serve(weft__party *party, int result) {
     dequeue(party);
@@ -84,7 +108,7 @@ static void serve(weft__party *party, int result) {
     if (party->served)
         weft__condition_signal(party->served);
     else if (party->is_waiting)
-        weft__message_post(&party->message);
+        post(party->chan, &party->message);
 }
 
 static void serve_all(weft_shared_chan *chan, weft__side side, int result) {
@@ -159,7 +183,7 @@ void weft_shared_chan_close(weft_shared_chan *chan) {
     lock(chan);
     chan->closed = true;
     settle(chan);
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
 }
 
 void weft_shared_chan_free(weft_shared_chan *chan) {
@@ -204,7 +228,7 @@ bool weft__exchange_at_once(weft_shared_chan *chan, weft__side side, void *item,
         transfer(chan, side, item);
         settle(chan);
     }
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     return is_possible;
 }
 
@@ -219,7 +243,7 @@ int weft__party_try(weft__party *party) {
     begin(party);
     if (party->result == -EAGAIN)
         dequeue(party);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
     return party->result;
 }
 
@@ -228,14 +252,14 @@ static void interrupt(void *argument) {
     lock(party->chan);
     if (party->result == -EAGAIN)
         serve(party, -ECANCELED);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
 }
 
 /* A cancel takes the pool's lock and then the channel's, so the channel's is let go meanwhile. */
 static void set_interrupt(weft__party *party, void (*function)(void *argument)) {
     if (!weft__in_job())
         return;
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
     weft__job_on_cancel(function, party);
     lock(party->chan);
 }
@@ -245,6 +269,8 @@ static void block_until_served(weft__party *party) {
     party->served = &served;
     party->chan->parties++;
     set_interrupt(party, interrupt);
+    /* A sender that waits for its receive may have made an offer to an arm. */
+    signal_now(party->chan);
     while (party->result == -EAGAIN)
         weft__condition_wait(&served, &party->chan->lock);
     set_interrupt(party, NULL);
@@ -275,7 +301,7 @@ int weft__party_join(weft__party *party) {
     int result = party->is_arm ? -EAGAIN : party->result;
     party->is_waiting = result == -EAGAIN;
     chan->parties += party->is_waiting;
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     return result;
 }
 
@@ -288,14 +314,14 @@ int weft__party_accept(weft__party *party) {
     if (result == 0)
         transfer(chan, party->side, party->item);
     settle(chan);
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     return result;
 }
 
 void weft__party_rejoin(weft__party *party) {
     lock(party->chan);
     enqueue(party);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
 }
 
 int weft__party_leave(weft__party *party) {

@@ -1,7 +1,8 @@
 /*
  * No wake-up is lost, because one mutex covers both sides: the loop blocks only after it has found
- * the inbox empty, and a post that finds it empty signals the wake-up descriptor. It signals before
- * the unlock, so the loop cannot see the message, end and close the descriptor first.
+ * the inbox empty, and a post that finds it empty signals the wake-up descriptor. It signals after
+ * the unlock, or the woken loop would block again, on the mutex. Until then it counts among the
+ * loop's signallers, so the loop cannot see the message, end and close the descriptor first.
  */
 #include "thread/inbox.h"
 
@@ -81,14 +82,27 @@ int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery
     return 0;
 }
 
-void weft__message_post(weft__message *message) {
+weft_loop *weft__message_post_quietly(weft__message *message) {
     inbox *self = message->inbox;
     weft__os_lock_take(&self->lock);
-    if (weft__list_empty(&self->posted))
-        weft__loop_signal(self->loop);
+    weft_loop *unaware = weft__list_empty(&self->posted) ? self->loop : NULL;
+    if (unaware)
+        weft__count_signaller(unaware, 1);
     weft__list_append(&self->posted, &message->node);
     message->posted = true;
     weft__os_lock_drop(&self->lock);
+    return unaware;
+}
+
+void weft__inbox_signal(weft_loop *loop) {
+    weft__loop_signal(loop);
+    weft__count_signaller(loop, -1);
+}
+
+void weft__message_post(weft__message *message) {
+    weft_loop *unaware = weft__message_post_quietly(message);
+    if (unaware)
+        weft__inbox_signal(unaware);
 }
 
 void weft__message_withdraw(weft__message *message) {

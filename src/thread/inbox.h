@@ -36,6 +36,11 @@ int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery
 /* From any thread, once for each expect. The message and its loop may be gone on return. */
 void weft__message_post(weft__message *message);
 
+/* A post in two steps, for a caller that holds a lock which the woken loop will want. If the first
+ * returns a loop, the second must follow, and that loop cannot end until it has. */
+weft_loop *weft__message_post_quietly(weft__message *message);
+void weft__inbox_signal(weft_loop *loop);
+
 /* On the loop's thread: the message will not be delivered, even if it has been posted. The caller
  * has made sure that no post is still to come. One that is not expected is left alone. */
 void weft__message_withdraw(weft__message *message);
