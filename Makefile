@@ -9,7 +9,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu)
 DEB_NEEDS ?= build extra addon deb
 # Such as -DLibClang_ROOT=/usr/lib/llvm-14.
 CMAKE_FLAGS ?=
-# For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5. ONLY=targets picks the rows with a target.
+# For the benchmark, such as ONLY=yield,echo-100 ROUNDS=5.
 ONLY ?=
 ROUNDS ?=
 
@@ -32,6 +32,8 @@ define build
 	$(call compile,$(1))
 endef
 
+# The benchmark, its check and the linters share one Go.
+export GO_FOLDER = $(abspath $(BUILD))/go
 BENCH_OUT = $(abspath $(BUILD))/bench-programs
 BENCH_BUILD = $(MAKE) -s -C bench -j $(JOBS) OUT="$(BENCH_OUT)"
 BENCH_FILTER = $(if $(ONLY),--only "$(ONLY)") $(if $(ROUNDS),--rounds "$(ROUNDS)")

@@ -30,15 +30,6 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Target:
-    """Weft's first metric is at most `limit`: times the figure of `rival`, if there is one."""
-
-    text: str
-    limit: float
-    rival: Entrant | None = None
-
-
-@dataclass(frozen=True)
 class Row:
     name: str
     title: str
@@ -48,8 +39,9 @@ class Row:
     size: int | None = None
     seconds: float | None = 0.1
     rounds: int = 5
+    cores: int = 1  # For the program itself; a load generator has its own.
     large: bool = False
-    targets: tuple[Target, ...] = ()
+    charted: bool = False
 
     @property
     def workload(self) -> str:

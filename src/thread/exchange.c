@@ -1,7 +1,7 @@
 /*
- * Every operation joins the queue of its side, and `settle` then serves the queues in order. It
- * copies the item under the lock, so an item is always in exactly one place, and a cancel finds its
- * operation either done or untouched.
+ * An operation that cannot be done at once joins the queue of its side, and `settle` serves the
+ * queues in order. Items are copied under the lock, so an item is always in exactly one place, and
+ * a cancel finds its operation either done or untouched.
  *
  * Only its own loop can decide a select, so an arm is served with an offer instead: an item or a
  * place is set aside until the arm takes it or passes it on. So arms keep their place, and one item
@@ -11,9 +11,9 @@
 
 #include "core/fork.h"
 #include "core/simulation.h"
+#include "core/wait.h"
 #include "thread/workers.h"
 #include <stdlib.h>
-#include <string.h>
 
 struct weft_shared_chan {
     weft__os_lock lock;
@@ -22,6 +22,8 @@ struct weft_shared_chan {
     size_t offers[WEFT__SIDES];
     /* Parties that will still take the lock. After a free, the last one destroys the channel. */
     size_t parties;
+    /* A loop that has been posted a message, and is to be signalled after the unlock. */
+    weft_loop *unaware;
     size_t item_size;
     size_t capacity;
     size_t count;
@@ -58,9 +60,17 @@ static void lock(weft_shared_chan *chan) {
     weft__os_lock_take(&chan->lock);
 }
 
+static void unlock(weft_shared_chan *chan) {
+    weft_loop *unaware = chan->unaware;
+    chan->unaware = NULL;
+    weft__os_lock_drop(&chan->lock);
+    if (unaware)
+        weft__inbox_signal(unaware);
+}
+
 static void unlock_or_destroy(weft_shared_chan *chan) {
     bool is_unused = chan->freed && chan->parties == 0;
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     if (!is_unused)
         return;
     weft__os_lock_destroy(&chan->lock);
@@ -77,6 +87,20 @@ static void dequeue(weft__party *party) {
     party->chan->queued[party->side]--;
 }
 
+static void signal_now(weft_shared_chan *chan) {
+    if (chan->unaware)
+        weft__inbox_signal(chan->unaware);
+    chan->unaware = NULL;
+}
+
+static void post(weft_shared_chan *chan, weft__message *message) {
+    weft_loop *unaware = weft__message_post_quietly(message);
+    if (!unaware)
+        return;
+    signal_now(chan);
+    chan->unaware = unaware;
+}
+
 /* A party that is served as it joins has nobody to tell. */
 static void serve(weft__party *party, int result) {
     dequeue(party);
@@ -84,7 +108,7 @@ static void serve(weft__party *party, int result) {
     if (party->served)
         weft__condition_signal(party->served);
     else if (party->is_waiting)
-        weft__message_post(&party->message);
+        post(party->chan, &party->message);
 }
 
 static void serve_all(weft_shared_chan *chan, weft__side side, int result) {
@@ -99,39 +123,46 @@ static size_t supply(const weft_shared_chan *chan, weft__side side) {
     return chan->capacity > 0 ? chan->count : chan->queued[WEFT__SENDING];
 }
 
-static char *place(weft_shared_chan *chan, size_t position) {
-    return chan->items + (chan->oldest + position) % chan->capacity * chan->item_size;
+static bool has_spare(const weft_shared_chan *chan, weft__side side) {
+    return supply(chan, side) > chan->offers[side];
 }
 
-static void transfer(weft_shared_chan *chan, const weft__party *party) {
-    if (party->side == WEFT__SENDING) {
-        memcpy(place(chan, chan->count++), party->item, chan->item_size);
+/* The index in `items` that lies `distance` after the oldest. */
+static size_t index_at(const weft_shared_chan *chan, size_t distance) {
+    size_t to_end = chan->capacity - chan->oldest;
+    return distance < to_end ? chan->oldest + distance : distance - to_end;
+}
+
+static inline void transfer(weft_shared_chan *chan, weft__side side, void *item) {
+    if (side == WEFT__SENDING) {
+        char *place = chan->items + index_at(chan, chan->count++) * chan->item_size;
+        weft__copy_item(place, item, chan->item_size);
     } else if (chan->capacity > 0) {
-        memcpy(party->item, place(chan, 0), chan->item_size);
-        chan->oldest = (chan->oldest + 1) % chan->capacity;
+        weft__copy_item(item, chan->items + chan->oldest * chan->item_size, chan->item_size);
+        chan->oldest = index_at(chan, 1);
         chan->count--;
     } else {
         weft__party *sender = first(chan, WEFT__SENDING);
-        memmove(party->item, sender->item, chan->item_size);
+        weft__copy_item(item, sender->item, chan->item_size);
         serve(sender, 0);
     }
 }
 
 static bool serve_next(weft_shared_chan *chan, weft__side side) {
     weft__party *party = first(chan, side);
-    if (!party || supply(chan, side) <= chan->offers[side])
+    if (!party || !has_spare(chan, side))
         return false;
     if (party->is_arm) {
         party->has_offer = true;
         chan->offers[side]++;
     } else {
-        transfer(chan, party);
+        transfer(chan, party->side, party->item);
     }
     serve(party, 0);
     return true;
 }
 
-static void settle(weft_shared_chan *chan) {
+static void serve_queues(weft_shared_chan *chan) {
     int ending = chan->freed ? -EBADF : -EPIPE;
     if (chan->closed)
         serve_all(chan, WEFT__SENDING, ending);
@@ -141,13 +172,18 @@ static void settle(weft_shared_chan *chan) {
         serve_all(chan, WEFT__RECEIVING, ending);
 }
 
+static inline void settle(weft_shared_chan *chan) {
+    if (chan->queued[WEFT__SENDING] > 0 || chan->queued[WEFT__RECEIVING] > 0)
+        serve_queues(chan);
+}
+
 void weft_shared_chan_close(weft_shared_chan *chan) {
     if (is_inherited(chan))
         return;
     lock(chan);
     chan->closed = true;
     settle(chan);
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
 }
 
 void weft_shared_chan_free(weft_shared_chan *chan) {
@@ -167,9 +203,33 @@ static void enqueue(weft__party *party) {
     settle(party->chan);
 }
 
+/* Does the operation if it can, and otherwise queues the party. A settled channel has nothing to
+ * spare for a side whose queue is not empty, so nobody is overtaken. */
+static inline void begin(weft__party *party) {
+    weft_shared_chan *chan = party->chan;
+    if (party->is_arm || !has_spare(chan, party->side)) {
+        enqueue(party);
+        return;
+    }
+    party->result = 0;
+    transfer(chan, party->side, party->item);
+    settle(chan);
+}
+
 static void drop_offer(weft__party *party) {
     party->chan->offers[party->side] -= party->has_offer;
     party->has_offer = false;
+}
+
+bool weft__exchange_at_once(weft_shared_chan *chan, weft__side side, void *item, size_t size) {
+    lock(chan);
+    bool is_possible = size == chan->item_size && has_spare(chan, side);
+    if (is_possible) {
+        transfer(chan, side, item);
+        settle(chan);
+    }
+    unlock(chan);
+    return is_possible;
 }
 
 int weft__party_check(const weft__party *party, bool in_select) {
@@ -180,10 +240,10 @@ int weft__party_check(const weft__party *party, bool in_select) {
 
 int weft__party_try(weft__party *party) {
     lock(party->chan);
-    enqueue(party);
+    begin(party);
     if (party->result == -EAGAIN)
         dequeue(party);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
     return party->result;
 }
 
@@ -192,14 +252,14 @@ static void interrupt(void *argument) {
     lock(party->chan);
     if (party->result == -EAGAIN)
         serve(party, -ECANCELED);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
 }
 
 /* A cancel takes the pool's lock and then the channel's, so the channel's is let go meanwhile. */
 static void set_interrupt(weft__party *party, void (*function)(void *argument)) {
     if (!weft__in_job())
         return;
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
     weft__job_on_cancel(function, party);
     lock(party->chan);
 }
@@ -209,6 +269,8 @@ static void block_until_served(weft__party *party) {
     party->served = &served;
     party->chan->parties++;
     set_interrupt(party, interrupt);
+    /* A sender that waits for its receive may have made an offer to an arm. */
+    signal_now(party->chan);
     while (party->result == -EAGAIN)
         weft__condition_wait(&served, &party->chan->lock);
     set_interrupt(party, NULL);
@@ -224,7 +286,7 @@ int weft__party_block(weft__party *party) {
     if (weft__simulated)
         return weft__party_try(party) == -EAGAIN ? -ENOTSUP : party->result;
     lock(party->chan);
-    enqueue(party);
+    begin(party);
     if (party->result == -EAGAIN)
         block_until_served(party);
     unlock_or_destroy(party->chan);
@@ -235,11 +297,11 @@ int weft__party_join(weft__party *party) {
     weft_shared_chan *chan = party->chan;
     lock(chan);
     party->is_waiting = party->is_arm;
-    enqueue(party);
+    begin(party);
     int result = party->is_arm ? -EAGAIN : party->result;
     party->is_waiting = result == -EAGAIN;
     chan->parties += party->is_waiting;
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     return result;
 }
 
@@ -250,16 +312,16 @@ int weft__party_accept(weft__party *party) {
     /* A sender may have been cancelled since the offer, or the channel closed. */
     int result = supply(chan, party->side) > 0 ? 0 : -EAGAIN;
     if (result == 0)
-        transfer(chan, party);
+        transfer(chan, party->side, party->item);
     settle(chan);
-    weft__os_lock_drop(&chan->lock);
+    unlock(chan);
     return result;
 }
 
 void weft__party_rejoin(weft__party *party) {
     lock(party->chan);
     enqueue(party);
-    weft__os_lock_drop(&party->chan->lock);
+    unlock(party->chan);
 }
 
 int weft__party_leave(weft__party *party) {
