@@ -61,7 +61,15 @@ WEFT__API int weft__chan_try_send(weft_chan *chan, const void *item, size_t size
 WEFT__API int weft__chan_try_recv(weft_chan *chan, void *item, size_t size);
 
 #ifndef WEFT_FREESTANDING
-WEFT__HOT int weft__direct_chan_send(weft_chan *chan, const void *item, size_t size);
+WEFT__HOT int weft__chan_send4(weft_chan *chan, const void *item);
+WEFT__HOT int weft__chan_send8(weft_chan *chan, const void *item);
+
+WEFT__INLINE int weft__direct_chan_send(weft_chan *chan, const void *item, size_t size) {
+    if (size == 4 || size == 8)
+        return size == 4 ? weft__chan_send4(chan, item) : weft__chan_send8(chan, item);
+    return weft__direct(WEFT__MACRO_AWAIT(weft__chan_send(chan, item, size)));
+}
+
 WEFT__HOT int weft__direct_chan_recv(weft_chan *chan, void *item, size_t size);
 #endif
 

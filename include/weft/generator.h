@@ -73,7 +73,14 @@ WEFT__API weft_generator *weft__generator_new(size_t item_size, weft__frame *cal
 WEFT__HOT weft_async int weft__generator_next(weft_generator *generator, void *item, size_t size);
 
 #ifndef WEFT_FREESTANDING
-WEFT__HOT int weft__direct_generator_next(weft_generator *generator, void *item, size_t size);
+WEFT__HOT int weft__generator_next4(weft_generator *generator, void *item);
+WEFT__HOT int weft__generator_next8(weft_generator *generator, void *item);
+
+WEFT__INLINE int weft__direct_generator_next(weft_generator *generator, void *item, size_t size) {
+    if (item != NULL && (size == 4 || size == 8))
+        return (size == 4 ? weft__generator_next4 : weft__generator_next8)(generator, item);
+    return weft__direct(WEFT__MACRO_AWAIT(weft__generator_next(generator, item, size)));
+}
 
 WEFT__INLINE int weft__direct_emit(const void *item, size_t size) {
     if (__builtin_expect(weft__this_thread.wanted == 1 + size, 1)) {

@@ -47,11 +47,11 @@
     WEFT__DEFINE(name)                                                                             \
     _Pragma("GCC diagnostic push")                                                                 \
     _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                              \
-    static inline weft__use_WEFT_RETURN weft__body_##name(                                          \
+    static inline weft__use_WEFT_RETURN weft__body_##name(                                         \
         struct weft__frame_##name *weft__self, uint64_t weft__awaited __attribute__((__unused__))) { \
         struct weft__locals_##name *const f __attribute__((__unused__)) = &weft__self->locals;     \
         uint32_t weft__state = weft__self->ending.frame.site->state;                               \
-        const void *const weft__outer = WEFT__CHECKED && !weft__state ? weft__own_scope() : NULL;  \
+        const void *const weft__outer = WEFT__OPENS && !weft__state ? weft__own_scope() : NULL;    \
         static const weft__function weft__this __attribute__((__unused__)) =                       \
             WEFT__DESCRIPTOR(name);                                                                \
         __typeof__(WEFT__IF_VOID(name, weft__no_value_##name, weft__value_##name))                 \
@@ -65,7 +65,7 @@
 #define WEFT_AWAIT(...)                                                                            \
     do {                                                                                           \
         WEFT__SITE(__COUNTER__ + 1);                                                               \
-        (void)WEFT__MACRO_AWAIT(__VA_ARGS__);                                                             \
+        (void)WEFT__MACRO_AWAIT(__VA_ARGS__);                                                      \
         WEFT__SUSPEND(0, (void)0)                                                                  \
     } while (0)
 
@@ -84,6 +84,7 @@
 #define WEFT_CLEANUP                                                                               \
             break;                                                                                 \
         case WEFT__CLEANUP_STATE:                                                                  \
+            WEFT__CHECK_CLAIMED();                                                                 \
             weft__self->cleaning = 1;                                                              \
             weft__cleanup_begin();
 
@@ -92,21 +93,20 @@
             break;                                                                                 \
         default:                                                                                   \
             if (WEFT__CHECKED && weft__state != WEFT__CLEANUP_STATE)                               \
-                weft__await_in_switch(&weft__self->ending.frame);                                        \
+                weft__await_in_switch(&weft__self->ending.frame);                                  \
         }                                                                                          \
         goto weft__leave;                                                                          \
     weft__leave:                                                                                   \
-        if (WEFT__CHECKED && weft__suspended())                                                    \
-            weft__unclaimed(weft__self->ending.frame.site->function->name);                              \
-        if (weft__self->cleaning) {                                                                \
-            weft__cleanup_end();                                                                   \
-        } else if (weft__state != WEFT__CLEANUP_STATE) {                                           \
+        if (weft__state != WEFT__CLEANUP_STATE && !weft__self->cleaning) {                         \
             weft__state = WEFT__CLEANUP_STATE;                                                     \
             goto weft__dispatch;                                                                   \
         }                                                                                          \
-        if (WEFT__CHECKED && weft__own_scope() != weft__outer)                                      \
-            weft__check_scopes_ended(&weft__self->ending.frame);                                         \
-        return (weft__use_WEFT_RETURN){weft__ends};                                                         \
+        WEFT__CHECK_CLAIMED();                                                                     \
+        if (weft__self->cleaning)                                                                  \
+            weft__cleanup_end();                                                                   \
+        if (WEFT__OPENS && weft__own_scope() != weft__outer)                                       \
+            weft__check_scopes_ended(&weft__self->ending.frame);                                   \
+        return (weft__use_WEFT_RETURN){weft__ends};                                                \
     }                                                                                              \
     _Pragma("GCC diagnostic pop")
 
@@ -137,6 +137,18 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
 #else
 #define WEFT__CHECKED 1
 #endif
+
+/* Whether a body may leave a scope open by mistake. The library's tests would show that. */
+#ifdef WEFT__IS_LIBRARY
+#define WEFT__OPENS 0
+#else
+#define WEFT__OPENS 1
+#endif
+
+#define WEFT__CHECK_CLAIMED()                                                                      \
+    (WEFT__CHECKED && weft__suspended()                                                            \
+         ? weft__unclaimed(weft__self->ending.frame.site->function->name)                          \
+         : (void)0)
 
 #define WEFT__IF_VOID(name, yes, no) _Generic((weft__result_##name *)0, void * : yes, default : no)
 

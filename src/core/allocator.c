@@ -28,8 +28,8 @@ void weft__free(void *block, size_t size) {
 enum {
     FINE_CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN,
     LARGEST_IN_SLABS = 8192,
-    /* Enough that tasks which come and go in their thousands cost no system calls. */
-    SPARE_SLABS = 32,
+    /* A load that comes back again and again may keep this many, while it lasts. */
+    MOST_SPARE_SLABS = 1024,
     /* How much of a slab joins its free list at a time. */
     CUT_BYTES = 4096,
 };
@@ -77,13 +77,26 @@ static weft__slab *take_first(weft__list *slabs) {
     return WEFT__CONTAINER(node, weft__slab, node);
 }
 
+/* Having to map what was just given back shows that too few spares are kept. */
+static weft__slab *map_slab(weft__slabs *self) {
+    if (self->given_back > 0 && WEFT__SPARE_SLABS + self->extra_spares < MOST_SPARE_SLABS) {
+        self->given_back--;
+        self->extra_spares++;
+    }
+    return weft__os_slab_alloc();
+}
+
+static weft__slab *take_spare(weft__slabs *self) {
+    if (self->spare_count == 0)
+        return NULL;
+    if (--self->spare_count < self->fewest_spares)
+        self->fewest_spares = self->spare_count;
+    return take_first(&self->spares);
+}
+
 static weft__slab *new_slab(weft__slabs *self, size_t size) {
-    weft__slab *slab = take_first(&self->spares);
-    if (slab)
-        self->spare_count--;
-    else
-        slab = weft__os_slab_alloc();
-    if (!slab)
+    weft__slab *slab = take_spare(self);
+    if (!slab && !(slab = map_slab(self)))
         return NULL;
     size_t block_size = block_size_of(size);
     size_t alignment = block_size & -block_size;
@@ -116,7 +129,8 @@ static weft__slab *slab_with_room(weft__slabs *self, size_t size) {
         if (!next && !(next = new_slab(self, size)))
             return NULL;
         if (self->current[size_class] != &no_slab)
-            self->current[size_class]->used *= -1;
+            self->current[size_class]->used = 1 - self->current[size_class]->used;
+        next->used++;
         self->current[size_class] = next;
     }
     return self->current[size_class];
@@ -164,15 +178,29 @@ void weft__slab_review(weft__slab *slab) {
         /* `weft__slab_give` has decremented a negated count, which went the wrong way. */
         slab->used = -slab->used - 2;
         weft__list_append(&self->with_room[size_class], &slab->node);
-    } else if (slab != self->current[size_class]) {
+    } else {
         weft__list_remove(&slab->node);
-        if (self->spare_count == SPARE_SLABS) {
+        if (self->spare_count >= WEFT__SPARE_SLABS + self->extra_spares) {
+            self->given_back++;
             weft__os_slab_free(slab);
             return;
         }
         weft__list_append(&self->spares, &slab->node);
         self->spare_count++;
     }
+}
+
+void weft__allocator_shed(void) {
+    weft__slabs *self = weft__thread_memory.slabs;
+    int64_t now = weft__os_rough_now();
+    if (now - self->last_shed < WEFT__SHED_PERIOD)
+        return;
+    for (size_t unused = self->fewest_spares; unused > 0 && weft__allocator_hoards(); unused--) {
+        weft__os_slab_free(take_spare(self));
+        self->extra_spares--;
+    }
+    self->fewest_spares = self->spare_count;
+    self->last_shed = now;
 }
 
 size_t weft__allocator_used(void) {

@@ -67,7 +67,7 @@ bool weft__cleanup_lift(void) {
 }
 
 void weft__cleanup_leave(weft__scope *scope, const char *caller) {
-    bool lifted = weft__cleanup_lift();
+    bool lifted = (!weft__running() || weft__running()->scope != scope) && weft__cleanup_lift();
     weft__scope_leave(scope, caller);
     if (lifted)
         weft__cleanup_begin();

@@ -25,7 +25,7 @@ static void expire(weft__timer *timer) {
     weft__scope_cancel(&self->scope);
 }
 
-static void start_timer(timed_scope *self, int64_t duration) {
+static inline void start_timer(timed_scope *self, int64_t duration) {
     weft_loop *loop = self->scope.loop;
     weft__timer_start_last(&loop->timers, &self->timer, weft__deadline_after(loop, duration),
                            expire);
@@ -121,7 +121,8 @@ WEFT_FRAME(int64_t, weft_timeout) {
     weft__frame *call;
     int64_t duration;
     const weft__function *function;
-    timed_scope limit;
+    /* Not a member, which the start would have to clear. */
+    timed_scope *limit;
 };
 
 int64_t weft__timeout(int64_t duration, weft__frame *call) {
@@ -130,11 +131,13 @@ int64_t weft__timeout(int64_t duration, weft__frame *call) {
 
 WEFT_BEGIN(weft_timeout, f)
     uint64_t result;
-    begin(&f->limit, "weft_timeout");
-    start_timer(&f->limit, f->duration);
+    f->limit = WEFT__NEW(timed_scope);
+    begin(f->limit, "weft_timeout");
+    start_timer(f->limit, f->duration);
     WEFT_AWAIT_TO(result, weft__call(f->call));
-    end(&f->limit, "weft_timeout");
-    WEFT_RETURN(
-        weft__pass_result(f->function, result, f->limit.scope.cancelled,
-                          f->limit.expired && !weft__cancelled() ? -ETIMEDOUT : -ECANCELED));
+    end(f->limit, "weft_timeout");
+    int error = f->limit->expired && !weft__cancelled() ? -ETIMEDOUT : -ECANCELED;
+    bool was_cancelled = f->limit->scope.cancelled;
+    WEFT__DELETE(timed_scope, f->limit);
+    WEFT_RETURN(weft__pass_result(f->function, result, was_cancelled, error));
 WEFT_END

@@ -40,9 +40,12 @@ WEFT__SHARED void weft__list_append(weft__list *list, weft__node *node) {
 WEFT__SHARED void weft__list_remove(weft__node *node) {
     weft__node *next = node->next;
     weft__node *previous = node->previous;
-    bool was_alone = next == previous;
-    previous->next = was_alone ? NULL : next;
-    next->previous = was_alone ? NULL : previous;
+    if (next == previous) {
+        *next = (weft__node){0};
+        return;
+    }
+    previous->next = next;
+    next->previous = previous;
 }
 
 /* Appends all of `from` to `to`, and leaves it empty. */

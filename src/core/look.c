@@ -1,4 +1,5 @@
 /* What a loop does between two turns: it takes finished I/O, messages and due timers. */
+#include "core/allocator.h"
 #include "core/fork.h"
 #include "core/simulation.h"
 #include "core/turn.h"
@@ -80,6 +81,12 @@ static void expire_after_input(weft_loop *loop) {
 
 void weft__look(weft_loop *loop, int64_t timeout) {
     weft__check_fork(loop);
+#ifndef WEFT_FREESTANDING
+    if (WEFT__RARELY(weft__allocator_hoards())) {
+        weft__allocator_shed();
+        timeout = timeout < WEFT__SHED_PERIOD ? timeout : WEFT__SHED_PERIOD;
+    }
+#endif
     /* A poll may have cleared the wake-up descriptor just before a message was posted. */
     if (timeout > 0 && weft__collect(loop))
         timeout = 0;

@@ -37,6 +37,7 @@ static void idle(weft_loop *loop) {
 
 int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller) {
     weft__outer_state outer = weft__loop_enter(loop, caller);
+    weft__current.until = count;
     for (;;) {
         weft__run_tasks(loop);
         if (*count == 0 || (!loop->first_ready && !can_wake(loop)))

@@ -224,7 +224,7 @@ typedef struct weft__stepped_loop {
 /* What the library knows about a thread, beyond the convention's `weft__thread`. There, `pause` is
  * why the task has suspended, unless that is to wait or to yield. `budget` is how many more
  * operations the task may finish before it must let others run. At or below `budget_floor` an
- * operation asks the scheduler, so that is INT_MAX while a turn is timed. */
+ * operation asks the scheduler, so that is very high while a turn is timed. */
 typedef struct weft__context {
     weft_loop *loop;
     /* During a turn, the stack pointer of the scheduler's caller; and that of the last bounce. */
@@ -235,6 +235,8 @@ typedef struct weft__context {
     int64_t slice_start;
     /* How many tasks the referee has run since the turn was over. */
     unsigned overtime;
+    /* The loop runs by itself until this count is zero. NULL while it is stepped from outside. */
+    const size_t *until;
 } weft__context;
 
 extern WEFT__PER_THREAD weft__context weft__current;
@@ -279,8 +281,12 @@ WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
 /* The deadline for a timer of `loop`, which may be NULL. One that is shorter than the span in which
  * timers share a wake stays exact. */
 static inline int64_t weft__deadline_after(weft_loop *loop, int64_t duration) {
-    int64_t deadline = weft__time_after(weft__loop_now(loop), duration);
-    if (WEFT__HOSTED && duration < WEFT__SHARED_SPAN && loop && deadline > loop->timers.exact_until)
+    int64_t now = weft__loop_now(loop);
+    int64_t deadline = weft__time_after(now, duration);
+    if (!WEFT__HOSTED || !loop)
+        return deadline;
+    loop->timers.last_seen = now;
+    if (duration < WEFT__SHARED_SPAN && deadline > loop->timers.exact_until)
         loop->timers.exact_until = deadline;
     return deadline;
 }
@@ -298,14 +304,21 @@ static inline weft__task *weft__task_of(weft__waiter *waiter) {
     return WEFT__CONTAINER(waiter, weft__task, waiter);
 }
 
-WEFT__SHARED void weft__enqueue(weft_loop *loop, weft__task *task) {
+/* `weft__enqueue` for a queue that is not empty. */
+static inline void weft__enqueue_behind(weft_loop *loop, weft__task *task) {
     task->next_ready = NULL;
     task->previous_ready = loop->last_ready;
-    if (loop->first_ready)
-        loop->last_ready->next_ready = task;
-    else
-        loop->first_ready = task;
+    loop->last_ready->next_ready = task;
     loop->last_ready = task;
+}
+
+WEFT__SHARED void weft__enqueue(weft_loop *loop, weft__task *task) {
+    if (loop->first_ready) {
+        weft__enqueue_behind(loop, task);
+        return;
+    }
+    task->next_ready = NULL;
+    loop->first_ready = loop->last_ready = task;
 }
 
 WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
@@ -315,7 +328,12 @@ WEFT__SHARED void weft__make_ready(weft_loop *loop, weft__task *task) {
 
 /* Makes the rest of the turn a timed one, if a task is running. Call it on giving a loop something
  * to be late for, such as a timer; a loop that has no such thing never reads the clock. */
-void weft__time_turn(void);
+void weft__start_timing(void);
+
+WEFT__SHARED void weft__time_turn(void) {
+    if (!weft__this_thread.budget_floor)
+        weft__start_timing();
+}
 
 /* Starts a suspension. The caller, once it sees the flag, stores its frame in `*link`. */
 static inline void weft__suspend(weft__frame **link) {

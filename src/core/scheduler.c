@@ -17,8 +17,12 @@ enum {
     /* How long a task may run in a row, and how long a turn goes on starting tasks, on the rough
      * clock. A timer waits for at most both and one operation. */
     SLICE = 500 * 1000,
+    /* No turn starts a task this much later than it began, however the rough clock runs. */
+    FAR_OFF = 4 * SLICE,
     /* A bounce that unwinds fewer calls than this has gained too little to be worth repeating. */
     FEW_CALLS = 4,
+    /* The `budget_floor` of a timed turn: above any budget. */
+    TIMED = 1 << 20,
 };
 
 static void take_out(weft_loop *loop, weft__task *task) {
@@ -29,10 +33,10 @@ static void take_out(weft_loop *loop, weft__task *task) {
         loop->catch_up.last = previous;
 }
 
-void weft__time_turn(void) {
-    if (weft__this_thread.budget_floor || weft__this_thread.open_gate == UINTPTR_MAX)
+void weft__start_timing(void) {
+    if (weft__this_thread.open_gate == UINTPTR_MAX)
         return;
-    weft__this_thread.budget_floor = __INT_MAX__;
+    weft__this_thread.budget_floor = TIMED;
     weft__current.turn_start = weft__current.slice_start = weft__os_rough_now();
 }
 
@@ -198,15 +202,23 @@ follow(weft_loop *loop, weft__task *task, weft__frame *frame, int why, bool is_n
 }
 
 static inline void queue_again(weft_loop *loop, weft__task *task) {
+    if (WEFT__HOSTED && !WEFT__RARELY(!loop->gave_way)) {
+        /* While `gave_way` is set, the queue is not empty. */
+        weft__enqueue_behind(loop, task);
+        return;
+    }
     weft__enqueue(loop, task);
-    if (WEFT__RARELY(!loop->gave_way))
-        loop->gave_way = task;
+    loop->gave_way = loop->gave_way ? loop->gave_way : task;
+}
+
+static __attribute__((cold, noinline)) void note_cancel(weft__task *task) {
+    task->result = -ECANCELED;
 }
 
 static inline void queue_yielder(weft_loop *loop, weft__task *task) {
     task->result = 0;
-    if (WEFT__RARELY(task->scope->cancelled))
-        task->result = -ECANCELED;
+    if (task->scope->cancelled)
+        note_cancel(task);
     queue_again(loop, task);
 }
 
@@ -231,17 +243,17 @@ int weft__follow_nested(weft__task *task, weft__frame *frame, int why) {
 }
 
 /* Runs a task that has left the ready queue, and queues it again unless it waits or ends. */
-static inline __attribute__((always_inline)) int give_slice(weft_loop *loop, weft__task *task,
-                                                            int budget, bool is_plain) {
+static inline __attribute__((always_inline)) int
+give_slice(weft_loop *loop, weft__thread *thread, weft__task *task, int budget, bool is_plain) {
     weft__frame *frame = task->frame;
-    weft__this_thread.budget = budget;
-    weft__this_thread.task = &task->frame;
+    thread->budget = budget;
+    thread->task = &task->frame;
     int why = weft__resume(frame, (uint64_t)task->result);
-    if (is_plain && __builtin_expect(why == weft__yields && !weft__suspended(), 1)) {
+    if (is_plain && __builtin_expect(why == weft__yields && !thread->link, 1)) {
         queue_yielder(loop, task);
         return why;
     }
-    if (is_plain && __builtin_expect(why == weft__waits && !weft__suspended(), 1))
+    if (is_plain && why == weft__waits && __builtin_expect(!thread->link, 1))
         return why;
     return put_away(loop, task, follow(loop, task, frame, why, false));
 }
@@ -249,14 +261,16 @@ static inline __attribute__((always_inline)) int give_slice(weft_loop *loop, wef
 /* The fast path of a turn, with no seed, hooks or clock. It stops if the turn becomes timed.
  * Returns what is `left` of the turn's budget. */
 static __attribute__((noinline)) int run_plainly(weft_loop *loop, int left) {
-    /* While `gave_way` is set, the queue is not empty. */
+    weft__thread *thread = &weft__this_thread;
+    /* Otherwise the compiler works the address out again for each task. */
+    __asm__("" : "+r"(thread));
     while (loop->first_ready != loop->gave_way) {
         weft__task *task = loop->first_ready;
         loop->first_ready = task->next_ready;
-        give_slice(loop, task, TASK_BUDGET, true);
-        left += weft__this_thread.budget - (1 + TASK_BUDGET);
-        if (WEFT__RARELY(left <= 0) || WEFT__RARELY(weft__this_thread.budget_floor))
-            break;
+        give_slice(loop, thread, task, TASK_BUDGET, true);
+        left += thread->budget - thread->budget_floor - (1 + TASK_BUDGET);
+        if (WEFT__RARELY(left <= 0))
+            return left + thread->budget_floor;
     }
     return left;
 }
@@ -290,13 +304,44 @@ static weft__task *choose(weft_loop *loop, int left, int *budget) {
 
 /* Starts the next slice, and returns whether the turn's time is over. `ready` has just given way.
  */
-static bool check_time(weft_loop *loop, weft__task *ready) {
+static inline bool check_time(weft_loop *loop, weft__task *ready) {
     weft__current.slice_start = weft__os_rough_now();
     loop->last_turn_length = weft__current.slice_start - weft__current.turn_start;
     if (loop->last_turn_length < SLICE || !goes_by_time(loop))
         return false;
     loop->overrun = ready ? ready : loop->overrun;
     return true;
+}
+
+/* Whether the next task may need what only `run_carefully` does. */
+static inline bool needs_care(const weft_loop *loop) {
+    return loop->referee || loop->observers;
+}
+
+/* Whether a look would find nothing: the loop gets no input, and no timer comes due in this turn. */
+static inline bool is_undisturbed(const weft_loop *loop) {
+    const weft__timer *next = loop->timers.earliest;
+    return !loop->wakeup.open && !loop->attachments && !loop->waker_waiters && !loop->clock &&
+           weft__current.until && *weft__current.until > 0 &&
+           (!next || next->deadline > loop->timers.last_seen + FAR_OFF);
+}
+
+/* `run_plainly` for a timed turn. */
+static inline int run_by_the_clock(weft_loop *loop, int left) {
+    while (left > 0 && !needs_care(loop)) {
+        if (loop->first_ready == loop->gave_way) {
+            if (!loop->gave_way || !is_undisturbed(loop))
+                break;
+            loop->gave_way = NULL;
+        }
+        weft__task *task = loop->first_ready;
+        loop->first_ready = task->next_ready;
+        int why = give_slice(loop, &weft__this_thread, task, TASK_BUDGET, true);
+        left += weft__this_thread.budget - (1 + TASK_BUDGET);
+        if (check_time(loop, why > weft__waits ? task : NULL))
+            return 0;
+    }
+    return left;
 }
 
 static __attribute__((cold, noinline)) void
@@ -306,7 +351,7 @@ tell_observers(const weft_loop *loop, weft__moment moment, const weft__task *tas
             each->kind->observe(each, moment, task);
 }
 
-static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop, int left) {
+static __attribute__((noinline)) void run_carefully(weft_loop *loop, int left) {
     for (;;) {
         int budget = TASK_BUDGET;
         weft__task *task = choose(loop, left, &budget);
@@ -315,7 +360,7 @@ static inline __attribute__((always_inline)) void run_carefully(weft_loop *loop,
         bool is_observed = WEFT__HOSTED && loop->observers > 0;
         if (is_observed)
             tell_observers(loop, WEFT__BEFORE_TASK, task);
-        int why = give_slice(loop, task, budget, false);
+        int why = give_slice(loop, &weft__this_thread, task, budget, false);
         left += weft__this_thread.budget - (1 + budget);
         if (is_observed)
             tell_observers(loop, WEFT__AFTER_TASK, why == weft__ends ? NULL : task);
@@ -347,14 +392,17 @@ void weft__run_tasks(weft_loop *loop) {
     if (loop->timers.earliest || loop->wakeup.open || loop->waker_waiters || loop->referee)
         weft__time_turn();
 
-    /* Firmware has no room for both paths, and uses only the careful one. */
-    if (WEFT__HOSTED && !weft__this_thread.budget_floor && !loop->shuffles && !loop->by_hand &&
-        !loop->observers) {
+    /* Firmware has room for only the careful path. */
+    bool is_plain = WEFT__HOSTED && !loop->shuffles && !loop->by_hand && !loop->catch_up.last;
+    if (is_plain && !weft__this_thread.budget_floor && !loop->observers) {
         left = run_plainly(loop, left);
         if (weft__this_thread.budget_floor && check_time(loop, NULL))
             left = 0;
     }
-    run_carefully(loop, left);
+    if (is_plain && weft__this_thread.budget_floor)
+        left = run_by_the_clock(loop, left);
+    if (!is_plain || needs_care(loop))
+        run_carefully(loop, left);
 
     if (WEFT__HOSTED && weft__current.loop != loop)
         weft__stop_for_longjmp();

@@ -11,6 +11,8 @@ enum {
     /* Classes are a grain apart up to here, and four to each doubling from here on. */
     WEFT__LARGEST_FINE = 256,
     WEFT__CLASSES = WEFT__LARGEST_FINE / WEFT__GRAIN + 4 * 5,
+    /* Enough that tasks which come and go in their thousands cost no system calls. */
+    WEFT__SPARE_SLABS = 32,
 };
 
 typedef struct weft__free_block {
@@ -23,7 +25,8 @@ typedef struct weft__slab {
     /* The blocks from here on have never been on the free list, so their pages may be untouched. */
     char *untouched;
     uint32_t block_size;
-    /* The blocks in use. It is negated while the slab is full and set aside, in no list. */
+    /* The blocks in use, and one more in a current slab, which so never counts as empty. It is
+     * negated while the slab is full and set aside, in no list. */
     int32_t used;
 } weft__slab;
 
@@ -36,6 +39,12 @@ typedef struct weft__slabs {
     weft__list with_room[WEFT__CLASSES];
     weft__list spares;
     size_t spare_count;
+    /* How many spares may stay beyond `WEFT__SPARE_SLABS`, and how many had to go. */
+    size_t extra_spares;
+    size_t given_back;
+    /* The lowest `spare_count` since `last_shed`, which is on the rough clock. */
+    size_t fewest_spares;
+    int64_t last_shed;
 } weft__slabs;
 
 typedef struct weft__memory {
@@ -92,6 +101,16 @@ static inline void weft__free(void *block, size_t size) {
     else
         weft__slab_give(block);
 }
+
+/* Whether the thread has extra spares. Its loop then calls `weft__allocator_shed` now and then. */
+static inline bool weft__allocator_hoards(void) {
+    return weft__thread_memory.slabs->spare_count > WEFT__SPARE_SLABS;
+}
+
+/* Gives the system the extra spares that have not been needed for a whole period. */
+void weft__allocator_shed(void);
+
+#define WEFT__SHED_PERIOD INT64_C(1000000000)
 
 /* `used`, without the spare frames. */
 size_t weft__allocator_used(void);

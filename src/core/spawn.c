@@ -6,11 +6,14 @@
 
 void weft__spawn(weft_group *handle, weft__frame *call) {
     weft__group *group = weft__group_tasks(handle, "weft_spawn");
-    weft__task *task = weft__alloc_quickly(sizeof *task);
-    if (task)
-        weft__task_start_in(task, group, call);
-    else
+    weft_loop *loop = group->scope.loop;
+    weft__task *task = WEFT__RARELY(loop != weft__current.loop) ? NULL : weft__alloc_quickly(sizeof *task);
+    if (!task) {
         weft__task_start(group, call);
+        return;
+    }
+    weft__task_set_up(task, loop, group, call);
+    weft__enqueue(loop, task);
 }
 
 bool weft__has_room(weft_group *handle) {
@@ -44,7 +47,7 @@ void weft__spawn_now(weft_group *handle, weft__frame *call) {
         return;
     }
     weft__task *child = WEFT__NEW(weft__task);
-    weft__task_set_up(child, group, call);
+    weft__task_set_up(child, group->scope.loop, group, call);
     weft__nesting outer = weft__nest(child, 0);
     int why = weft__follow_nested(child, call, weft__resume(call, 0));
     weft__unnest(outer);

@@ -9,9 +9,7 @@ static bool is_earlier(const weft__timer *a, const weft__timer *b) {
 }
 
 /* Joins two heaps. The sibling links of the root that it returns mean nothing. */
-static weft__timer *meld(weft__timer *a, weft__timer *b) {
-    if (!a || !b)
-        return a ? a : b;
+static inline weft__timer *join(weft__timer *a, weft__timer *b) {
     weft__timer *parent = is_earlier(a, b) ? a : b;
     weft__timer *child = parent == a ? b : a;
     child->previous = parent;
@@ -20,6 +18,13 @@ static weft__timer *meld(weft__timer *a, weft__timer *b) {
         parent->child->previous = child;
     parent->child = child;
     return parent;
+}
+
+/* As `join`, where either may be empty. */
+static inline weft__timer *meld(weft__timer *a, weft__timer *b) {
+    if (!a || !b)
+        return a ? a : b;
+    return join(a, b);
 }
 
 /* In pairs from the left, then from the right: this order gives the heap its logarithmic cost. */
@@ -46,7 +51,7 @@ static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
                   void (*fire)(weft__timer *), uint64_t handicap) {
     *timer =
         (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
-    timers->earliest = meld(timers->earliest, timer);
+    timers->earliest = timers->earliest ? join(timers->earliest, timer) : timer;
     timers->running++;
     weft__time_turn();
 }
@@ -86,6 +91,8 @@ static bool is_due(const weft__timers *timers, int64_t now, uint64_t excluded) {
 }
 
 static void expire(weft__timers *timers, int64_t now, uint64_t excluded) {
+    if (WEFT__HOSTED)
+        timers->last_seen = now;
     if (!is_due(timers, now, excluded))
         return;
     if (WEFT__HOSTED)

@@ -29,6 +29,8 @@ typedef struct weft__timers {
     /* When the last timers fired, and the latest deadline that a short timer has had. */
     int64_t last_fired;
     int64_t exact_until;
+    /* The last reading of the loop's clock that started a timer or looked for due ones. */
+    int64_t last_seen;
 } weft__timers;
 
 enum {

@@ -99,10 +99,12 @@ static inline void weft__end_wait(weft__waiter *waiter, int result) {
     weft__make_ready(task->scope->loop, task);
 }
 
-/* `weft__wake`, for a waiter that is known to be a task's own and to be in a queue. */
-static inline void weft__wake_queued_task(weft__waiter *waiter, int result) {
+/* `weft__wake`, for the own waiter of a task of the running `loop`, which is in a queue. */
+static inline void weft__wake_in(weft_loop *loop, weft__waiter *waiter, int result) {
     weft__list_remove(&waiter->node);
-    weft__end_wait(waiter, result);
+    waiter->kind = NULL;
+    weft__task_of(waiter)->result = result;
+    weft__enqueue(loop, weft__task_of(waiter));
 }
 
 /* Decides a wait and queues its task. */

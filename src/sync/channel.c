@@ -123,8 +123,10 @@ static inline int try_recv(weft_chan *chan, void *item, size_t size) {
 
 /* Whether a receive would end without waiting. */
 static inline bool has_answer(const weft_chan *chan, size_t size) {
-    return chan->count > 0 || chan->returned || !weft__list_empty(&chan->senders) || chan->closed ||
-           size != chan->item_size;
+    /* One branch costs less than four. */
+    return (chan->count | (uintptr_t)chan->returned | (uintptr_t)weft__list_first(&chan->senders) |
+            (size ^ chan->item_size)) != 0 ||
+           chan->closed;
 }
 
 int weft__chan_try_send(weft_chan *chan, const void *item, size_t size) {
@@ -176,16 +178,28 @@ static __attribute__((noinline)) int send_slowly(weft_chan *chan, const void *it
     return weft__direct(weft__chan_send(chan, item, size));
 }
 
-/* Giving a pointer-sized item to a waiting task makes no call, and so saves no registers. */
-int weft__direct_chan_send(weft_chan *chan, const void *item, size_t size) {
+/* Giving a word to a waiting task of the same loop makes no call, and so saves no registers. */
+static inline int send_directly(weft_chan *chan, const void *item, size_t size) {
+    const weft__task *sender = weft__running();
     weft__waiter *receiver = weft__first_waiter(&chan->receivers);
-    if (WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(chan->item_size != size) ||
-        WEFT__RARELY(!receiver) || WEFT__RARELY(receiver->kind != &receiving) ||
-        WEFT__RARELY(weft__cancelled()) || WEFT__RARELY(weft__running()->is_racer))
+    if (WEFT__RARELY(chan->item_size != size) || WEFT__RARELY(!receiver) ||
+        WEFT__RARELY(receiver->kind != &receiving) || WEFT__RARELY(sender->scope->cancelled) ||
+        WEFT__RARELY(sender->is_racer))
         return send_slowly(chan, item, size);
-    __builtin_memmove(receiver->data, item, sizeof(void *));
-    weft__wake_queued_task(receiver, 0);
+    weft_loop *loop = sender->scope->loop;
+    if (WEFT__RARELY(weft__task_of(receiver)->scope->loop != loop))
+        return send_slowly(chan, item, size);
+    __builtin_memmove(receiver->data, item, size);
+    weft__wake_in(loop, receiver, 0);
     return weft__finish_directly();
+}
+
+int weft__chan_send4(weft_chan *chan, const void *item) {
+    return send_directly(chan, item, 4);
+}
+
+int weft__chan_send8(weft_chan *chan, const void *item) {
+    return send_directly(chan, item, 8);
 }
 
 static __attribute__((noinline)) int recv_slowly(weft_chan *chan, void *item, size_t size) {

@@ -2,30 +2,21 @@
 
 #include "core/frame.h"
 #include "core/group.h"
-#include "core/scheduler.h"
 #include "core/scope.h"
 #include "core/task.h"
 #include "sync/keys.h"
+#include "sync/partner.h"
 #include "sync/select.h"
 
-static const weft__wait_kind offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
+const weft__wait_kind weft__offering = {.name = "weft_emit", .cancel = weft__wake_cancelled};
 /* The item may point into the emitter's frame, so the emitter's own deadline must not move it on.
  */
-static const weft__wait_kind resting = {.name = "weft_emit"};
-
-/* Comes before any use of the lists of emitters. */
-static void end_partnership(weft_generator *self) {
-    if (!WEFT__HOSTED || !self->partner)
-        return;
-    if (self->partner->waiter.kind == &resting)
-        weft__list_append(&self->resting, &self->partner->waiter.node);
-    self->partner = NULL;
-}
+const weft__wait_kind weft__resting = {.name = "weft_emit"};
 
 /* Ends every emit, shielded ones too. An emit whose item was taken succeeds. */
 static void stop(weft__group *tasks) {
     weft_generator *self = WEFT__CONTAINER(tasks, weft_generator, tasks);
-    end_partnership(self);
+    weft__partner_part(self);
     weft__wake_all(&self->offering, -ECANCELED);
     weft__wake_all(&self->resting, 0);
 }
@@ -91,7 +82,7 @@ static bool runs_for(const weft__task *task) {
     return own == task;
 }
 
-static void set_borrower(weft_generator *self, weft__task *task) {
+void weft__generator_set_borrower(weft_generator *self, weft__task *task) {
     static const weft__wait_kind lending = {.name = "weft_emit", .wake = borrower_ended};
     if (self->borrower == task)
         return;
@@ -105,24 +96,14 @@ static void set_borrower(weft_generator *self, weft__task *task) {
 
 static void lend(weft_generator *self, weft__task *task) {
     self->is_lent = true;
-    set_borrower(self, task);
-}
-
-/* Hosted systems map nothing at the lowest addresses, so small numbers are no pointers. */
-static bool may_point(const char *item, size_t size) {
-    for (uintptr_t word; size >= sizeof word; item += sizeof word, size -= sizeof word) {
-        __builtin_memcpy(&word, item, sizeof word);
-        if (word > (WEFT__HOSTED ? 0xffff : 0))
-            return true;
-    }
-    return false;
+    weft__generator_set_borrower(self, task);
 }
 
 /* `task` is NULL for the driver of a coroutine. */
 static void hand_over(weft_generator *self, weft__task *task, void *to, const void *item) {
     if (to)
         weft__copy_item(to, item, self->item_size);
-    if (task && may_point(item, self->item_size))
+    if (task && weft__may_point(item, self->item_size))
         lend(self, task);
 }
 
@@ -131,11 +112,11 @@ static void take_offer(weft_generator *self, weft__task *task, void *item) {
     hand_over(self, task, item, emitter->data);
     weft__list_remove(&emitter->node);
     weft__list_append(&self->resting, &emitter->node);
-    emitter->kind = &resting;
+    emitter->kind = &weft__resting;
 }
 
-static void serve_consumers(weft_generator *self) {
-    end_partnership(self);
+void weft__generator_serve(weft_generator *self) {
+    weft__partner_part(self);
     while (!self->is_lent && !weft__list_empty(&self->consumers)) {
         if (weft__list_empty(&self->offering)) {
             weft__wake_all(&self->resting, 0);
@@ -154,7 +135,7 @@ static void borrower_ended(weft__waiter *loan, int result) {
     (void)result;
     weft_generator *self = WEFT__CONTAINER(loan, weft_generator, loan);
     const weft__racer *racer = weft__racer_of(self->borrower);
-    end_partnership(self);
+    weft__partner_part(self);
     self->borrower = NULL;
     if (racer && self->is_lent)
         lend(self, racer->rivalry->owner.task);
@@ -166,13 +147,13 @@ void weft_generator_release(weft_generator *self) {
     if (self->borrower && weft__running() && !runs_for(self->borrower))
         return;
     self->is_lent = false;
-    serve_consumers(self);
+    weft__generator_serve(self);
 }
 
 int weft__generator_poll(weft_generator *self, weft__task *task, void *item) {
     if (self->has_ended)
         return -EPIPE;
-    serve_consumers(self);
+    weft__generator_serve(self);
     if (self->is_lent || !weft__list_empty(&self->consumers))
         return -EAGAIN;
     if (weft__list_empty(&self->offering)) {
@@ -208,14 +189,14 @@ int weft__emit(const void *item, size_t size) {
     if (weft__cancelled() || self->tasks.scope.cancelled)
         return weft__finish(-ECANCELED);
 
-    end_partnership(self);
+    weft__partner_part(self);
     weft__waiter *consumer = self->is_lent ? NULL : weft__next_to_serve(&self->consumers);
     if (!consumer)
-        return weft__park(&self->offering, &offering, (void *)item);
+        return weft__park(&self->offering, &weft__offering, (void *)item);
     hand_over(self, weft__task_behind(consumer), consumer->data, item);
     weft__wake(consumer, 0);
     if (self->is_lent || weft__list_empty(&self->consumers))
-        return weft__park(&self->resting, &resting, NULL);
+        return weft__park(&self->resting, &weft__resting, NULL);
     return weft__finish(0);
 }
 
@@ -260,130 +241,13 @@ WEFT_FRAME(int, weft_generator_next) {
 WEFT__HOT_RETRY(weft_generator_next, weft__generator_next(f->self, f->item, f->size),
                 (weft_generator * self, void *item, size_t size), (self, item, size))
 
-static int wait_for_item(weft_generator *self, void *item) {
+int weft__generator_wait(weft_generator *self, void *item) {
     static const weft__wait_kind consuming = {.name = "weft_generator_next",
                                               .cancel = weft__wake_cancelled};
     if (weft__cancelled())
         return weft__finish(-ECANCELED);
     return weft__finish_or_park(ask(self, item), &self->consumers, &consuming, item);
 }
-
-#ifndef WEFT_FREESTANDING
-WEFT_FRAME(int, next_after_others) {
-    weft_generator *self;
-    void *item;
-};
-
-static int next_after_others(weft_generator *self, void *item) {
-    return WEFT_START(next_after_others, self, item);
-}
-
-WEFT_BEGIN(next_after_others, f)
-    int result;
-    WEFT_AWAIT(weft__give_way(0));
-    WEFT_AWAIT_TO(result, wait_for_item(f->self, f->item));
-    WEFT_RETURN(result);
-WEFT_END
-
-static inline bool may_hand_over(const weft_generator *self, const weft__task *emitter) {
-    return self->partner == emitter && !emitter->scope->cancelled;
-}
-
-static inline void take_from_partner(weft_generator *self, void *item, size_t size) {
-    const void *emitted = weft__this_thread.item;
-    self->partner->waiter.kind = &resting;
-    self->is_lent = may_point(emitted, size);
-    if (item)
-        weft__copy_item(item, emitted, size);
-}
-
-/* The partner's `frame` has done something other than a plain emit. */
-static __attribute__((noinline)) int
-follow_partner(weft_generator *self, void *item, weft__task *emitter, weft__frame *frame, int why) {
-    weft__nesting outer = weft__nest(emitter, 1 + self->item_size);
-    why = weft__follow_nested(emitter, frame, why);
-    weft__unnest(outer);
-    if (why == weft__emits && may_hand_over(self, emitter)) {
-        take_from_partner(self, item, self->item_size);
-        return weft__finish(0);
-    }
-    self->partner = NULL;
-    if (self->borrower == weft__running())
-        self->is_lent = false;
-    if (why == weft__emits && (emitter->scope->cancelled || self->tasks.scope.cancelled)) {
-        weft__end_wait(&emitter->waiter, -ECANCELED);
-    } else if (why == weft__emits) {
-        emitter->waiter.kind = &offering;
-        emitter->waiter.data = (void *)weft__this_thread.item;
-        weft__list_append(&self->offering, &emitter->waiter.node);
-        serve_consumers(self);
-    }
-    /* Otherwise the caller is about to wait. */
-    bool has_answer = self->has_ended || !weft__list_empty(&self->offering) || weft__cancelled();
-    if (has_answer && weft__has_to_follow(why))
-        return next_after_others(self, item);
-    return wait_for_item(self, item);
-}
-
-static __attribute__((noinline)) int follow_partner_directly(weft_generator *self, void *item,
-                                                             weft__task *emitter,
-                                                             weft__frame *frame, int why) {
-    return weft__direct(follow_partner(self, item, emitter, frame, why));
-}
-
-/* Runs the partner on the caller's stack, so that its emit is only a return. */
-static inline __attribute__((always_inline)) int step_partner(weft_generator *self, void *item,
-                                                              size_t size, bool is_direct) {
-    weft__task *emitter = self->partner;
-    weft__frame *frame = emitter->frame;
-    emitter->waiter.kind = NULL;
-    weft__nesting outer = weft__nest(emitter, 1 + size);
-    int why = weft__resume(frame, 0);
-    weft__unnest(outer);
-    if (WEFT__RARELY(why != weft__emits) || WEFT__RARELY(weft__suspended()) ||
-        WEFT__RARELY(!may_hand_over(self, emitter)))
-        return (is_direct ? follow_partner_directly : follow_partner)(self, item, emitter, frame,
-                                                                      why);
-    take_from_partner(self, item, size);
-    return is_direct ? weft__finish_directly() : weft__finish(0);
-}
-
-/* Makes the emitter the caller's partner, if it is the only one, rests, and has no other consumer.
- */
-static bool begin_partnership(weft_generator *self) {
-    weft__task *task = weft__running();
-    weft_loop *loop = weft__current.loop;
-    /* Hooks time each task by itself. A seeded loop tries both ways. */
-    if (loop->observers || (loop->shuffles && weft__random(&loop->random_state, 2)))
-        return false;
-    if (self->partner && self->borrower == task)
-        return true;
-    end_partnership(self);
-    weft__waiter *emitter = weft__first_waiter(&self->resting);
-    if (!emitter || weft__list_next(&self->resting, &emitter->node) || self->has_ended ||
-        !weft__list_empty(&self->offering) || !weft__list_empty(&self->consumers) ||
-        (self->is_lent && self->borrower != task) || self->tasks.scope.loop != loop ||
-        self->tasks.scope.cancelled || weft__task_of(emitter)->is_racer)
-        return false;
-    weft__list_remove(&emitter->node);
-    self->partner = weft__task_of(emitter);
-    set_borrower(self, task);
-    return true;
-}
-
-static __attribute__((noinline)) int next_slowly(weft_generator *self, void *item, size_t size) {
-    return weft__direct(weft__generator_next(self, item, size));
-}
-
-int weft__direct_generator_next(weft_generator *self, void *item, size_t size) {
-    weft__task *task = weft__running();
-    if (WEFT__RARELY(self->borrower != task) || WEFT__RARELY(!self->partner) ||
-        WEFT__RARELY(size != sizeof(void *)) || WEFT__RARELY(self->item_size != size) ||
-        WEFT__RARELY(task->scope->cancelled) || weft__must_stop() || WEFT__RARELY(!item))
-        return next_slowly(self, item, size);
-    return step_partner(self, item, sizeof(void *), true);
-}
-#endif
 
 int weft__generator_next(weft_generator *self, void *item, size_t size) {
     if (weft__must_stop())
@@ -395,10 +259,10 @@ int weft__generator_next(weft_generator *self, void *item, size_t size) {
     if (WEFT__RARELY(weft__running()->is_racer))
         return next_as_racer(self, item);
 #ifndef WEFT_FREESTANDING
-    if (begin_partnership(self))
-        return step_partner(self, item, size, false);
+    if (weft__partner_find(self))
+        return weft__partner_step(self, item);
 #endif
-    return wait_for_item(self, item);
+    return weft__generator_wait(self, item);
 }
 
 WEFT_FRAME(void, weft_generator_free) {

@@ -28,6 +28,28 @@ struct weft_generator {
     bool has_ended;
 };
 
+/* The waits of the emitters in the two lists. */
+extern const weft__wait_kind weft__offering;
+extern const weft__wait_kind weft__resting;
+
+/* Hosted systems map nothing at the lowest addresses, so small numbers are no pointers. */
+static inline bool weft__may_point(const char *item, size_t size) {
+    for (uintptr_t word; size >= sizeof word; item += sizeof word, size -= sizeof word) {
+        __builtin_memcpy(&word, item, sizeof word);
+        if (word > (WEFT__HOSTED ? 0xffff : 0))
+            return true;
+    }
+    return false;
+}
+
+void weft__generator_set_borrower(weft_generator *self, weft__task *task);
+
+/* Hands the items on offer to the consumers that wait, or else sets the emitters going. */
+void weft__generator_serve(weft_generator *self);
+
+/* Takes an item for the running task, or parks it until there is one. */
+int weft__generator_wait(weft_generator *self, void *item);
+
 /* Starts the call on `loop`, unless it has started. */
 void weft__generator_start(weft_generator *self, weft_loop *loop);
 

@@ -14,7 +14,7 @@ static async void add_up(uint64_t first, uint64_t leaves, uint64_t *sum) {
     uint64_t parts[BRANCHES];
     WEFT_GROUP(children);
     for (int i = 0; i < BRANCHES; i++)
-        weft_spawn(&children, add_up(first + i * each, each, &parts[i]));
+        await weft_spawn_now(&children, add_up(first + i * each, each, &parts[i]));
     await weft_join(&children);
     *sum = 0;
     for (int i = 0; i < BRANCHES; i++)
