@@ -3,7 +3,7 @@
  * Weft: async/await for C. This header brings in all of the library.
  *
  * Errors are negative errno values, returned. Times are `int64_t` nanoseconds. In the comments,
- * CALL stands for a written call to an async function that returns `void`, `int` or `long`.
+ * CALL stands for a written call to an async function that returns `void` or an integer.
  */
 #ifndef WEFT_H
 #define WEFT_H

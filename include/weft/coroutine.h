@@ -38,7 +38,7 @@ WEFT__API bool weft_coroutine_resume(weft_coroutine *coroutine);
 /** @return whether CALL has ended. */
 WEFT__API bool weft_coroutine_done(const weft_coroutine *coroutine);
 
-/** @return the result of CALL; 0 if that is `void` or has not ended. */
+/** @return the result of CALL as the nearest `long`; 0 if it is `void` or has not ended. */
 WEFT__API long weft_coroutine_result(const weft_coroutine *coroutine);
 
 /**

@@ -59,7 +59,7 @@ typedef struct weft_generator weft_generator;
 /** Ends the calling task's loan of an item, so that other consumers can work alongside it. */
 WEFT__API void weft_generator_release(weft_generator *generator);
 
-/** @return the result of CALL; 0 if that is `void` or has not ended. */
+/** @return the result of CALL as the nearest `long`; 0 if it is `void` or has not ended. */
 WEFT__API long weft_generator_result(const weft_generator *generator);
 
 /**

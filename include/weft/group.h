@@ -9,7 +9,10 @@
 #include <weft/error.h>
 #include <weft/keywords.h>
 
-/** A set of tasks. It must not move between its begin and its end. */
+/**
+ * A set of tasks. It must not move between its begin and its end. Meanwhile its state takes memory
+ * as a frame does.
+ */
 typedef struct weft_group {
     struct weft__group *weft__tasks;
 } weft_group;
@@ -39,8 +42,8 @@ typedef struct weft_group {
 
 /**
  * `await weft_spawn_now(group, CALL)` is `weft_spawn`, but runs the new task first, until it waits,
- * yields or ends. Then the caller goes on, unless either has to give way. So a tree of short tasks
- * runs depth first, and few of them exist at once. A cancel changes nothing here.
+ * yields or ends. So a tree of short tasks runs depth first, and few of them exist at once. As at
+ * any await, other tasks may run too. It gives no result, and a cancel does not stop it.
  */
 #define weft_spawn_now(...)                                                                        \
     WEFT__HAND_TO(weft__spawn_now)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
@@ -77,7 +80,7 @@ typedef struct weft_group {
  *
  * @return the first negative result of a task other than -ECANCELED; otherwise -ECANCELED if a task
  *         gave that or the caller was cancelled; otherwise 0. -EDEADLK, at once, if the caller is
- * itself a task of `group`.
+ *         itself a task of `group`.
  */
 WEFT__API weft_async int weft_join(weft_group *group);
 

@@ -24,7 +24,8 @@ typedef enum weft_backend {
 typedef struct weft_loop_options {
     /** How long all the defers of a cancelled task may await. Default: 5 s; negative for none. */
     int64_t cleanup_grace;
-    /** `weft_try_spawn` fails while tasks and frames take this many bytes. Default: no limit. */
+    /** `weft_try_spawn` fails while tasks, groups and frames take this many bytes. Default: no
+     *  limit. */
     size_t memory_limit;
 #ifndef WEFT_FREESTANDING
     /** For tests. If not zero, ready tasks run in a random order that depends only on this. */

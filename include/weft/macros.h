@@ -61,7 +61,7 @@
         switch (weft__state) {                                                                     \
         case 0:;
 
-/** `WEFT_AWAIT(call)` awaits and drops its result. It cannot stand inside a `switch` of the body's own. */
+/** `WEFT_AWAIT(call)` awaits, and drops the result. It cannot stand in a `switch` of your own. */
 #define WEFT_AWAIT(...)                                                                            \
     do {                                                                                           \
         WEFT__SITE(__COUNTER__ + 1);                                                               \

@@ -19,10 +19,10 @@
  * pointer. What cannot be held back, such as a running job, a request to a server or part of a
  * write, `weft_race_into` reports. Being a task, a call cannot lock a mutex for the caller.
  *
- * @return the winner's result, 0 if that is `void`. -EBADF if a handle that a call was using is
- *         closed before the race returns; the index is that call's, unless another has succeeded
- *         beyond recall, such as a send that was taken. -ECANCELED if the caller was cancelled and
- *         all the calls ended so; the index is then the number of calls.
+ * @return the winner's result as the nearest `long`, 0 if it is `void`. -EBADF if a handle that a
+ *         call was using is closed before the race returns; the index is that call's, unless
+ *         another has succeeded beyond recall, such as a send that was taken. -ECANCELED if the
+ *         caller was cancelled and all the calls ended so; the index is then the number of calls.
  */
 #define weft_race(winner, ...) weft_race_into(winner, NULL, __VA_ARGS__)
 
