@@ -7,6 +7,8 @@ target_include_directories(weft_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" 
 target_compile_definitions(weft_objects PRIVATE _GNU_SOURCE WEFT__IS_LIBRARY ${WEFT_LARGE_FILES})
 # The opaque structs that users declare are read as private types.
 target_compile_options(weft_objects PRIVATE -fno-strict-aliasing)
+# Loading two pointers as one vector stalls when one of them has just been stored.
+target_compile_options(weft_objects PRIVATE -fno-tree-slp-vectorize)
 if(NOT APPLE)
   target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)
 endif()

@@ -83,6 +83,8 @@ typedef struct weft__thread {
     int budget;
     int budget_floor;
     int pause;
+    /* The last function that suspended with no frame. */
+    const char *passed_on_by;
     /* While a generator runs on its consumer's stack: 1 + the size of an item, and the item. */
     size_t wanted;
 #ifndef WEFT_FREESTANDING
@@ -97,7 +99,14 @@ WEFT__API WEFT__PER_THREAD weft__thread weft__this_thread;
 /* The test at the start of every async function. Unlike the frame's address, the stack pointer at
  * the call costs gcc no frame pointer; a local's address would mislead under AddressSanitizer. */
 WEFT__INLINE int weft__must_stop(void) {
-    return (int)__builtin_expect((uintptr_t)__builtin_dwarf_cfa() < weft__this_thread.gate, 0);
+    uintptr_t here;
+#if defined(__x86_64__) && defined(__LP64__)
+    /* Not knowing that this needs the stack, the compiler saves no register before the test. */
+    __asm__("mov {%%rsp, %0|%0, rsp}" : "=r"(here));
+#else
+    here = (uintptr_t)__builtin_dwarf_cfa();
+#endif
+    return (int)__builtin_expect(here < weft__this_thread.gate, 0);
 }
 
 /* The test after every awaited call. */
@@ -143,7 +152,8 @@ WEFT__HOT void weft__link(weft__frame *frame, int why);
 WEFT__HOT void *weft__link_new(const weft__site *site, int why);
 
 /* The same with no frame: the caller gets the result of the call below. */
-WEFT__INLINE void weft__pass_on(void) {
+WEFT__INLINE void weft__pass_on(const char *function) {
+    weft__this_thread.passed_on_by = function;
 #ifndef WEFT_FREESTANDING
     weft__this_thread.passed_on++;
 #endif

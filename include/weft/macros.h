@@ -121,6 +121,29 @@ typedef struct {
 
 WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
 
+WEFT__INLINE void weft__copy_word(void *to, const void *from, size_t size, size_t word) {
+    const size_t at = word * sizeof(void *);
+    if (at + sizeof(void *) <= size)
+        __builtin_memcpy((char *)to + at, (const char *)from + at, sizeof(void *));
+}
+
+/* Word by word, a few arguments go straight to the frame. A wider copy would go through the stack,
+ * and stall on reading what has just been stored. */
+WEFT__INLINE void weft__copy_arguments(void *to, const void *from, size_t size) {
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+    if (size % sizeof(void *) == 0 && size <= 6 * sizeof(void *)) {
+        weft__copy_word(to, from, size, 0);
+        weft__copy_word(to, from, size, 1);
+        weft__copy_word(to, from, size, 2);
+        weft__copy_word(to, from, size, 3);
+        weft__copy_word(to, from, size, 4);
+        weft__copy_word(to, from, size, 5);
+        return;
+    }
+#endif
+    __builtin_memcpy(to, from, size);
+}
+
 #define WEFT__CLEANUP_STATE UINT32_MAX
 
 /* The library's own frames are marked, so that a backtrace can leave them out. */
@@ -235,7 +258,7 @@ WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__f
         weft__self->ending.result =                                                                \
             weft__pack(&weft__result, sizeof weft__result, weft__self->room);                      \
         weft__self->cleaning = 0;                                                                  \
-        __builtin_memcpy(&weft__self->locals, weft__arguments, sizeof *weft__arguments);           \
+        weft__copy_arguments(&weft__self->locals, weft__arguments, sizeof *weft__arguments);       \
         if (weft__stops)                                                                           \
             return weft__result;                                                                   \
         if (weft__body_##name(weft__self, 0).why != weft__ends) {                                  \

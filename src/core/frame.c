@@ -70,7 +70,8 @@ bool weft__is_call_of(const weft__frame *frame, const char *function) {
 
 weft__frame *weft__check_callee(weft__frame *call, const char *function) {
     const char *own = call ? call->site->function->name : suspended_function();
-    if (!is_same_text(own, function))
+    const char *frameless = weft__this_thread.passed_on_by;
+    if (!is_same_text(own, function) && !(frameless && is_same_text(frameless, function)))
         weft__fatal(function, "is not declared async, but made an async call to ", own);
     return call;
 }

@@ -16,12 +16,17 @@ static weft__scope *shortcut_below(weft__scope *parent) {
 }
 
 void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
-    *scope = (weft__scope){.loop = parent->loop,
-                           .parent = parent,
-                           .shortcut = shortcut_below(parent),
-                           .outermost = parent->outermost,
-                           .depth = parent->depth + 1,
-                           .cancelled = parent->cancelled};
+    /* Clearing the whole of it first would take longer than all the rest. */
+    scope->loop = parent->loop;
+    scope->parent = parent;
+    scope->shortcut = shortcut_below(parent);
+    scope->children = scope->tasks = (weft__list){0};
+    scope->holds_off = NULL;
+    scope->outermost = parent->outermost;
+    scope->depth = parent->depth + 1;
+    scope->cancelled = parent->cancelled;
+    scope->is_origin = false;
+    scope->kind = WEFT__PLAIN_SCOPE;
     weft__list_append(&parent->children, &scope->sibling);
 }
 

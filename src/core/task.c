@@ -3,7 +3,7 @@
 #include "core/scope.h"
 
 void weft__group_attach(weft__group *group, weft__scope *parent) {
-    *group = (weft__group){0};
+    __builtin_memset(&group->joiners, 0, sizeof *group - offsetof(weft__group, joiners));
     weft__scope_attach(&group->scope, parent);
     group->scope.kind = WEFT__GROUP_SCOPE;
     if (!parent->outermost)

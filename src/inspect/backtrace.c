@@ -17,7 +17,7 @@ static bool is_public(const char *name) {
  */
 static const char *const wrappers[] = {
     "weft_generator",  "weft_race_call", "weft_run",        "weft_sim_spawn",
-    "weft_spawn_into", "weft_timeout",   "weft_with_token",
+    "weft_spawn_into", "weft_timeout", "weft_unsigned",   "weft_with_token",
 };
 
 static const char *name_of(const weft__frame *frame) {

@@ -76,8 +76,9 @@ static inline __attribute__((always_inline)) int step_partner(weft_generator *se
     emitter->waiter.kind = NULL;
     weft__nesting outer = weft__nest(emitter, 1 + size);
     outer.wanted = wanted;
-    weft__frame *frame = emitter->frame;
-    int why = weft__resume(frame, 0);
+    /* Only the slow path needs it again, so it should cost no saved register. */
+    weft__frame *volatile frame = emitter->frame;
+    int why = weft__resume(emitter->frame, 0);
     weft__unnest(outer);
     if (WEFT__RARELY(why != weft__emits) || WEFT__RARELY(weft__suspended()) ||
         WEFT__RARELY(!may_hand_over(self, emitter)))
@@ -123,6 +124,8 @@ static inline __attribute__((always_inline)) int next_directly(weft_generator *s
         WEFT__RARELY(self->item_size != size) || WEFT__RARELY(task->scope->cancelled) ||
         WEFT__RARELY(weft__this_thread.wanted))
         return next_slowly(self, item, size);
+    if (!item)
+        __builtin_unreachable();
     return step_partner(self, item, size, 0, true);
 }
 

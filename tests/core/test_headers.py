@@ -96,17 +96,16 @@ class Captures(HeaderTest):
     def capture(type, use):
         return f"weft_async {type} f(void);\nvoid g(weft_group *group) {{ (void)group; {use}; }}"
 
-    def test_void_int_and_long_are_accepted(self):
-        for type in "void", "int", "long":
+    def test_void_and_integers_are_accepted(self):
+        for type in "void", "int", "size_t", "long long":
             code = self.capture(type, "; ".join(self.USES))
             self.assert_compiles(code, "-pedantic", compilers=(*COMPILERS, "g++", "clang++"))
 
     def test_other_results_are_refused(self):
-        for type in "double", "unsigned", "void *":
-            for use in self.USES:
-                self.assert_refused(self.capture(type, use), "_Generic|generic association")
-        self.assert_refused(
-            self.capture("double", self.USES[0]), "weft__result_kind", ("g++", "clang++"))
+        rule = "needs_a_call_that_returns_void_or_an_integer"
+        for type, use in zip(("double", "void *", "float"), self.USES):
+            self.assert_refused(self.capture(type, use), rule)
+        self.assert_refused(self.capture("double", self.USES[0]), rule, ("g++", "clang++"))
 
 
 class Durations(HeaderTest):

@@ -113,10 +113,10 @@ class Programs(unittest.TestCase):
                           "WEFT_GENERATOR(s, int, weft_yield())"):
             self.assert_refused("gcc", statement, "error: .*weftc")
 
-    def test_result_must_go_to_an_int_or_a_long(self):
-        statement = "static short result; weft_spawn_into(g, &result, weft_yield())"
+    def test_result_must_go_to_its_own_type(self):
+        statement = "static float result; weft_spawn_into(g, &result, weft_yield())"
         for compiler in C_COMPILERS + CPP_COMPILERS:
-            self.assert_refused(compiler, statement, "error: .*(_Generic|generic|weft__choose_for)")
+            self.assert_refused(compiler, statement, "error: .*needs_a_pointer_to_the_type_that_the_call")
 
     def test_race_of_one_call_is_refused(self):
         for compiler in C_COMPILERS + CPP_COMPILERS:

@@ -63,6 +63,6 @@ class Csmith(Scratch):
         lowered = self.must("--emit", "gcc", *FLAGS, "async.c")
         self.write("sound.i", lowered)
         self.assertEqual(judge(["gcc"], self.folder, checksum, "sound.i"), "same")
-        restore = r"__builtin_memcpy\((\(void \*\)&\w+), \(const void \*\)&weft__self->\w+,"
-        self.write("planted.i", re.sub(restore, r"__builtin_memset(\1, 1,", lowered))
+        restore = r"(?m)^( *\w+) = weft__self->\w+;"
+        self.write("planted.i", re.sub(restore, r"__builtin_memset(&\1, 1, sizeof \1);", lowered))
         self.assertEqual(judge(["gcc"], self.folder, checksum, "planted.i"), "wrong")

@@ -46,7 +46,7 @@ class Homes(Scratch):
 
     def test_small_variables_that_nobody_points_to_stay_c_variables(self):
         for statements in ("long v[8] = {n}", "long v[8] = {n}; n += sizeof &v",
-                           "long v[32]; for (int i = 0; i < 32; i++) v[i] = n",
+                           "long v[256]; for (int i = 0; i < 256; i++) v[i] = n",
                            "long v[32], i = 0; again: v[i] = n; if (++i < 32) goto again",
                            "const long v[100] = {1, 2}", "long v[2]; memset(v, 0, sizeof v)",
                            "long v[2] = {n}; borrow(v); borrow(&v[1]); borrow_through(v)"):
@@ -55,7 +55,7 @@ class Homes(Scratch):
 
     def test_the_others_live_in_the_frame(self):
         for statements in ("long v[9] = {n}", "long v[9]; do v[0] = n; while (0)",
-                           "long v[33]; for (int i = 0; i < 33; i++) v[i] = n",
+                           "long v[257]; for (int i = 0; i < 257; i++) v[i] = n",
                            "long v[9]; for (int i = 0; i < 9; i++) v[i] = await use(0)",
                            "volatile long v[1] = {n}", "const long v[1] = {n}",
                            "long v[1] = {n}; replaceable(v)",

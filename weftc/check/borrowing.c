@@ -160,12 +160,20 @@ static void check_defers(const spawn *s, const entity *object) {
     }
 }
 
+/* NULL unless `argument` is a capture, which may follow a check of its type. */
+static node *capture_in(node *argument) {
+    node *capture = unwrap(argument);
+    if (capture->kind == NODE_COMMA)
+        capture = unwrap(last_operand(capture));
+    return capture->kind == NODE_CAPTURE ? capture : NULL;
+}
+
 static void check_arguments(const spawn *s, const node *capture) {
     nodes all = operands(unwrap(captured_call(capture)));
     for (size_t i = 1; i < all.count; i++) {
         node *argument = all.items[i];
-        if (unwrap(argument)->kind == NODE_CAPTURE)
-            check_arguments(s, unwrap(argument));
+        if (capture_in(argument))
+            check_arguments(s, capture_in(argument));
         check_addresses(s, argument);
         const entity *object = handed_over(argument);
         if (s->group && object && object->name)
@@ -180,10 +188,8 @@ static void check_spawn(const node *call, node *group) {
     if ((pointer && !pointer->is_parameter) || (declared && !declared->name))
         return;
     const spawn s = {call, declared ? declared->name : NULL};
-    node *capture = unwrap(last_operand(call));
-    if (capture->kind == NODE_COMMA)
-        capture = unwrap(last_operand(capture));
-    if (capture->kind == NODE_CAPTURE)
+    node *capture = capture_in(last_operand(call));
+    if (capture)
         check_arguments(&s, capture);
     if (equal(callee_name(call), "weft__spawn_into"))
         check_addresses(&s, operand(call, 2));

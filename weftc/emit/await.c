@@ -67,8 +67,9 @@ static void print_claim(printer *p, const node *await) {
         put_line(p, format("weft__check_callee(0, \"%s\");", callee_name(call)));
     bool is_librarys = callee ? starts_with(callee->word->text, "weft_")
                               : unwrap(operand(call, 0))->kind == NODE_SELECTION;
-    if (await->entity && await->entity->type.shape == SHAPE_INTEGER && !is_librarys &&
-        !unwrap(operand(call, 0))->static_definition)
+    bool is_lowered = callee && unwrap(operand(call, 0))->static_definition &&
+                      !callee->word->names_macro_function;
+    if (await->entity && await->entity->type.shape == SHAPE_INTEGER && !is_librarys && !is_lowered)
         put_line(p, format("if (%s) weft__went_on();", name_of(p, await->entity)));
 }
 

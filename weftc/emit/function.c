@@ -211,7 +211,8 @@ static void print_stop(printer *p) {
 static void print_suspension(printer *p) {
     put_line(p, "if (weft__why != weft__ends) {");
     if (any_await(p, can_pass_on))
-        put_line(p, "if (weft__why == weft__passes_on) weft__pass_on(); else");
+        put_line(p, format("if (weft__why == weft__passes_on) weft__pass_on(%s.name); else",
+                           generated_name(p->function, "function")));
     if (p->function->has_pinned)
         put_line(p, "weft__link(&weft__self->weft__header, weft__why);");
     else
