@@ -161,6 +161,15 @@ WEFT__INLINE void weft__copy_arguments(void *to, const void *from, size_t size) 
 #define WEFT__CHECKED 1
 #endif
 
+/* Firmware shares one copy of the code that starts a call whose result needs no room. */
+#ifdef WEFT_FREESTANDING
+#define WEFT__STARTS_OUT_OF_LINE 1
+uint64_t weft__start(const weft__site *start, const void *locals, size_t size, size_t offset);
+#else
+#define WEFT__STARTS_OUT_OF_LINE 0
+#define weft__start(start, locals, size, offset) 0
+#endif
+
 /* Whether a body may leave a scope open by mistake. The library's tests would show that. */
 #ifdef WEFT__IS_LIBRARY
 #define WEFT__OPENS 0
@@ -251,6 +260,12 @@ WEFT__INLINE void weft__copy_arguments(void *to, const void *from, size_t size) 
         const struct weft__locals_##name *weft__arguments) {                                       \
         static const weft__site weft__entry = {&weft__function_##name, WEFT__FILE, __LINE__, 0};   \
         weft__slot_##name weft__result = weft__no_value_##name();                                  \
+        if (WEFT__STARTS_OUT_OF_LINE && sizeof weft__result <= sizeof(uint64_t)) {                 \
+            weft__unpack(&weft__result, sizeof weft__result,                                       \
+                         weft__start(&weft__entry, weft__arguments, sizeof *weft__arguments,       \
+                                     offsetof(struct weft__frame_##name, locals)));                \
+            return weft__result;                                                                   \
+        }                                                                                          \
         const int weft__stops = weft__must_stop();                                                 \
         struct weft__frame_##name *weft__self =                                                    \
             weft__stops ? weft__stop(&weft__entry)                                                 \

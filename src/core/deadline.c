@@ -126,8 +126,7 @@ WEFT_FRAME(int64_t, weft_timeout) {
 };
 
 int64_t weft__timeout(int64_t duration, weft__frame *call) {
-    const weft__function *function = call->site->function;
-    return weft__keep_sign(function, WEFT_START(weft_timeout, call, duration, function));
+    return WEFT_START(weft_timeout, call, duration, call->site->function);
 }
 
 WEFT_BEGIN(weft_timeout, f)

@@ -144,6 +144,16 @@ uint64_t weft__call(weft__frame *call) {
     return result;
 }
 
+#ifdef WEFT_FREESTANDING
+uint64_t weft__start(const weft__site *start, const void *locals, size_t size, size_t offset) {
+    bool stops = weft__must_stop();
+    weft__frame *frame = stops ? weft__stop(start) : new_frame(start);
+    __builtin_memset(frame + 1, 0, offset - sizeof *frame);
+    __builtin_memcpy((char *)frame + offset, locals, size);
+    return stops ? 0 : weft__call(frame);
+}
+#endif
+
 int64_t weft__status(const weft__function *function, uint64_t packed) {
     size_t size = function->result_size;
     if (size == 0)

@@ -44,18 +44,6 @@ static inline int64_t weft__pass_result(const weft__function *function, uint64_t
     return status == -ECANCELED ? error : status;
 }
 
-/* Wraps the call that has just been captured in one whose result is unsigned. */
-void weft__capture_as_unsigned(void);
-
-/* Ends the entry of a call that wraps one of `function` and has given `result`. Whoever captures
- * it would take a large unsigned result in its `int64_t` for a failure. */
-static inline int64_t weft__keep_sign(const weft__function *function, int64_t result) {
-    if (WEFT__RARELY(weft__this_thread.captured) && !function->result_is_signed &&
-        function->result_size == sizeof result)
-        weft__capture_as_unsigned();
-    return result;
-}
-
 static inline int weft__nearest_int(int64_t value) {
     if (value > __INT_MAX__)
         return __INT_MAX__;

@@ -33,7 +33,7 @@ int weft__run_alone(const weft_loop_options *options, weft__frame *call, int *re
         weft__out_of_memory(sizeof *loop);
     outcome main = {.unfinished = 1};
     weft__loop_open(loop, options);
-    weft_loop_spawn(loop, WEFT_START(weft_run, call, &main));
+    weft__loop_spawn(loop, WEFT__CAPTURE_ANY("", WEFT_START(weft_run, call, &main)));
     int error = weft__loop_finish(loop, &main.unfinished, "weft_run");
     weft__loop_close(loop, "weft_run");
     if (WEFT__HOSTED)

@@ -351,7 +351,7 @@ tell_observers(const weft_loop *loop, weft__moment moment, const weft__task *tas
             each->kind->observe(each, moment, task);
 }
 
-static __attribute__((noinline)) void run_carefully(weft_loop *loop, int left) {
+static void run_carefully(weft_loop *loop, int left) {
     for (;;) {
         int budget = TASK_BUDGET;
         weft__task *task = choose(loop, left, &budget);

@@ -47,7 +47,7 @@ static weft__timer *meld_siblings(weft__timer *first) {
     return root;
 }
 
-static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
+WEFT__SHARED void weft__timer_insert(weft__timers *timers, weft__timer *timer, int64_t deadline,
                   void (*fire)(weft__timer *), uint64_t handicap) {
     *timer =
         (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
@@ -58,12 +58,12 @@ static void start(weft__timers *timers, weft__timer *timer, int64_t deadline,
 
 void weft__timer_start(weft__timers *timers, weft__timer *timer, int64_t deadline,
                        void (*fire)(weft__timer *)) {
-    start(timers, timer, deadline, fire, 0);
+    weft__timer_insert(timers, timer, deadline, fire, 0);
 }
 
 void weft__timer_start_last(weft__timers *timers, weft__timer *timer, int64_t deadline,
                             void (*fire)(weft__timer *)) {
-    start(timers, timer, deadline, fire, CANCELS);
+    weft__timer_insert(timers, timer, deadline, fire, CANCELS);
 }
 
 void weft__timer_stop(weft__timers *timers, weft__timer *timer) {

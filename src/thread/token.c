@@ -116,8 +116,7 @@ WEFT_FRAME(int64_t, weft_with_token) {
 };
 
 int64_t weft__with_token(weft_token *token, weft__frame *call) {
-    const weft__function *function = call->site->function;
-    return weft__keep_sign(function, WEFT_START(weft_with_token, call, token, function));
+    return WEFT_START(weft_with_token, call, token, call->site->function);
 }
 
 WEFT_BEGIN(weft_with_token, f)

@@ -24,6 +24,17 @@ WEFT__INLINE weft__frame *weft__capture_end(const char *call) {
     return frame;
 }
 
+/* Wraps the call that has just been captured in one whose result is unsigned. */
+WEFT__API void weft__capture_as_unsigned(void);
+
+/* Ends a call that gives any integer as an `int64_t`. Whoever captures it would take a large
+ * unsigned result for a failure. */
+WEFT__INLINE int64_t weft__keep_sign(int is_wide_and_unsigned, int64_t result) {
+    if (is_wide_and_unsigned && weft__this_thread.captured)
+        weft__capture_as_unsigned();
+    return result;
+}
+
 /* The frame of a function called "weft::start" begins so. */
 typedef struct weft__foreign_frame {
     weft__ending ending;
@@ -78,7 +89,8 @@ struct weft_needs_a_pointer_to_the_type_that_the_call_returns;
     WEFT__AS(unsigned long long, name, _ullong, first)
 #define WEFT__AS(type, name, suffix, first)                                                        \
     __extension__ WEFT__INLINE weft_async type name##suffix(first argument, weft__frame *call) {   \
-        return (type)WEFT__MACRO_AWAIT(name(argument, call));                                      \
+        return (type)weft__keep_sign(!WEFT__IS_SIGNED(type) && sizeof(type) == sizeof(int64_t), \
+ WEFT__MACRO_AWAIT(name(argument, call))); \
     }
 #endif
 
