@@ -157,8 +157,9 @@ static void print_body(printer *p) {
     p->wanted = fn->last->match;
     put_line(p, "{");
     put_line(p, format("%s *const weft__self = (void *)weft__header;", frame_type(fn)));
+    /* The gdb commands take a positive value to mean that the body is suspending. */
     if (any_await(p, is_direct))
-        put_line(p, "int weft__why;");
+        put_line(p, "int weft__why = 0;");
     declare_own_variables(p);
     FOR_EACH (e, fn->parameters) {
         if (e->member && e->storage != STORAGE_PINNED)
@@ -227,7 +228,10 @@ static void print_entry(printer *p) {
     print_header(p, false);
     p->wanted = fn->last->match;
     put_line(p, "{");
-    put_line(p, format("%s %s*weft__self;", frame_type(fn), fn->has_pinned ? "" : "weft__first, "));
+    /* Without the store, a breakpoint on the name lands in the inlined test of the gate, where its
+     * condition cannot see the parameters. */
+    put_line(
+        p, format("%s %s*weft__self = 0;", frame_type(fn), fn->has_pinned ? "" : "weft__first, "));
     print_stop(p);
     if (fn->has_pinned) {
         put_line(
