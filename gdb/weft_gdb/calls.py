@@ -8,10 +8,11 @@ from typing import Iterator, NamedTuple
 
 import gdb
 
+from .bodies import Activation, body_name, frame_argument, name_of
 from .memory import Memory, Site, ThreadState
-from .tasks import Task, selection_kept
+from .stack import shares_of
+from .tasks import Loop, Task, number_of, present_loop, selection_kept
 
-MACRO_BODY = "weft__body_"
 # What the library's own sites give as their file.
 LIBRARY_FILE = "libweft"
 # The library's functions that only run a captured call, as in src/inspect/backtrace.c.
@@ -31,6 +32,8 @@ class Call(NamedTuple):
     # Set for a suspended call.
     site: Site | None = None
     is_in_library_source: bool = False
+    # Set for a call on the C stack that is part of a task's backtrace.
+    activation: Activation | None = None
 
     def __str__(self) -> str:
         place = f" at {self.file}:{self.line}" if self.file else ""
@@ -56,9 +59,8 @@ def _is_library_source(symtab: gdb.Symtab) -> bool:
 
 
 def stack_call(frame: gdb.Frame) -> Call:
-    name = frame.name() or "??"
     place = frame.find_sal()
-    function = name[len(MACRO_BODY):] if name.startswith(MACRO_BODY) else name
+    function = body_name(frame) or name_of(frame)
     if place.symtab is None:
         return Call(function, None, 0, frame)
     return Call(function, place.symtab.filename, place.line, frame,
@@ -74,59 +76,35 @@ def suspended_calls(memory: Memory, innermost: int) -> Iterator[Call]:
     return (suspended_call(memory, frame) for frame in memory.chain(innermost))
 
 
-def _frames_above_scheduler(state: ThreadState) -> list[gdb.Frame]:
-    top = state.stack_top
-    frames = []
-    frame = gdb.newest_frame()
-    while frame is not None and int(frame.read_register("sp")) < top:
-        frames.append(frame)
-        frame = frame.older()
-    # The last is the scheduler, and what is inlined in it comes just before.
-    del frames[-1:]
-    while frames and frames[-1].type() == gdb.INLINE_FRAME:
-        frames.pop()
-    return frames
+def _is_plumbing(frame: gdb.Frame) -> bool:
+    if frame.name() is None:
+        return "libweft." in (gdb.solib_name(frame.pc()) or "")
+    return name_of(frame).startswith("weft__")
 
 
-def _without_plumbing(frames: list[gdb.Frame]) -> list[Call]:
-    """Leaves out the library's internals, and the function that only starts a macro body."""
-    calls = []
-    started = None
-    for frame in frames:
-        name = frame.name() or "??"
-        if name.startswith("weft__start_"):
-            started = started or name[len("weft__start_"):]
-        elif name.startswith(MACRO_BODY) or not (name.startswith("weft__") or name == started):
-            calls.append(stack_call(frame))
-            started = None
-        else:
-            started = None
-    return calls
+def _calls_in(memory: Memory, loop: Loop, task: int) -> list[Call]:
+    above = memory.pointer(task)
+    share = shares_of(memory, loop).get(task)
+    if not loop.thread or not share or not share.calls:
+        return list(suspended_calls(memory, above))
+    with selection_kept():
+        loop.thread.switch()
+        calls = [stack_call(each.innermost)._replace(activation=each) for each in share.calls
+                 if each.function or not _is_plumbing(each.innermost)]
+        # Once a suspension has linked its first frame, the task no longer points to the old one.
+        if task == loop.running and ThreadState(memory).last_linked:
+            above = frame_argument(share.calls[-1].innermost)
+    # In a stripped library, the body that was resumed has no name.
+    if above and calls[-1].function == memory.site(above).function:
+        calls[-1] = calls[-1]._replace(frame=above)
+        above = memory.pointer(memory.parent_slot(above))
+    return [*calls, *suspended_calls(memory, above)]
 
 
-def _resumed_frame(memory: Memory, state: ThreadState, frames: list[gdb.Frame]) -> int:
-    # Once a suspension has linked its first frame, the task no longer points to the old one.
-    if state.link in (0, state.task):
-        return memory.pointer(state.task)
-    try:
-        return int(frames[-1].read_var("weft__header"))
-    except (IndexError, ValueError, RuntimeError):
-        return 0
-
-
-def running_calls(memory: Memory, state: ThreadState) -> Iterator[Call]:
+def running_calls(memory: Memory) -> list[Call]:
     """The calls of the task that the selected thread runs."""
-    frames = _frames_above_scheduler(state)
-    resumed = _resumed_frame(memory, state, frames)
-    calls = _without_plumbing(frames)
-    if not frames:
-        yield from suspended_calls(memory, resumed)
-        return
-    if resumed and calls and calls[-1].function == memory.site(resumed).function:
-        calls[-1] = calls[-1]._replace(frame=resumed)
-    yield from calls
-    if resumed:
-        yield from suspended_calls(memory, memory.pointer(memory.parent_slot(resumed)))
+    loop = present_loop(memory)
+    return _calls_in(memory, loop, loop.running)
 
 
 def state_of(memory: Memory, task: Task) -> str:
@@ -134,6 +112,8 @@ def state_of(memory: Memory, task: Task) -> str:
     kind = memory.pointer(task.address + layout.task_wait_kind)
     if task.is_running:
         state = "running"
+    elif not kind and (share := shares_of(memory, task.loop).get(task.address)):
+        state = f"runs task {number_of(share.nested)}"
     elif kind:
         wait = memory.text(memory.pointer(kind + layout.wait_kind_name))
         # The call that the program made says more than the wait that it is built on.
@@ -158,8 +138,4 @@ def first_of_user(calls: list[Call]) -> Call:
 
 def calls_of(memory: Memory, task: Task) -> list[Call]:
     """Innermost first."""
-    if not task.is_running or task.loop.thread is None:
-        return list(suspended_calls(memory, memory.pointer(task.address)))
-    with selection_kept():
-        task.loop.thread.switch()
-        return list(running_calls(memory, ThreadState(memory)))
+    return _calls_in(memory, task.loop, task.address)

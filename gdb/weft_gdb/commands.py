@@ -7,13 +7,17 @@ from typing import Any, Callable
 
 import gdb
 
-from . import breakpoints, tasks
-from .calls import Call, calls_of, first_of_user, running_calls, stack_call, state_of
-from .description import describe_on_stack
+from . import tasks
+from .calls import Call, calls_of, first_of_user, stack_call, state_of
+from .description import describe_body
+from .entering import enter_body, install_hooks, stands_in_entry
 from .expressions import Rewriter
+from .frame_filter import install_filter
 from .listing import print_tasks
 from .memory import Memory, ThreadState
-from .stepping import Interrupted, Stepper
+from .running import Interrupted, Waiter, present_place
+from .stack import shares_of
+from .stepping import Stepper
 from .tasks import Task
 from .variables import variables_of
 
@@ -80,7 +84,7 @@ def number(text: str, what: str) -> int:
 
 
 def find_task(memory: Memory, text: str) -> Task:
-    """The task with this number; for no text, the selected task, or else the one that runs."""
+    """The task with this number; for no text, the selected task, or else that of gdb's frame."""
     if text:
         wanted = number(text, "task")
         task = next((each for each in tasks.all_tasks(memory) if each.number == wanted), None)
@@ -89,11 +93,14 @@ def find_task(memory: Memory, text: str) -> Task:
         return task
     if selected := selection.get():
         return selected[0]
-    state = ThreadState(memory)
-    if not state.task:
+    loop = tasks.present_loop(memory)
+    if not loop.running:
         raise gdb.GdbError("This thread runs no task now. Choose one with 'weft task NUMBER'.")
-    loop = tasks.Loop(state.loop, gdb.selected_thread(), state.task)
-    return Task(tasks.number_of(state.task), state.task, loop, None)
+    level = gdb.selected_frame().level()
+    address = next((task for task, share in shares_of(memory, loop).items() if share.calls
+                    and share.calls[0].innermost.level() <= level
+                    <= share.calls[-1].outermost.level()), loop.running)
+    return Task(tasks.number_of(address), address, loop, None)
 
 
 def find_call(calls: list[Call], text: str) -> Call:
@@ -109,11 +116,8 @@ def current_call(memory: Memory) -> Call:
     if selected := selection.get():
         return selected[1]
     frame = gdb.selected_frame()
-    state = ThreadState(memory)
-    for call in running_calls(memory, state) if state.task else []:
-        if call.stack_frame is None:
-            break
-        if call.stack_frame == frame:
+    for call in calls_of(memory, find_task(memory, "")) if ThreadState(memory).task else []:
+        if call.activation and frame in (call.activation.innermost, call.activation.outermost):
             return call
     return stack_call(frame)
 
@@ -228,7 +232,7 @@ def calls_to_step(memory: Memory) -> list[Call]:
     if not selection.get() and not ThreadState(memory).task:
         return []
     call = current_call(memory)
-    if call.stack_frame and not describe_on_stack(call.stack_frame, call):
+    if call.stack_frame and not describe_body(call):
         return []
     calls = calls_of(memory, find_task(memory, ""))
     return calls[calls.index(call):]
@@ -236,25 +240,25 @@ def calls_to_step(memory: Memory) -> list[Call]:
 
 def step_once(memory: Memory) -> bool:
     """Returns whether the task stands on a line again."""
-    calls = calls_to_step(memory)
-    if not calls:
-        gdb.execute("next")
-        return gdb.selected_thread() is not None
-    task = find_task(memory, "")
-    stepper = Stepper(memory, task.address, calls)
     try:
-        reached = stepper.run()
+        with Waiter(memory) as waiter:
+            selected = selection.get()
+            if (not selected or selected[1].stack_frame) and stands_in_entry():
+                enter_body(memory, waiter)
+            calls = calls_to_step(memory)
+            if not calls:
+                gdb.execute("next")
+                return gdb.selected_thread() is not None
+            task = find_task(memory, "")
+            reached = Stepper(memory, waiter, task.address, calls).run()
     except Interrupted as interruption:
         gdb.write(f"{interruption}\n")
         return False
-    finally:
-        if stepper.ignored_hits:
-            gdb.write(f"[Breakpoint hits ignored in other tasks: {stepper.ignored_hits}]\n")
     if reached is None:
         outermost = first_of_user(calls[::-1])
         gdb.write(f"Task {task.number} has returned from {outermost.function}.\n")
         return False
-    lines = gdb.execute("frame", to_string=True).splitlines()
+    lines = present_place()
     is_same_call = (reached.function, calls[0].site) == (calls[0].function, None)
     gdb.write("\n".join(lines[-1:] if is_same_call else lines) + "\n")
     gdb.execute("display")
@@ -281,9 +285,8 @@ def on_exit(event: Any) -> None:
     tasks.forget_numbers()
 
 
-breakpoints.Starts()
-gdb.events.breakpoint_created.connect(breakpoints.skip_resumes)
-gdb.events.breakpoint_modified.connect(breakpoints.skip_resumes)
+install_hooks()
+install_filter()
 gdb.events.before_prompt.connect(selection.get)
 gdb.events.cont.connect(on_continue)
 gdb.events.exited.connect(on_exit)

@@ -6,7 +6,8 @@ from typing import Iterator, NamedTuple
 
 import gdb
 
-from .calls import MACRO_BODY, Call
+from .bodies import BODY, body_name
+from .calls import Call
 
 DEBUG_MEMBER = "weft__debug_v1"
 
@@ -68,7 +69,7 @@ class Description:
         return numbered if numbered in self.members else variable.name
 
     def is_heading(self, line: int) -> bool:
-        """The code on such a line has not yet set the frame up."""
+        """The code on such a line has not yet loaded the locals from the frame."""
         return line <= self.body_line and any(each.last_line > line for each in self.variables)
 
     def in_scope(self, state: int) -> list[Declared]:
@@ -97,26 +98,26 @@ def function_of(block: gdb.Block) -> gdb.Symbol | None:
     return next((each.function for each in enclosing_blocks(block) if each.function), None)
 
 
-def _block_of_await(resume: gdb.Block, call: Call) -> gdb.Block:
-    function = function_of(resume)
+def _block_of_await(body: gdb.Block, call: Call) -> gdb.Block:
+    function = function_of(body)
     blocks = []
     for entry in (function.symtab.linetable().line(call.line) or []) if function else []:
         block = block_at(entry.pc)
         # The line may start with something inlined.
         while block and (owner := function_of(block)):
-            if owner.name in (call.function, MACRO_BODY + call.function):
+            if owner.name == BODY + call.function:
                 blocks.append(block)
                 break
             block = list(enclosing_blocks(block))[-1].superblock
     return max(blocks, key=lambda each: len(list(enclosing_blocks(each))),
-               default=resume.static_block)
+               default=body.static_block)
 
 
 def block_of(call: Call) -> gdb.Block | None:
     """The innermost block round the call's line, or None without debug information."""
     if call.site:
-        resume = block_at(call.site.resume)
-        return _block_of_await(resume, call) if resume else None
+        body = block_at(call.site.body)
+        return _block_of_await(body, call) if body else None
     try:
         return call.stack_frame.block() if call.stack_frame else None
     except RuntimeError:
@@ -135,9 +136,11 @@ def describe(function: str, block: gdb.Block | None) -> Description | None:
     return Description(symbol.type)
 
 
-def describe_on_stack(frame: gdb.Frame, call: Call) -> Description | None:
-    """The same for a C frame. The function that starts a macro body has no frame of its own."""
-    description = describe(call.function, block_of(call))
-    if description and description.is_macro_form and frame.name() == call.function:
-        return None
-    return description
+def is_entry(call: Call) -> bool:
+    """For a call of an async function: it is on the C stack, but its body is not."""
+    return call.stack_frame is not None and body_name(call.stack_frame) is None
+
+
+def describe_body(call: Call) -> Description | None:
+    """None unless the call is suspended, or runs the body of an async function."""
+    return None if is_entry(call) else describe(call.function, block_of(call))

@@ -9,20 +9,20 @@ from typing import Iterator, NamedTuple
 import gdb
 
 PAGE_SIZE = 4096
+LAYOUT = "weft__layout_v3"
 
 
 class Layout(NamedTuple):
     """The table in src/core/layout.c."""
     pointer_size: int
-    stack_budget: int
-    thread_open_gate: int
     thread_link: int
     thread_task: int
-    thread_resumed: int
-    thread_capture_depth: int
+    thread_captured: int
     context_loop: int
+    context_stack_top: int
     loop_root: int
     loop_owned: int
+    loop_first_ready: int
     scope_parent: int
     scope_sibling: int
     scope_children: int
@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     scope_kind: int
     scope_cancelled: int
     task_wait_kind: int
+    task_next_ready: int
     task_member: int
     task_scope: int
     wait_kind_name: int
@@ -38,7 +39,7 @@ class Layout(NamedTuple):
 class Site(NamedTuple):
     """Where a frame stands: at its start, which is state 0, or at an await."""
     function: str
-    resume: int
+    body: int
     file: str
     line: int
     state: int
@@ -47,6 +48,14 @@ class Site(NamedTuple):
 def address_of(symbol: str) -> int:
     with gdb.with_parameter("language", "c"):
         return int(gdb.parse_and_eval(f"(unsigned long)&{symbol}"))
+
+
+def has_layout() -> bool:
+    try:
+        address_of(LAYOUT)
+    except gdb.error:
+        return False
+    return True
 
 
 class Memory:
@@ -58,10 +67,10 @@ class Memory:
         if gdb.selected_thread() is None:
             raise gdb.GdbError("There is no process or core file to find tasks in.")
         try:
-            table = address_of("weft__layout_v2")
+            table = address_of(LAYOUT)
         except gdb.error:
             raise gdb.GdbError(
-                "There is no symbol weft__layout_v2: the program has not loaded libweft, "
+                f"There is no symbol {LAYOUT}: the program has not loaded libweft, "
                 "is stripped, or has a libweft of another version.") from None
         self._inferior = gdb.selected_inferior()
         raw = self._read(table, 4 * len(Layout._fields))
@@ -90,9 +99,6 @@ class Memory:
     def pointer(self, address: int) -> int:
         return self._unpack("P", address)[0]
 
-    def unsigned(self, address: int) -> int:
-        return self._unpack("I", address)[0]
-
     def byte(self, address: int) -> int:
         return self._unpack("B", address)[0]
 
@@ -109,8 +115,8 @@ class Memory:
         address = self.pointer(frame)
         if address not in self._sites:
             function, file, line, state = self._unpack("PPII", address)
-            resume, name = self._unpack("PP", function)
-            self._sites[address] = Site(self.text(name), resume, self.text(file), line, state)
+            body, name = self._unpack("PP", function)
+            self._sites[address] = Site(self.text(name), body, self.text(file), line, state)
         return self._sites[address]
 
     def parent_slot(self, frame: int) -> int:
@@ -127,6 +133,10 @@ class Memory:
     def chain(self, frame: int) -> Iterator[int]:
         """A frame, the one that awaits it, and so on."""
         return self._follow(frame, self.layout.pointer_size, 0)
+
+    def ready_tasks(self, loop: int) -> Iterator[int]:
+        first = self.pointer(loop + self.layout.loop_first_ready)
+        return self._follow(first, self.layout.task_next_ready, 0)
 
     def items(self, head: int, node_offset: int) -> Iterator[int]:
         return (node - node_offset for node in self._follow(self.pointer(head), 0, head))
@@ -158,15 +168,16 @@ class ThreadState:
         return self._memory.pointer(self._thread + self._layout.thread_link)
 
     @property
-    def resumed(self) -> int:
-        return self._memory.pointer(self._thread + self._layout.thread_resumed)
+    def last_linked(self) -> int:
+        """The outermost frame so far of the suspension under way, or 0."""
+        link = self.link
+        return 0 if link in (0, self.task) else link - self._layout.pointer_size
 
     @property
-    def is_capturing(self) -> bool:
-        return self._memory.unsigned(self._thread + self._layout.thread_capture_depth) > 0
+    def captured(self) -> int:
+        return self._memory.pointer(self._thread + self._layout.thread_captured)
 
     @property
     def stack_top(self) -> int:
         """The stack pointer of the scheduler's caller."""
-        gate = self._memory.pointer(self._thread + self._layout.thread_open_gate)
-        return gate + self._layout.stack_budget
+        return self._memory.pointer(self._context + self._layout.context_stack_top)

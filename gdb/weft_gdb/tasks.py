@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Iterator, NamedTuple
 
 import gdb
@@ -10,7 +11,9 @@ import gdb
 from .memory import Memory, ThreadState
 
 
-class Loop(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """A loop at one stop of the program."""
     address: int
     # The thread that is in the loop, if any, and the task that it runs, or 0.
     thread: gdb.InferiorThread | None
@@ -53,6 +56,12 @@ def selection_kept() -> Iterator[None]:
         frame.select()
 
 
+def present_loop(memory: Memory) -> Loop:
+    """That of the selected thread. Its address is 0 if the thread is in none."""
+    state = ThreadState(memory)
+    return Loop(state.loop, gdb.selected_thread(), state.task)
+
+
 def find_loops(memory: Memory) -> list[Loop]:
     loops = {}
     with selection_kept():
@@ -60,9 +69,9 @@ def find_loops(memory: Memory) -> list[Loop]:
             if thread.is_running():
                 continue
             thread.switch()
-            state = ThreadState(memory)
-            if state.loop:
-                loops[state.loop] = Loop(state.loop, thread, state.task)
+            loop = present_loop(memory)
+            if loop.address:
+                loops[loop.address] = loop
     for address in named_loops:
         loops.setdefault(address, Loop(address, None, 0))
     return list(loops.values())

@@ -8,8 +8,9 @@ from typing import Iterator, NamedTuple
 
 import gdb
 
+from .bodies import frame_argument
 from .calls import Call
-from .description import (Description, block_of, describe, describe_on_stack, enclosing_blocks,
+from .description import (Description, block_of, describe, describe_body, enclosing_blocks,
                           member_names)
 from .memory import Memory
 
@@ -96,20 +97,12 @@ def _c_variables(call: Call, frame: gdb.Frame) -> Iterator[Variable]:
             yield Variable(name, symbol.line, symbol.value(frame), c_name=symbol.name)
 
 
-def _arguments(call: Call, frame: gdb.Frame, description: Description) -> list[Variable]:
-    """What has been passed. weftc gives a const parameter another name, and copies it."""
-    given = {f"weft__given{each.number}": each.name for each in description.variables}
-    return [Variable(name, symbol.line, symbol.value(frame), c_name=symbol.name)
-            for symbol in _symbols(block_of(call))
-            if symbol.is_argument and (name := given.get(symbol.name) or _users_name(symbol))]
-
-
 def _own_frame(memory: Memory, call: Call, frame: gdb.Frame) -> int | None:
-    """0 if the call has no frame yet, and None if the compiler has lost track of it."""
+    """None if the compiler has lost track of it, or the prologue has not yet stored it."""
+    address = call.frame or frame_argument(frame)
     try:
-        address = call.frame or int(frame.read_var("weft__self"))
-        return address if not address or memory.site(address).function == call.function else None
-    except (ValueError, RuntimeError):
+        return address if address and memory.site(address).function == call.function else None
+    except RuntimeError:
         return None
 
 
@@ -126,11 +119,8 @@ def _keyword_variables(memory: Memory, call: Call, description: Description,
                  for each in found]
     for each in description.variables:
         is_visible = each.first_token == 0 or each.first_line <= call.line <= each.last_line
-        if each.place != "frame" or not is_visible or address == 0:
+        if each.place != "frame" or not is_visible:
             continue
-        # The C parameter of the same name holds only what was passed.
-        found = [other for other in found if not other.c_name
-                 or (other.name, other.line) != (each.name, each.first_line)]
         value = description.frame_at(address)[description.member_of(each)] if address else None
         found.insert(0, Variable(each.name, each.first_line, value,
                                  "" if address else "optimized out"))
@@ -140,18 +130,29 @@ def _keyword_variables(memory: Memory, call: Call, description: Description,
 
 def _running_variables(memory: Memory, call: Call, frame: gdb.Frame) -> list[Variable]:
     on_stack = list(_c_variables(call, frame))
-    description = describe_on_stack(frame, call)
+    description = describe_body(call)
     if description is None:
         return on_stack
-    if description.is_heading(call.line):
-        return _arguments(call, frame, description)
     address = _own_frame(memory, call, frame)
+    if address and description.is_heading(call.line):
+        site = memory.site(address)
+        return list(_suspended_variables(call._replace(frame=address), site.state))
     if not description.is_macro_form:
         return _keyword_variables(memory, call, description, on_stack, address)
     members = _macro_variables(call, block_of(call), description.frame_at(address or 0))
     if address:
         return on_stack + list(members)
     return on_stack + [each._replace(value=None, note="optimized out") for each in members]
+
+
+def parameters_of(memory: Memory, call: Call) -> list[Variable]:
+    """As they are now. The macro form has none: they are members of its frame like any other."""
+    description = describe_body(call)
+    names = [each.name for each in description.variables
+             if each.first_token == 0] if description else []
+    # The outermost variable of each name comes first.
+    found = list(variables_of(memory, call).values()) if names else []
+    return [each for name in names for each in [v for v in found if v.name == name][:1]]
 
 
 def variables_of(memory: Memory, call: Call) -> dict[str, Variable]:

@@ -5,8 +5,8 @@ import shutil
 from itertools import product
 from pathlib import Path
 
-from debugging import (COMPILERS, DEPENDENCIES, FOLDER, FORMS, INCLUDE, LIBRARY, PROGRAMS, SOURCE,
-                       Session, build, compile_program)
+from debugging import (COMPILERS, DEPENDENCIES, FOLDER, FORMS, INCLUDE, LIBRARY, LOAD, PROGRAMS,
+                       SOURCE, Session, build, compile_program)
 from support.commands import run
 
 ALL_WAIT = """
@@ -62,10 +62,11 @@ def in_worker(mark, number):
 
 
 class BothForms(Session):
-    def check_each(self, script, level="-O0"):
+    def check_each(self, script, level="-O0", **options):
         for form, compiler in product(FORMS, COMPILERS):
             with self.subTest(form=form, compiler=compiler):
-                self.check(form, [build(form, compiler, level)], script.replace("FORM", form))
+                self.check(form, [build(form, compiler, level)], script.replace("FORM", form),
+                           **options)
 
     def test_tasks_backtraces_and_locals_show_in_a_process_and_in_its_core(self):
         for form, compiler, level in product(FORMS, COMPILERS, ("-O0", "-O2")):
@@ -98,10 +99,16 @@ class BothForms(Session):
         """)
 
     def test_next_returns_to_the_async_caller(self):
-        self.check_each(in_worker("at_once", 4) + """
+        self.check_each(in_worker("yields", 4) + """
+            (gdb) weft next
+            (gdb) tbreak FORM.c:@at_once
+            (gdb) continue
             (gdb) weft backtrace
                 #0 at_once at FORM.c:@at_once
                 #1 worker at FORM.c:@calls_at_once
+            (gdb) backtrace 2
+                #0 at_once (...) at FORM.c:@at_once
+                #... worker (...) at FORM.c:@calls_at_once
             (gdb) weft next 2
                 @fetches ...
             (gdb) break FORM.c:@fetch_waits
@@ -117,11 +124,11 @@ class BothForms(Session):
             (gdb) weft print id
                 $1 = 4
             (gdb) weft next 2
-                Breakpoint 2
+                Breakpoint 3
                 #0 ...fetch ...
             (gdb) weft backtrace
                 #0 fetch at FORM.c:@fetch_waits
-                #1 weft_timeout_int ...
+                #1 weft_timeout ...
                 #2 worker at FORM.c:@fetches_in_time
             (gdb) delete
             (gdb) weft next 4
@@ -162,7 +169,7 @@ class BothForms(Session):
                 $1 = 2
         """)
 
-    def test_a_breakpoint_on_a_name_stops_once_a_call(self):
+    def test_a_breakpoint_on_a_name_stops_once_a_call_without_the_commands(self):
         self.check_each("""
             (gdb) break worker if id == 3
             (gdb) break fetch
@@ -173,7 +180,7 @@ class BothForms(Session):
                 ...exited normally]
             (gdb) info breakpoints 2
                 breakpoint already hit 40 times
-        """)
+        """, setup=())
 
     def test_a_task_that_has_not_started_shows_its_arguments(self):
         self.check_each("""
@@ -242,6 +249,85 @@ class Corners(Session):
             (gdb) weft next
             (gdb) weft print &depth
                 $1 = (int *) 0x...
+        """)
+
+    def test_plain_next_goes_from_a_breakpoint_on_a_name_through_the_functions_lines(self):
+        self.check_scene("work", """
+            (gdb) break work
+            (gdb) run
+                Breakpoint 1, work (n=2) ...
+            (gdb) next
+                @works ...
+            (gdb) next
+                @doubles ...
+            (gdb) next
+                @work_yields ...
+            (gdb) print first
+                $1 = 3
+            (gdb) tbreak corners.c:@adds
+            (gdb) continue
+            (gdb) next
+                @worked ...
+            (gdb) print second
+                $2 = 9
+            (gdb) backtrace 1
+                #0 work (n=2) at corners.c:@worked
+            (gdb) continue
+                Breakpoint 1, work (n=3) ...
+            (gdb) next
+                [Breakpoint hits ignored in other tasks: 1]
+                @works ...
+            (gdb) print n
+                $3 = 3
+        """)
+
+    def test_a_hook_of_the_users_own_stays(self):
+        (FOLDER / "hook").write_text("define hook-next\necho mine\\n\nend\n")
+        self.check("corners", ["--args", build("corners"), "work"], """
+            (gdb) break work
+            (gdb) run
+            (gdb) next
+                mine
+        """, setup=("source hook", LOAD))
+
+    def test_nested_tasks_each_show_their_own_part_of_the_stack(self):
+        self.check_scene("nest", """
+            (gdb) break look if level == 77
+            (gdb) run
+            (gdb) weft tasks
+                1 - play runs task 2 play at corners.c:@nests
+                2 1 branch runs task 3 branch at corners.c:@branches
+                3 2 branch runs task 4 consume at corners.c:@consumes
+                * 4 - count_up running look at ...
+            (gdb) weft backtrace all
+                Task 1, runs task 2
+                #0 play at corners.c:@nests
+                Task 2, runs task 3
+                #0 branch at corners.c:@branches
+                Task 3, runs task 4
+                #0 consume at corners.c:@consumes
+                #1 branch at corners.c:@leaf
+                Task 4, running
+                #0 look at ...
+                #1 count_up at corners.c:@counts
+                #2 weft_generator in libweft
+            (gdb) weft locals 2
+                depth = 1
+            (gdb) delete
+            (gdb) up
+            (gdb) weft next 3
+                @emits ...
+                ... for (...
+                @counts ...
+            (gdb) weft print i
+                $1 = 78
+            (gdb) frame function weft__body_consume
+            (gdb) weft backtrace
+                Task 3, runs task 4
+            (gdb) weft next
+                @consumed ...
+            (gdb) weft print item
+                $2 = 78
         """)
 
     def test_a_watchpoint_or_a_signal_stops_next(self):
@@ -366,7 +452,14 @@ class Corners(Session):
                 answer = 42
         """
         program = build("deadlock")
-        self.check("deadlock", [program], "(gdb) run\n...SIGABRT..." + look + "(gdb) gcore core")
+        self.check("deadlock", [program], """
+            (gdb) break main
+            (gdb) run
+            (gdb) next
+                ... weft_event never = {0};
+            (gdb) continue
+                ...SIGABRT...
+        """ + look + "(gdb) gcore core")
         self.check("deadlock", [program, "core"], look)
 
     def test_mistakes_get_a_plain_answer(self):
@@ -446,7 +539,7 @@ class Builds(Session):
         self.check("macro_form", [shutil.which("true")], """
             (gdb) starti
             (gdb) weft tasks
-                There is no symbol weft__layout_v2: the program has not loaded libweft...
+                There is no symbol weft__layout_v3: the program has not loaded libweft...
         """)
 
     def test_installed_commands_load_by_themselves_and_read_a_stripped_library(self):
@@ -474,6 +567,19 @@ class Builds(Session):
                 ... = 3
         """, setup=trust)
         self.check("keyword_form", ["shared", "core"], look, setup=trust)
+
+        run("gcc", compile_program("corners", "gcc", "-O0", "-g"), library, "-Wl,--strip-debug",
+            f"-Wl,-rpath,{library.parent}", "-o", FOLDER / "nested")
+        self.check("corners", ["--args", "nested", "nest"], """
+            (gdb) break look
+            (gdb) ignore 1 1
+            (gdb) run
+            (gdb) weft tasks
+                1 - play runs task 2 play
+                2 1 branch runs task 3 branch
+                3 2 branch runs task 4 consume
+                * 4 - ... running look
+        """, setup=trust)
 
         run("gcc", compiled, INCLUDE, f"-I{SOURCE}/src", f'-DWEFT_GDB_SCRIPT="{script}"',
             SOURCE / "src/core/layout.c", LIBRARY, *DEPENDENCIES, "-o", FOLDER / "static")

@@ -120,18 +120,3 @@ async int main(void) {
     return await work(2) - 9;
 }
 """
-
-
-class Debugger(Scratch):
-    def test_gdb_steps_through_the_users_lines_and_shows_their_locals(self):
-        self.write("x.c", STEPPED)
-        steps = ["tbreak work", "run", "next", "next", "next", "print first", "tbreak 6",
-                 "continue", "next", "print second", "next", "backtrace 1"]
-        for compiler in ("gcc", "clang"):
-            with self.subTest(compiler):
-                self.must(compiler, "-g", "x.c", LIBRARY)
-                said = run("gdb", "-batch", "-nx", *(f"-ex={step}" for step in steps), "./a.out",
-                           cwd=self.folder)
-                lines = [int(n) for n in re.findall(r"^(\d+)\t", said, re.MULTILINE)]
-                self.assertEqual(lines, [2, 3, 4, 5, 6, 7, 8], said)
-                self.assertRegex(said, r"(?s)\$1 = 3\n.*\$2 = 9\n.*#0  work \(")

@@ -82,6 +82,36 @@ static async int attend(void) {
     return (int)await weft_race(NULL, idle(), weft_sleep(WEFT_SEC(3600)));
 }
 
+static async int work(int n) {
+    int first = n + 1;      /* @works */
+    int second = first * 2; /* @doubles */
+    await weft_yield();     /* @work_yields */
+    second += first;        /* @adds */
+    return second;          /* @worked */
+}
+
+static async void count_up(void) {
+    for (long i = 75; i < 80; i++) {
+        look((int)i);        /* @counts */
+        await weft_emit(&i); /* @emits */
+    }
+}
+
+static async void consume(weft_generator *numbers) {
+    long item;
+    while (await weft_generator_next(numbers, &item) == 0) /* @consumes */
+        look(-(int)item);                                  /* @consumed */
+}
+
+static async void branch(int depth, weft_generator *numbers) {
+    WEFT_GROUP(children);
+    if (depth > 0)
+        await weft_spawn_now(&children, branch(depth - 1, numbers)); /* @branches */
+    else
+        await consume(numbers); /* @leaf */
+    await weft_join(&children);
+}
+
 static async int play(const char *scene) {
     int borrowed = 10;
     WEFT_GROUP(tasks);
@@ -89,6 +119,19 @@ static async int play(const char *scene) {
     defer await weft_group_free(owned);
     if (strcmp(scene, "threads") == 0)
         return await weft_run_threads(2, on_thread, NULL, NULL);
+    if (strcmp(scene, "work") == 0) {
+        await work(2);
+        weft_spawn(&tasks, work(3));
+        weft_spawn(&tasks, work(4));
+    }
+    if (strcmp(scene, "nest") == 0) {
+        WEFT_GENERATOR(numbers, long, count_up());
+        long first;
+        /* A generator starts from the loop, and runs nested only after that. */
+        await weft_generator_next(numbers, &first);
+        await weft_spawn_now(&tasks, branch(1, numbers)); /* @nests */
+        return await weft_join(&tasks);
+    }
     if (strcmp(scene, "hide") == 0)
         weft_spawn(&tasks, hide(3, &borrowed));
     if (strcmp(scene, "descend") == 0)
