@@ -97,9 +97,8 @@ def find_task(memory: Memory, text: str) -> Task:
     if not loop.running:
         raise gdb.GdbError("This thread runs no task now. Choose one with 'weft task NUMBER'.")
     level = gdb.selected_frame().level()
-    address = next((task for task, share in shares_of(memory, loop).items() if share.calls
-                    and share.calls[0].innermost.level() <= level
-                    <= share.calls[-1].outermost.level()), loop.running)
+    address = next((task for task, share in reversed(shares_of(memory, loop).items())
+                    if share.calls and level <= share.calls[-1].outermost.level()), loop.running)
     return Task(tasks.number_of(address), address, loop, None)
 
 

@@ -9,13 +9,9 @@ from typing import NamedTuple
 
 import gdb
 
-from .bodies import Activation, activations, frame_argument, frames_from, name_of, stack_pointer
+from .bodies import Activation, activations, frame_argument, frames_from, stack_pointer
 from .memory import Memory, ThreadState
 from .tasks import Loop, selection_kept, tasks_of
-
-# The library's functions that may run another task.
-NESTERS = frozenset(
-    ("weft__spawn_now", "weft__generator_next", "weft__direct_generator_next", "follow_partner"))
 
 
 class Share(NamedTuple):
@@ -44,34 +40,32 @@ def _interrupted_tasks(memory: Memory, loop: Loop) -> list[int]:
             and not memory.pointer(task.address + layout.task_wait_kind)]
 
 
-def _owner(memory: Memory, body: Activation, candidates: list[int]) -> int:
-    """Without debug information, the name must do, and then the order of the tree of tasks."""
-    frame = frame_argument(body.innermost)
-    return min(candidates, key=lambda task: (
-        memory.pointer(task) != frame, memory.site(memory.pointer(task)).function != body.function))
+def _mismatch(memory: Memory, body: Activation, task: int) -> tuple[bool, bool]:
+    """Least for the body that the task was resumed in. Without debug information, the name of the
+    function must do."""
+    resumed = memory.pointer(task)
+    return frame_argument(body.innermost) != resumed, body.function != memory.site(resumed).function
 
 
 def _split(memory: Memory, loop: Loop, stack: list[Activation]) -> dict[int, Share]:
     outer = _interrupted_tasks(memory, loop)
-    resumed = {memory.pointer(task) for task in (*outer, loop.running)}
-    parts = [stack[:1]]
-    nester = None
-    for each in stack[1:]:
-        is_resumed = each.function and not each.has_entry and len(parts) <= len(outer)
-        if is_resumed and (nester or frame_argument(each.innermost) in resumed):
-            parts[-1] = parts[-1][:nester]
-            parts.append([])
-        if each.function:
-            nester = None
-        elif nester is None and name_of(each.innermost) in NESTERS:
-            nester = len(parts[-1])
-        parts[-1].append(each)
-    if len(parts) <= len(outer) and nester:
+    # A body with no entry was resumed as a task, or else started by a wrapper such as weft_timeout.
+    starts = [index for index, each in enumerate(stack)
+              if index and each.function and not each.has_entry]
+    starts.sort(key=lambda index: min(
+        _mismatch(memory, stack[index], task) for task in (*outer, loop.running)))
+    bounds = [0, *sorted(starts[:len(outer)]), len(stack)]
+    parts = [stack[start:end] for start, end in zip(bounds, bounds[1:])]
+    if len(parts) <= len(outer):
         # The library is about to resume the running task, or has just left it.
-        parts[-1:] = [parts[-1][:nester], []]
+        parts.append([])
     owners = []
     for part in parts[:-1]:
-        owners.append(_owner(memory, part[0], outer))
+        # What follows its last body is the library, on its way to the next task.
+        while part[-1].function is None:
+            part.pop()
+        # Among equals, the order of the tree of tasks decides.
+        owners.append(min(outer, key=functools.partial(_mismatch, memory, part[0])))
         outer.remove(owners[-1])
     owners.append(loop.running)
     return {task: Share(part[::-1], nested)

@@ -324,6 +324,8 @@ class Corners(Session):
             (gdb) frame function weft__body_consume
             (gdb) weft backtrace
                 Task 3, runs task 4
+            (gdb) weft task
+                #0 consume at corners.c:@consumes
             (gdb) weft next
                 @consumed ...
             (gdb) weft print item
