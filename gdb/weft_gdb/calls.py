@@ -18,7 +18,7 @@ LIBRARY_FILE = "libweft"
 # The library's functions that only run a captured call, as in src/inspect/backtrace.c.
 WRAPPERS = frozenset((
     "weft_generator", "weft_race_call", "weft_run", "weft_sim_spawn", "weft_spawn_into",
-    "weft_timeout", "weft_with_token"))
+    "weft_timeout", "weft_unsigned", "weft_with_token"))
 
 
 class Call(NamedTuple):

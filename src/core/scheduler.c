@@ -318,7 +318,8 @@ static inline bool needs_care(const weft_loop *loop) {
     return loop->referee || loop->observers;
 }
 
-/* Whether a look would find nothing: the loop gets no input, and no timer comes due in this turn. */
+/* Whether a look would find nothing: the loop gets no input, and no timer comes due in this turn.
+ */
 static inline bool is_undisturbed(const weft_loop *loop) {
     const weft__timer *next = loop->timers.earliest;
     return !loop->wakeup.open && !loop->attachments && !loop->waker_waiters && !loop->clock &&

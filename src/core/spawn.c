@@ -7,7 +7,8 @@
 void weft__spawn(weft_group *handle, weft__frame *call) {
     weft__group *group = weft__group_tasks(handle, "weft_spawn");
     weft_loop *loop = group->scope.loop;
-    weft__task *task = WEFT__RARELY(loop != weft__current.loop) ? NULL : weft__alloc_quickly(sizeof *task);
+    weft__task *task =
+        WEFT__RARELY(loop != weft__current.loop) ? NULL : weft__alloc_quickly(sizeof *task);
     if (!task) {
         weft__task_start(group, call);
         return;

@@ -12,7 +12,8 @@ void weft__group_attach(weft__group *group, weft__scope *parent);
 void weft__task_start(weft__group *group, weft__frame *call);
 
 /* Makes `task` a task of `group`, on its `loop`, that is in no queue. */
-static inline void weft__task_set_up(weft__task *task, weft_loop *loop, weft__group *group, weft__frame *call) {
+static inline void weft__task_set_up(weft__task *task, weft_loop *loop, weft__group *group,
+                                     weft__frame *call) {
     task->waiter.kind = NULL;
     task->scope = &group->scope;
     task->frame = call;

@@ -48,7 +48,7 @@ static weft__timer *meld_siblings(weft__timer *first) {
 }
 
 WEFT__SHARED void weft__timer_insert(weft__timers *timers, weft__timer *timer, int64_t deadline,
-                  void (*fire)(weft__timer *), uint64_t handicap) {
+                                     void (*fire)(weft__timer *), uint64_t handicap) {
     *timer =
         (weft__timer){.deadline = deadline, .order = ++timers->started + handicap, .fire = fire};
     timers->earliest = timers->earliest ? join(timers->earliest, timer) : timer;

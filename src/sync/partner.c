@@ -70,8 +70,8 @@ static __attribute__((noinline)) int follow_partner_directly(weft_generator *sel
 }
 
 /* `wanted` is the caller's own. */
-static inline __attribute__((always_inline)) int step_partner(weft_generator *self, void *item,
-                                                              size_t size, size_t wanted, bool is_direct) {
+static inline __attribute__((always_inline)) int
+step_partner(weft_generator *self, void *item, size_t size, size_t wanted, bool is_direct) {
     weft__task *emitter = self->partner;
     emitter->waiter.kind = NULL;
     weft__nesting outer = weft__nest(emitter, 1 + size);
@@ -118,7 +118,8 @@ static __attribute__((noinline)) int next_slowly(weft_generator *self, void *ite
 }
 
 /* A generator that consumes another takes the slow path, whose gate bounds the depth. */
-static inline __attribute__((always_inline)) int next_directly(weft_generator *self, void *item, size_t size) {
+static inline __attribute__((always_inline)) int next_directly(weft_generator *self, void *item,
+                                                               size_t size) {
     const weft__task *task = weft__running();
     if (WEFT__RARELY(self->borrower != task) || WEFT__RARELY(!self->partner) ||
         WEFT__RARELY(self->item_size != size) || WEFT__RARELY(task->scope->cancelled) ||

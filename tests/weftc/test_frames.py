@@ -1,9 +1,8 @@
-"""Frames hold only what lives across an await, and a debugger sees the user's code."""
+"""Frames hold only what lives across an await."""
 
 import re
 
-from support.commands import run
-from toolchain import LIBRARY, Scratch
+from toolchain import Scratch
 
 HEADER = 16
 
@@ -105,18 +104,3 @@ class Frames(Scratch):
                        "async int g(void) {\n" + "\n".join(lines) + "\nreturn 0; }\n")
             return len(self.must("--emit", "gcc", "x.c"))
         self.assertLess(lowered_size(1000), 11 * lowered_size(100))
-
-
-STEPPED = """#include <weft.h>
-static async int work(int n) {
-    int first = n + 1;
-    int second = first * 2;
-    await weft_yield();
-    second += first;
-    first = 0;
-    return second;
-}
-async int main(void) {
-    return await work(2) - 9;
-}
-"""

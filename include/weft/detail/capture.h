@@ -89,8 +89,8 @@ struct weft_needs_a_pointer_to_the_type_that_the_call_returns;
     WEFT__AS(unsigned long long, name, _ullong, first)
 #define WEFT__AS(type, name, suffix, first)                                                        \
     __extension__ WEFT__INLINE weft_async type name##suffix(first argument, weft__frame *call) {   \
-        return (type)weft__keep_sign(!WEFT__IS_SIGNED(type) && sizeof(type) == sizeof(int64_t), \
- WEFT__MACRO_AWAIT(name(argument, call))); \
+        return (type)weft__keep_sign(!WEFT__IS_SIGNED(type) && sizeof(type) == sizeof(int64_t),    \
+                                     WEFT__MACRO_AWAIT(name(argument, call)));                     \
     }
 #endif
 

@@ -103,8 +103,9 @@ using weft__given = typename std::conditional<
 
 template <class Type, class First, int64_t (*Function)(First, weft__frame *)>
 Type weft__as(First argument, weft__frame *call) {
-    return static_cast<Type>(weft__keep_sign(
- std::is_unsigned<Type>::value && sizeof(Type) == sizeof(int64_t), Function(argument, call)));
+    return static_cast<Type>(
+        weft__keep_sign(std::is_unsigned<Type>::value && sizeof(Type) == sizeof(int64_t),
+                        Function(argument, call)));
 }
 
 template <class First> First weft__first_of(int64_t (*)(First, weft__frame *));

@@ -23,6 +23,11 @@
 #define WEFT__PER_THREAD __thread __attribute__((__tls_model__("initial-exec")))
 #endif
 
+/* With debug information for these, clang gives a user's line a second place to stop. */
+#ifdef __clang__
+#define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__, __nodebug__))
+#else
 #define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#endif
 
 #endif
