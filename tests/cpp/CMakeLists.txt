@@ -11,7 +11,7 @@ if(NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
-set(sources calls.cpp cancellation.cpp depth.cpp exceptions.cpp groups.cpp misuse.cpp)
+set(sources calls.cpp cancellation.cpp depth.cpp exceptions.cpp groups.cpp misuse.cpp results.cpp)
 # clang 14 cannot compile a coroutine with UBSan's check of function types.
 set_source_files_properties(main.cpp ${sources} PROPERTIES
   COMPILE_OPTIONS "-pedantic;$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")

@@ -48,5 +48,6 @@ int depth_tests();
 int exception_tests();
 int group_tests();
 int misuse_tests();
+int result_tests();
 
 #endif

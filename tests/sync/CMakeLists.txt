@@ -13,6 +13,7 @@ sync_test(loans)
 sync_test(locks)
 sync_test(losers)
 sync_test(misuse)
+sync_test(partners)
 sync_test(select)
 sync_test(ties)
 
