@@ -2,8 +2,11 @@
 #include "support/child.h"
 #include "support/test.h"
 
+#include <pthread.h>
+
 enum {
     BUFFER_SIZE = 100 * 1024,
+    SMALL_STACK_SIZE = 4 * BUFFER_SIZE,
     CALLS = 200
 };
 
@@ -27,6 +30,32 @@ static async void calls_below_a_large_buffer_stay_on_the_stack(void) {
     for (int i = 0; i < CALLS; i++)
         unwound += await stack_place() > below_buffer + BUFFER_SIZE / 2;
     assert_in_range(unwound, 0, 2);
+}
+
+static __attribute__((noinline)) async int recurses_with_a_buffer(int depth) {
+    {
+        volatile char buffer[BUFFER_SIZE];
+        plain_stack_place(buffer);
+    }
+    return depth > 0 ? 1 + await recurses_with_a_buffer(depth - 1) : 0;
+}
+
+static void *run_recursion(void *result) {
+    *(int *)result = weft_run(recurses_with_a_buffer(CALLS));
+    return NULL;
+}
+
+static void large_buffers_do_not_pile_up_on_a_small_stack(void) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, SMALL_STACK_SIZE), 0);
+    assert_int_equal(pthread_attr_setguardsize(&attributes, SMALL_STACK_SIZE), 0);
+    pthread_t thread;
+    int result = 0;
+    assert_int_equal(pthread_create(&thread, &attributes, run_recursion, &result), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    assert_int_equal(result, CALLS);
 }
 
 static async size_t misalignment(void) {
@@ -151,14 +180,27 @@ static async void timed_call_keeps_its_type(void) {
     assert_true(await weft_timeout(1, sleeps(2)) == -ETIMEDOUT);
 }
 
+static async void unsigned_result_of_a_spawned_wrapper_is_no_failure(void) {
+    unsigned long long results[2] = {0, 0};
+    weft_token *token = weft_token_new();
+    defer weft_token_free(token);
+    WEFT_GROUP(group);
+    weft_spawn_into(&group, &results[0], weft_timeout(1, all_ones()));
+    weft_spawn_into(&group, &results[1], weft_with_token(token, all_ones()));
+    assert_int_equal(await weft_join(&group), 0);
+    assert_true(results[0] == ~0ULL && results[1] == ~0ULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(calls_below_a_large_buffer_stay_on_the_stack),
+        PLAIN_TEST(large_buffers_do_not_pile_up_on_a_small_stack),
         ASYNC_TEST(borrowed_frame_is_aligned),
         PLAIN_TEST(result_that_plain_code_has_changed_stops_the_program),
         PLAIN_TEST(longjmp_out_of_a_task_stops_the_program),
         PLAIN_TEST(macro_arguments_may_hold_compound_literals),
         ASYNC_TEST(timed_call_keeps_its_type),
+        ASYNC_TEST(unsigned_result_of_a_spawned_wrapper_is_no_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

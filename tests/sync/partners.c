@@ -116,6 +116,62 @@ static async void endless_generator_lets_others_run(void) {
     assert_true(other_has_run);
 }
 
+static async void drains(weft_generator *generator, int most, int *taken) {
+    for (; most > 0 && await next(generator) >= 0; most--)
+        ++*taken;
+}
+
+static async void drains_and_lingers(weft_generator *generator, int most, int *taken) {
+    await drains(generator, most, taken);
+    await weft_sleep(1);
+}
+
+static async void spends_its_budget_beside_an_offer(weft_event *offered) {
+    await counts(1);
+    WEFT_GROUP(group);
+    await weft_spawn_now(&group, counts(1));
+    weft_event_set(offered);
+    while (await weft_event_wait(offered) == 0)
+        continue;
+}
+
+static async int frees_under_a_consumer(void) {
+    weft_event offered = {0};
+    int taken = 0;
+    WEFT_GROUP(group);
+    weft_generator *numbers =
+        weft_generator_new(sizeof(intptr_t), spends_its_budget_beside_an_offer(&offered));
+    weft_spawn(&group, drains(numbers, 2, &taken));
+    await weft_event_wait(&offered);
+    await weft_generator_free(numbers);
+    return await weft_join(&group);
+}
+
+static void consumer_that_gives_way_in_a_step_survives_a_free(void) {
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        assert_int_equal(
+            weft_run_with(&(weft_loop_options){.seed = seed}, frees_under_a_consumer()), 0);
+}
+
+static async void starts_a_consumer(weft_group *outside, weft_generator **own, int *taken) {
+    await counts(1);
+    WEFT_GROUP(group);
+    await weft_spawn_now(&group, counts(3));
+    await weft_spawn_now(outside, drains_and_lingers(*own, 2, taken));
+    await weft_join(&group);
+}
+
+static async void consumer_that_a_step_starts_loses_no_emitter(void) {
+    int taken = 0;
+    weft_generator *numbers = NULL;
+    WEFT_GROUP(outside);
+    numbers = weft_generator_new(sizeof(intptr_t), starts_a_consumer(&outside, &numbers, &taken));
+    await drains(numbers, 9, &taken);
+    await weft_join(&outside);
+    await weft_generator_free(numbers);
+    assert_int_equal(taken, 4);
+}
+
 /* Each item is a pointer to a number, which the emitter spoils as soon as it goes on. */
 typedef struct crowd {
     uint64_t seed;
@@ -291,6 +347,8 @@ int main(void) {
         ASYNC_TEST(emits_of_other_tasks_on_the_stack_do_not_reach_the_consumer),
         ASYNC_TEST(long_pipeline_does_not_overflow_the_stack),
         ASYNC_TEST(endless_generator_lets_others_run),
+        PLAIN_TEST(consumer_that_gives_way_in_a_step_survives_a_free),
+        ASYNC_TEST(consumer_that_a_step_starts_loses_no_emitter),
         PLAIN_TEST(each_emitted_item_arrives_once_and_intact),
         PLAIN_TEST(each_sent_item_arrives_once),
     };
