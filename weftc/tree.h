@@ -282,6 +282,7 @@ typedef struct function {
     nodes awaits;
     frame_scope frame;
     bool has_pinned;
+    bool has_large_buffer;
     /* It calls something without awaiting it, and that might suspend. */
     bool calls_plainly;
 } function;

@@ -201,6 +201,16 @@ WEFT__INLINE void weft__frame_give_back(weft__frame *frame, size_t size) {
 }
 #endif
 
+/* Starts a body with large arrays on the stack, which may fill the stack's budget by themselves.
+ * `top` is its caller's stack pointer. */
+#ifdef WEFT_FREESTANDING
+WEFT__INLINE void weft__make_room(const void *top) {
+    (void)top;
+}
+#else
+WEFT__API void weft__make_room(const void *top);
+#endif
+
 /* Returns a frame for the arguments of a call that must stop. */
 WEFT__HOT void *weft__stop(const weft__site *start);
 

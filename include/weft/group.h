@@ -56,7 +56,7 @@ typedef struct weft_group {
  */
 #define weft_spawn_into(group, result, ...)                                                        \
     WEFT__HAND_TO(weft__spawn_into)                                                                \
-    (group, result, WEFT__STORE(__typeof__(*(result)), __typeof__(__VA_ARGS__)),                   \
+    (group, result, WEFT__STORE(WEFT__UNQUALIFIED(*(result)), __typeof__(__VA_ARGS__)),            \
      WEFT__CAPTURE_ANY(#__VA_ARGS__, __VA_ARGS__))
 
 /**

@@ -45,6 +45,10 @@ class group {
     template <detail::status Result> void spawn(task<Result> work) {
         weft_spawn(&state, start(supervise(std::move(work))));
     }
+    /** `co_await tasks.spawn_now(work)` is `spawn`, but runs `work` first, as `weft_spawn_now`. */
+    template <detail::status Result> [[nodiscard]] task<void> spawn_now(task<Result> work) {
+        co_await call([&] { weft_spawn_now(&state, start(supervise(std::move(work)))); });
+    }
     /** `co_await tasks.join()` is `weft_join`, with the same results. It throws nothing. */
     [[nodiscard]] weft_async int join() noexcept {
         return weft_join(&state);

@@ -121,11 +121,18 @@ typedef struct {
 
 WEFT__API __attribute__((__noreturn__)) void weft__await_in_switch(const weft__frame *frame);
 
+/* A word may be padding. */
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
 WEFT__INLINE void weft__copy_word(void *to, const void *from, size_t size, size_t word) {
     const size_t at = word * sizeof(void *);
     if (at + sizeof(void *) <= size)
         __builtin_memcpy((char *)to + at, (const char *)from + at, sizeof(void *));
 }
+#pragma GCC diagnostic pop
 
 /* Word by word, a few arguments go straight to the frame. A wider copy would go through the stack,
  * and stall on reading what has just been stored. */

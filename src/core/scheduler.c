@@ -20,7 +20,7 @@ enum {
     /* No turn starts a task this much later than it began, however the rough clock runs. */
     FAR_OFF = 4 * SLICE,
     /* A bounce that unwinds fewer calls than this has gained too little to be worth repeating. */
-    FEW_CALLS = 4,
+    FEW_CALLS = 2,
     /* The `budget_floor` of a timed turn: above any budget. */
     TIMED = 1 << 20,
 };
@@ -118,23 +118,32 @@ end_task(weft_loop *loop, weft__task *task, const weft__function *function, uint
         weft__wake_all(&group->joiners, 0);
 }
 
-/* A few calls with large buffers may fill the stack's budget by themselves. Each call that they
- * make would then bounce, so the budget is made to start below them. */
-static __attribute__((noinline)) void learn_from_bounce(weft_loop *loop, const weft__frame *call,
+#ifndef WEFT_FREESTANDING
+/* One call with a large buffer may fill the stack's budget by itself. Each call that it makes would
+ * then bounce, so the budget is made to start below it, at `bottom`. */
+static void start_budget_at(uintptr_t bottom) {
+    uintptr_t gate = bottom - weft__os_stack_budget();
+    if (gate >= weft__this_thread.open_gate)
+        return;
+    weft__current.loop->extra_stack = weft__current.stack_top - bottom;
+    weft__this_thread.gate = weft__this_thread.open_gate = gate;
+}
+
+void weft__make_room(const void *top) {
+    if (weft__current.stack_top - (uintptr_t)top < weft__os_stack_budget())
+        start_budget_at((uintptr_t)__builtin_dwarf_cfa());
+}
+
+/* In the macro form and in plain code, only a bounce that gains too little shows such a buffer. */
+static __attribute__((noinline)) void learn_from_bounce(const weft__frame *call,
                                                         const weft__frame *outermost) {
-#ifdef WEFT_FREESTANDING
-    (void)loop, (void)call, (void)outermost;
-#else
     unsigned unwound = weft__this_thread.passed_on;
     for (; call != outermost && unwound < FEW_CALLS; call = call->parent)
         unwound++;
-    if (unwound >= FEW_CALLS || weft__current.bounced_at >= weft__this_thread.open_gate)
-        return;
-    loop->extra_stack = weft__current.stack_top - weft__current.bounced_at;
-    weft__this_thread.open_gate = weft__current.bounced_at - weft__os_stack_budget();
-    weft__this_thread.gate = weft__this_thread.open_gate;
-#endif
+    if (unwound < FEW_CALLS && weft__current.bounced_at < weft__this_thread.open_gate)
+        start_budget_at(weft__current.bounced_at);
 }
+#endif
 
 void weft__stop_for_longjmp(void) {
     weft__fatal("longjmp", "left a task, whose loop can never go on: catch it inside the task", "");
@@ -193,9 +202,10 @@ follow(weft_loop *loop, weft__task *task, weft__frame *frame, int why, bool is_n
             weft__unclaimed(frame->site->function->name);
         if (why != weft__bounces || is_nested)
             return why;
-        /* A bounce keeps the budget, or a task that recurses would never give way. */
-        if (WEFT__HOSTED)
-            learn_from_bounce(loop, task->frame, frame);
+            /* A bounce keeps the budget, or a task that recurses would never give way. */
+#ifndef WEFT_FREESTANDING
+        learn_from_bounce(task->frame, frame);
+#endif
         frame = task->frame;
         why = weft__resume(frame, 0);
     }

@@ -7,22 +7,6 @@
 
 #ifndef WEFT_FREESTANDING
 
-WEFT_FRAME(int, next_after_others) {
-    weft_generator *self;
-    void *item;
-};
-
-static int next_after_others(weft_generator *self, void *item) {
-    return WEFT_START(next_after_others, self, item);
-}
-
-WEFT_BEGIN(next_after_others, f)
-    int result;
-    WEFT_AWAIT(weft__give_way(0));
-    WEFT_AWAIT_TO(result, weft__generator_wait(f->self, f->item));
-    WEFT_RETURN(result);
-WEFT_END
-
 static inline bool may_hand_over(const weft_generator *self, const weft__task *emitter) {
     return self->partner == emitter && !emitter->scope->cancelled;
 }
@@ -45,7 +29,10 @@ follow_partner(weft_generator *self, void *item, weft__task *emitter, weft__fram
         take_from_partner(self, item, self->item_size);
         return weft__finish(0);
     }
-    self->partner = NULL;
+    /* The emitter may be gone. A consumer that it started may have taken another partner. */
+    if (self->partner == emitter)
+        self->partner = NULL;
+    weft__partner_part(self);
     if (self->borrower == weft__running())
         self->is_lent = false;
     if (why == weft__emits && (emitter->scope->cancelled || self->tasks.scope.cancelled)) {
@@ -56,10 +43,13 @@ follow_partner(weft_generator *self, void *item, weft__task *emitter, weft__fram
         weft__list_append(&self->offering, &emitter->waiter.node);
         weft__generator_serve(self);
     }
-    /* Otherwise the caller is about to wait. */
-    bool has_answer = self->has_ended || !weft__list_empty(&self->offering) || weft__cancelled();
-    if (has_answer && weft__has_to_follow(why))
-        return next_after_others(self, item);
+    /* The answer comes first, since the generator may be freed while the caller gives way. */
+    if (weft__has_to_follow(why)) {
+        int result =
+            weft__cancelled() ? -ECANCELED : weft__generator_poll(self, weft__running(), item);
+        if (result != -EAGAIN)
+            return weft__give_way(result);
+    }
     return weft__generator_wait(self, item);
 }
 

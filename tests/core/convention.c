@@ -29,7 +29,7 @@ static async void calls_below_a_large_buffer_stay_on_the_stack(void) {
     int unwound = 0;
     for (int i = 0; i < CALLS; i++)
         unwound += await stack_place() > below_buffer + BUFFER_SIZE / 2;
-    assert_in_range(unwound, 0, 2);
+    assert_int_equal(unwound, 0);
 }
 
 static __attribute__((noinline)) async int recurses_with_a_buffer(int depth) {

@@ -59,7 +59,7 @@ static weft::task<> sum_squares(long *sum) {
 static weft::task<> coroutines_run_on_the_stacks_of_others() {
     long sum = 0;
     co_await weft::with_group([&](weft::group &tasks) -> weft::task<> {
-        co_await weft_timeout(1, weft_spawn_now(tasks.get(), weft::start(sum_squares(&sum))));
+        co_await tasks.spawn_now(sum_squares(&sum));
         note("spawned");
         co_await tasks.join();
     });

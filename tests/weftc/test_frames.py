@@ -41,7 +41,8 @@ class Homes(Scratch):
         """The variables that the body reaches through the frame, other than to save them."""
         self.write("x.c", HOMES % (statements, result))
         code = self.must("--emit", "gcc", "-P", "x.c")
-        return set(re.findall(r"(?<!&)weft__self->(v\d*)\b(?!\);)", code))
+        reached = re.findall(r"(?<!&)weft__self->(v\d*)\b(?!\);)", code)
+        return set(reached).difference(re.findall(r"weft__self->(v\d*) = \1;", code))
 
     def test_small_variables_that_nobody_points_to_stay_c_variables(self):
         for statements in ("long v[8] = {n}", "long v[8] = {n}; n += sizeof &v",

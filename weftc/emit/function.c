@@ -38,7 +38,8 @@ static void print_header(printer *p, bool is_prototype) {
 
 static const char *body_heading(const function *fn) {
     return format("static %sint %s(weft__frame *weft__header, weft__packed weft__awaited)",
-                  fn->awaits.count <= MOST_AWAITS_TO_INLINE ? "__inline__ " : "",
+                  fn->awaits.count <= MOST_AWAITS_TO_INLINE && !fn->has_large_buffer ? "__inline__ "
+                                                                                     : "",
                   generated_name(fn, "body"));
 }
 
@@ -165,6 +166,8 @@ static void print_body(printer *p) {
         if (e->member && e->storage != STORAGE_PINNED)
             declare(p, e);
     }
+    if (fn->has_large_buffer && fn->awaits.count > 0)
+        put_line(p, "weft__make_room(__builtin_dwarf_cfa());");
     print_dispatch(p);
     FOR_EACH (e, fn->parameters) {
         if (e->member && e->storage != STORAGE_PINNED)

@@ -15,6 +15,8 @@ enum {
     MOST_SPILLS = 16,
     MOST_SPILLS_FOR_LOOP = 64,
     LARGEST_SPILL_FOR_DEBUGGING = 4096,
+    /* Half of the runtime's budget for the stack. */
+    LARGE_ON_STACK = 16384,
 };
 
 typedef struct analysis {
@@ -191,6 +193,16 @@ static void place(analysis *a, entity *e) {
     add_member(a->function, e->flow->scope, e);
 }
 
+static bool has_large_buffer(const function *fn) {
+    for (const token *t = fn->first; t <= fn->last; t++) {
+        const entity *e = t->entity;
+        if (e && e->kind == ENTITY_VARIABLE && e->storage == STORAGE_STACK &&
+            e->type.size >= LARGE_ON_STACK)
+            return true;
+    }
+    return false;
+}
+
 void assign_storage(function *fn, bool for_debugging) {
     analysis a = {.function = fn, .graph = build_flow_graph(fn)};
     size_t count = a.graph.points.count;
@@ -216,4 +228,5 @@ void assign_storage(function *fn, bool for_debugging) {
             !for_debugging && e->name && e->storage == STORAGE_SPILLED && !e->is_modified;
         place(&a, e);
     }
+    fn->has_large_buffer = has_large_buffer(fn);
 }

@@ -66,6 +66,7 @@ struct weft_needs_a_pointer_to_the_type_that_the_call_returns;
     __extension__ _Generic((type *)0, char *: (char)-1 < 0, signed char *: 1, short *: 1,          \
                            int *: 1, long *: 1, long long *: 1, default: 0)
 #define WEFT__IS_VOID(type) __builtin_types_compatible_p(type, void)
+#define WEFT__UNQUALIFIED(place) __typeof__((void)0, place)
 #define WEFT__IS_SAME(one, other) __builtin_types_compatible_p(one, other)
 
 /* Fails to compile unless `condition` holds, with the name of the struct `rule` in the message. */

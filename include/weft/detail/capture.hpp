@@ -89,6 +89,7 @@ template <class Type> struct weft__traits {
 #define WEFT__IS_INTEGER(type) weft__traits<type>::is_integer
 #define WEFT__IS_SIGNED(type) weft__traits<type>::is_signed
 #define WEFT__IS_VOID(type) std::is_void<type>::value
+#define WEFT__UNQUALIFIED(place) typename std::decay<decltype(place)>::type
 #define WEFT__IS_SAME(one, other)                                                                  \
     (std::is_same<one, other>::value && std::is_trivially_copyable<one>::value)
 #define WEFT__REQUIRE(condition, rule)                                                             \
