@@ -12,11 +12,14 @@
 #include "core/fork.h"
 #include "core/simulation.h"
 #include "core/wait.h"
+#include "thread/spin.h"
 #include "thread/workers.h"
 #include <stdlib.h>
 
 struct weft_shared_chan {
     weft__os_lock lock;
+    /* Only a hint, for backing off. */
+    atomic_bool is_locked;
     weft__list queues[WEFT__SIDES];
     size_t queued[WEFT__SIDES];
     size_t offers[WEFT__SIDES];
@@ -57,12 +60,16 @@ static void lock(weft_shared_chan *chan) {
     if (is_inherited(chan))
         weft__fatal("weft_shared_chan", "the channel was made before a fork",
                     ": make another in the child");
+    if (atomic_load_explicit(&chan->is_locked, memory_order_relaxed))
+        weft__back_off();
     weft__os_lock_take(&chan->lock);
+    atomic_store_explicit(&chan->is_locked, true, memory_order_relaxed);
 }
 
 static void unlock(weft_shared_chan *chan) {
     weft_loop *unaware = chan->unaware;
     chan->unaware = NULL;
+    atomic_store_explicit(&chan->is_locked, false, memory_order_relaxed);
     weft__os_lock_drop(&chan->lock);
     if (unaware)
         weft__inbox_signal(unaware);
@@ -101,14 +108,17 @@ static void post(weft_shared_chan *chan, weft__message *message) {
     chan->unaware = unaware;
 }
 
-/* A party that is served as it joins has nobody to tell. */
+/* A party that is served as it joins has nobody to tell. One that spins is gone once it is told. */
 static void serve(weft__party *party, int result) {
+    weft_shared_chan *chan = party->chan;
     dequeue(party);
     party->result = result;
     if (party->served)
         weft__condition_signal(party->served);
+    else if (party->is_waiting && atomic_exchange(&party->is_spinning, false))
+        chan->parties--;
     else if (party->is_waiting)
-        post(party->chan, &party->message);
+        post(chan, &party->message);
 }
 
 static void serve_all(weft_shared_chan *chan, weft__side side, int result) {
@@ -301,8 +311,13 @@ int weft__party_join(weft__party *party) {
     int result = party->is_arm ? -EAGAIN : party->result;
     party->is_waiting = result == -EAGAIN;
     chan->parties += party->is_waiting;
+    bool spins = party->is_waiting && !party->is_arm && weft__spin_may_pay();
+    atomic_store_explicit(&party->is_spinning, spins, memory_order_relaxed);
     unlock(chan);
-    return result;
+    if (!spins)
+        return result;
+    weft__spin_while(&party->is_spinning);
+    return atomic_exchange(&party->is_spinning, false) ? -EAGAIN : party->result;
 }
 
 int weft__party_accept(weft__party *party) {

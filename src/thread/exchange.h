@@ -26,6 +26,8 @@ typedef struct weft__party {
     /* How a loop learns that the party has been served, if `is_waiting`. */
     weft__message message;
     bool is_waiting;
+    /* The party watches this in place of the message. Whoever clears it first decides which. */
+    _Atomic bool is_spinning;
     /* -EAGAIN while the party is queued, and 0 for an arm that has an offer. */
     int result;
     bool has_offer;
