@@ -200,6 +200,8 @@ struct node {
     token *await;
     /* For a defer, its own record; for a jump or a return, the innermost defer in force. */
     struct deferral *deferral;
+    /* For a lowered block that awaits. */
+    struct frame_scope *scope;
     /* For a lowered await, its number and the variables to save. */
     unsigned state;
     entities spills;

@@ -10,6 +10,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <weft/detail/guard.h>
 #include <weft/version.h>
 
 typedef struct weft__frame weft__frame;

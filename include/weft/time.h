@@ -50,7 +50,7 @@ WEFT__INLINE int weft__direct_yield(void) {
 }
 
 /* Optimised programs inline the definition. The library compiles it too, for its address. */
-#if defined(__OPTIMIZE__) && !defined(WEFT__YIELD_LINKAGE)
+#if defined(__OPTIMIZE__) && !defined(WEFT__YIELD_LINKAGE) && !defined(WEFT__COUNTS_BRANCHES)
 #define WEFT__YIELD_LINKAGE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 #endif
 #ifdef WEFT__YIELD_LINKAGE

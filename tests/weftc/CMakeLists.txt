@@ -1,4 +1,4 @@
-foreach(topic cases csmith defer_model frames fuzz launcher messages source_forms)
+foreach(topic cases coverage csmith defer_model frames fuzz hardening launcher messages source_forms)
   weft_add_python_test(weftc_${topic} test_${topic}.py TIMEOUT 900)
 endforeach()
 

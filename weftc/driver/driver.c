@@ -1,5 +1,6 @@
 #include "driver/driver.h"
 
+#include "driver/hardening.h"
 #include "driver/process.h"
 #include "message.h"
 #include <stdio.h>
@@ -46,7 +47,8 @@ static int prepare_unit(job *j, unit *u) {
     j->by_clang = u->source->by_clang;
     bool prints = j->options->emit || c->goal == GOAL_EXPANSION;
     emit_options emitting = {.without_line_markers = prints && has_flag(c, "-P"),
-                             .for_debugging = is_for_debugging(c)};
+                             .for_debugging = is_for_debugging(c),
+                             .instruments = instruments_for(c, u->source)};
     u->translation = translate(u->source, &j->parsing, emitting);
 
     message_filter filter = {.hide_warnings = has_flag(c, "-w")};

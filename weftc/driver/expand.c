@@ -1,6 +1,7 @@
 /* The expand stage: the user's own compiler decides what the macros and the `#if`s mean. */
 #include "driver/driver.h"
 
+#include "driver/hardening.h"
 #include "driver/process.h"
 
 strings base_command(const command *c) {
@@ -18,6 +19,8 @@ int expand(const command *c, unit *u) {
     strings words = base_command(c);
     push_dependency_flags(c, u->path, &words);
     PUSH(words, "-D__WEFTC__=2");
+    if (counts_branches(c))
+        PUSH(words, "-DWEFT__COUNTS_BRANCHES");
     PUSH(words, "-E");
     PUSH(words, "-w");
     PUSH(words, "-xc");

@@ -83,10 +83,11 @@ void print_unpack(printer *p, entity *e, const char *from) {
 
 void print_await(printer *p, const node *await) {
     print_call(p, await);
-    p->wanted = await->first;
+    begin_uncounted(p, await->first);
     put_line(p,
              is_direct(p, await) ? "if (weft__suspends(weft__why)) {" : "if (weft__suspended()) {");
     print_claim(p, await);
+    print_canary_check(p);
     FOR_EACH (e, await->spills) {
         if (!e->is_saved_once)
             print_save(p, e);
@@ -94,11 +95,13 @@ void print_await(printer *p, const node *await) {
     put_line(p, format("weft__self->weft__header.site = %s;", site_of(p->function, await->state)));
     put_line(p, format("return %s;", why_suspended(p, await)));
     put_line(p, format("weft__resume%u:;", await->state));
+    print_canary_check(p);
     FOR_EACH (e, await->spills)
         print_restore(p, e);
     if (await->entity)
         print_unpack(p, await->entity, "weft__awaited");
     put_line(p, "}");
+    p->wanted = await->first;
 }
 
 void print_capture(printer *p, const node *capture) {

@@ -38,7 +38,7 @@ static const char *spelling_for(const printer *p, token *t) {
     if (p->mode == PRINT_BODY && t->unevaluated && e->redeclared && e->type.is_const &&
         e->storage != STORAGE_PINNED)
         return format("(*(%s *)0)", type_of(p, e));
-    const char *name = name_of(p, e);
+    const char *name = sized_name(p, e, t);
     return equal(name, t->word->text) ? t->word->text : name;
 }
 
@@ -77,11 +77,19 @@ static void print_block(printer *p, const node *block) {
     else
         put(p, "{");
     p->indent++;
+    const frame_scope *outer = p->scope;
+    if (block->scope) {
+        p->scope = block->scope;
+        print_arrival(p);
+    }
     FOR_EACH (item, block->parts) {
         end_line(p);
         if (is_operand(item))
             print_node(p, item);
+        if (block->scope && item->splits)
+            print_arrival(p);
     }
+    p->scope = outer;
     p->indent--;
     if (block->last && is(block->last, "}")) {
         p->wanted = block->last;
@@ -172,6 +180,8 @@ void print_assignment(printer *p, entity *target, const node *value) {
 static void print_declare(printer *p, const node *declare) {
     entity *e = declare->entity;
     const node *value = operand(declare, 1) ? initialiser(operand(declare, 1)) : NULL;
+    if (e->is_saved_once && !value)
+        print_filling(p, e);
     if (!e->redeclared) {
         print_parts(p, declare);
         if (value && e->is_saved_once)
@@ -185,6 +195,8 @@ static void print_declare(printer *p, const node *declare) {
         /* Type-based alias analysis must not mix this variable with the last one in its place. */
         put(p, "__asm__ __volatile__(\"\" : : : \"memory\");");
     }
+    if (e->storage == STORAGE_PINNED)
+        print_filling(p, e);
     if (value)
         print_assignment(p, e, value);
 }
@@ -235,7 +247,7 @@ void print_node(printer *p, const node *n) {
         put(p, n->text);
         break;
     case NODE_ENTITY:
-        put(p, name_of(p, n->entity));
+        put(p, sized_name(p, n->entity, NULL));
         break;
     case NODE_BLOCK:
         print_block(p, n);
@@ -258,6 +270,12 @@ void print_node(printer *p, const node *n) {
             break;
         print_parts(p, n);
         put(p, ";");
+        print_arrival(p);
+        break;
+    case NODE_GENERATED:
+        if (n->parts.items[0]->kind == NODE_TEXT && starts_with(n->parts.items[0]->text, "if ("))
+            begin_uncounted(p, n->first);
+        print_parts(p, n);
         break;
     case NODE_DECLARATION:
         if (!declares_only_moved_tag(n))

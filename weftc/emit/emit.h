@@ -4,10 +4,28 @@
 
 #include "tree.h"
 
+typedef enum canary_rule {
+    CANARY_NEVER,
+    CANARY_FOR_ARRAYS,
+    CANARY_FOR_ADDRESSES,
+} canary_rule;
+
+/* What the compiler has been asked to add to functions, and cannot add to a frame by itself. */
+typedef struct instruments {
+    bool checks_addresses;
+    bool checks_scopes;
+    bool checks_object_sizes;
+    canary_rule canary;
+    /* The byte that fills a variable without an initialiser, as C text, or NULL. */
+    const char *filler;
+    bool counts_branches;
+} instruments;
+
 typedef struct emit_options {
     bool without_line_markers;
     /* The code is for a debugger and will not be optimised, so it may do more to help one. */
     bool for_debugging;
+    instruments instruments;
 } emit_options;
 
 /* Reports what it cannot write. */

@@ -127,15 +127,20 @@ static void print_dispatch(printer *p) {
     const function *fn = p->function;
     if (fn->awaits.count == 0)
         return;
+    const token *at = p->wanted;
+    begin_uncounted(p, at);
     put_line(p, "switch (weft__self->weft__header.site->state) {");
     FOR_EACH (await, fn->awaits)
         put_line(p, format("case %u: goto weft__resume%u;", await->state, await->state));
     put_line(p, "}");
+    p->wanted = at;
 }
 
 static void print_ending(printer *p) {
     const function *fn = p->function;
     entity *result = fn->result_variable;
+    begin_uncounted(p, p->wanted);
+    print_guards_down(p);
     if (fn->calls_plainly)
         put_line(p,
                  format("if (weft__suspended()) weft__unclaimed(\"%s\");", fn->name->word->text));
@@ -166,6 +171,7 @@ static void print_body(printer *p) {
         if (e->member && e->storage != STORAGE_PINNED)
             declare(p, e);
     }
+    print_sized_pointers(p);
     if (fn->has_large_buffer && fn->awaits.count > 0)
         put_line(p, "weft__make_room(__builtin_dwarf_cfa());");
     print_dispatch(p);
@@ -173,6 +179,7 @@ static void print_body(printer *p) {
         if (e->member && e->storage != STORAGE_PINNED)
             print_restore(p, e);
     }
+    print_guards_up(p);
     print_statements(p);
     print_ending(p);
     put_line(p, "}");
@@ -229,6 +236,8 @@ static void print_suspension(printer *p) {
 static void print_entry(printer *p) {
     const function *fn = p->function;
     entity *result = fn->result_variable;
+    if (p->uncounted)
+        put_line(p, "__attribute__((__no_profile_instrument_function__))");
     print_header(p, false);
     p->wanted = fn->last->match;
     put_line(p, "{");
@@ -264,16 +273,19 @@ static void print_async_function(printer *p, const expansion *source) {
     /* The user's packing is for the user's types. */
     if (source->packs)
         put_directive(p, "#pragma pack(push)\n#pragma pack()\n");
+    find_canary(p);
     print_frame(p);
     if (source->packs)
         put_directive(p, "#pragma pack(pop)\n");
     print_descriptor(p);
+    print_fences(p);
     print_body(p);
     print_entry(p);
 }
 
 void print_function(printer *p, const expansion *source) {
     function *fn = p->function;
+    find_uncounted_place(p, source);
     p->file = NULL;
     p->wanted = fn->first;
     FOR_EACH (e, fn->parameters)

@@ -28,6 +28,12 @@ typedef struct printer {
     /* In PRINT_TYPE: the entity being named, and those found to need a name too. */
     const entity *naming;
     entities *needed;
+    /* The innermost block that awaits, in the body of an async function. */
+    const frame_scope *scope;
+    bool has_canary;
+    /* In a coverage build: the place that generated branches are charged to. */
+    const token *uncounted;
+    unsigned uncounted_labels;
 } printer;
 
 /* printer.c: text, and its lines */
@@ -87,6 +93,32 @@ void print_unpack(printer *p, entity *e, const char *from);
 
 void print_function(printer *p, const expansion *source);
 
+/* guard.c. Each prints nothing unless its protection is on. */
+
+/* Whether the pinned variables have poisoned gaps between them. */
+bool is_fenced(const printer *p);
+/* Whether `e` belongs next to the canary, above the variables that it must not reach. */
+bool may_overflow(const entity *e);
+void find_canary(printer *p);
+void print_sized_pointers(printer *p);
+/* `name_of`, in a form that tells the compiler the object's size. `use` may be NULL. */
+const char *sized_name(const printer *p, entity *e, const token *use);
+void print_fences(printer *p);
+/* For each place that control can reach from another block. */
+void print_arrival(printer *p);
+/* These stand before and after the user's statements. */
+void print_guards_up(printer *p);
+void print_guards_down(printer *p);
+void print_canary_check(printer *p);
+/* Fills the frame's member for `e`, where `e` is declared. */
+void print_filling(printer *p, entity *e);
+
+/* coverage.c */
+
+void find_uncounted_place(printer *p, const expansion *source);
+/* The statements that follow stand for the line of `at`, but their branches are not the user's. */
+void begin_uncounted(printer *p, const token *at);
+
 /* debug.c */
 
 /* A member of the frame that takes no room, and whose type describes the function's variables. */
@@ -96,6 +128,9 @@ void print_debug_member(printer *p);
 
 /* Gives a file-scope name to the type of each hoisted entity, and of all that those depend on. */
 void print_hoisted_types(printer *p);
+
+/* frame.c */
+
 void print_frame(printer *p);
 
 #endif

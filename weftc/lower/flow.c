@@ -89,9 +89,9 @@ static size_t add_statement(builder *b, node *n, size_t previous) {
 /* Returns the point from which control goes on after `n`. */
 static size_t walk(builder *b, node *n, size_t previous);
 
-static size_t walk_block(builder *b, const node *block, size_t previous) {
+static size_t walk_block(builder *b, node *block, size_t previous) {
     frame_scope *outer = b->scope;
-    b->scope = NEW(frame_scope);
+    b->scope = block->scope = NEW(frame_scope);
     PUSH(outer->inner, b->scope);
     b->scope->first = b->graph.points.count;
     FOR_EACH (item, block->parts) {

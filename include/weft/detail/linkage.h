@@ -23,8 +23,12 @@
 #define WEFT__PER_THREAD __thread __attribute__((__tls_model__("initial-exec")))
 #endif
 
+#if defined(WEFT__COUNTS_BRANCHES)
+/* weftc defines that for a coverage build, in which these must add no branches to a user's line. */
+#define WEFT__INLINE                                                                               \
+    static __attribute__((__noinline__, __unused__, __no_profile_instrument_function__))
+#elif defined(__clang__)
 /* With debug information for these, clang gives a user's line a second place to stop. */
-#ifdef __clang__
 #define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__, __nodebug__))
 #else
 #define WEFT__INLINE static __inline__ __attribute__((__always_inline__, __unused__))

@@ -1,0 +1,104 @@
+/* Does for the variables in a frame what the compiler's protections do for those on the stack. */
+#include "emit/printer.h"
+
+#include "lower/flow.h"
+
+#define ALIGNOF_WORDS "_Alignof alignof __alignof __alignof__"
+
+bool is_fenced(const printer *p) {
+    return p->options.instruments.checks_addresses && p->function->has_pinned;
+}
+
+bool may_overflow(const entity *e) {
+    return e->storage == STORAGE_PINNED &&
+           (e->type.shape == SHAPE_ARRAY || e->type.shape == SHAPE_RECORD);
+}
+
+void find_canary(printer *p) {
+    canary_rule rule = p->options.instruments.canary;
+    p->has_canary = rule == CANARY_FOR_ADDRESSES && p->function->has_pinned;
+    FOR_EACH (e, p->function->entities)
+        p->has_canary |= rule == CANARY_FOR_ARRAYS && may_overflow(e);
+}
+
+static bool is_sized(const printer *p, const entity *e) {
+    return p->options.instruments.checks_object_sizes && e->storage == STORAGE_PINNED &&
+           (may_overflow(e) || e->addressed || e->is_modified);
+}
+
+void print_sized_pointers(printer *p) {
+    FOR_EACH (e, p->function->entities) {
+        if (is_sized(p, e))
+            put_line(p, format("%s *const weft__at_%s = weft__sized(&%s, sizeof(%s));",
+                               type_of(p, e), e->member, name_of(p, e), type_of(p, e)));
+    }
+}
+
+const char *sized_name(const printer *p, entity *e, const token *use) {
+    const char *name = name_of(p, e);
+    if (p->mode != PRINT_BODY || !is_sized(p, e))
+        return name;
+    const token *before = use ? use - 1 : NULL;
+    while (before && is(before, "("))
+        before--;
+    if (before && (is_any(before, ALIGNOF_WORDS) || (!may_overflow(e) && !is(before, "&"))))
+        return name;
+    return format("(*weft__at_%s)", e->member);
+}
+
+void print_fences(printer *p) {
+    const function *fn = p->function;
+    if (!is_fenced(p))
+        return;
+    put_line(p, format("static const weft__fenced %s[] = {", generated_name(fn, "fences")));
+    FOR_EACH (e, fn->entities) {
+        if (e->storage != STORAGE_PINNED)
+            continue;
+        const frame_scope *scope =
+            p->options.instruments.checks_scopes ? e->flow->scope : &fn->frame;
+        put_line(p, format("{__builtin_offsetof(%s, %s), sizeof(%s), {%zu, %zu}},", frame_type(fn),
+                           e->member, type_of(p, e), scope->first, scope->last));
+    }
+    put_line(p, "{0, 0, {0, 0}}");
+    put_line(p, "};");
+}
+
+void print_arrival(printer *p) {
+    if (p->mode == PRINT_BODY && p->scope && is_fenced(p))
+        put_line(p, format("weft__arrive(weft__self, %s, &weft__self->weft__block, %zu, %zu);",
+                           generated_name(p->function, "fences"), p->scope->first, p->scope->last));
+}
+
+void print_guards_up(printer *p) {
+    if (p->has_canary)
+        put_line(p, "weft__set_canary(&weft__self->weft__canary);");
+    if (is_fenced(p))
+        put_line(p, format("weft__fence(weft__self, %s, &weft__self->weft__block);",
+                           generated_name(p->function, "fences")));
+    p->scope = &p->function->frame;
+    print_arrival(p);
+}
+
+void print_canary_check(printer *p) {
+    if (p->has_canary)
+        put_line(p, "weft__check_canary(&weft__self->weft__canary);");
+}
+
+void print_guards_down(printer *p) {
+    p->scope = NULL;
+    print_canary_check(p);
+    if (is_fenced(p))
+        put_line(p, "__asan_unpoison_memory_region(weft__self, sizeof *weft__self);");
+}
+
+static bool opts_out_of_filling(const entity *e) {
+    return e->first_specifier &&
+           find_token(e->first_specifier, e->last, "uninitialized __uninitialized__");
+}
+
+void print_filling(printer *p, entity *e) {
+    const char *filler = p->options.instruments.filler;
+    if (filler && e->member && !opts_out_of_filling(e))
+        put_line(p, format("__builtin_memset((void *)&weft__self->%s, %s, sizeof weft__self->%s);",
+                           e->member, filler, e->member));
+}
