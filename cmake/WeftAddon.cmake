@@ -26,7 +26,8 @@ function(weft_add_addon name module description)
   add_library(${addon}_objects OBJECT ${sources})
   weft_enable(${addon}_objects)
   target_include_directories(${addon}_objects PRIVATE "${folder}/include")
-  target_compile_definitions(${addon}_objects PRIVATE _GNU_SOURCE ${WEFT_LARGE_FILES})
+  target_compile_definitions(${addon}_objects PRIVATE _GNU_SOURCE ${WEFT_LARGE_FILES}
+                             WEFT__ADDON="libweft-${name}")
   target_link_libraries(${addon}_objects PRIVATE PkgConfig::${addon}_module)
   set_target_properties(${addon}_objects PROPERTIES
     C_VISIBILITY_PRESET hidden

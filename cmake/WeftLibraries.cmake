@@ -1,10 +1,25 @@
 # weft_add_libraries(TARGET FILE NAME INCLUDE_FOLDER)
 #
-# Makes the objects of TARGET_objects into libFILE.a and libFILE.so. The build knows them as TARGET
+# Makes the sources of TARGET_objects into libFILE.a and libFILE.so. The build knows them as TARGET
 # and TARGET_shared, and users as weft::NAME and weft::NAME_shared.
 function(weft_add_libraries target file name include_folder)
+  # The shared library has objects of its own, since those of the static one export nothing.
+  add_library(${target}_shared_objects OBJECT)
+  foreach(property SOURCES COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_LIBRARIES
+                   C_COMPILER_LAUNCHER C_VISIBILITY_PRESET POSITION_INDEPENDENT_CODE)
+    get_property(value TARGET ${target}_objects PROPERTY ${property})
+    set_property(TARGET ${target}_shared_objects PROPERTY ${property} ${value})
+  endforeach()
+  get_property(tools TARGET ${target}_objects PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+  foreach(tool IN LISTS tools)
+    add_dependencies(${target}_shared_objects ${tool})
+  endforeach()
+  # Editors and linters should see each file once.
+  set_target_properties(${target}_shared_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(${target}_objects PRIVATE WEFT__IS_ARCHIVE)
+
   add_library(${target} STATIC $<TARGET_OBJECTS:${target}_objects>)
-  add_library(${target}_shared SHARED $<TARGET_OBJECTS:${target}_objects>)
+  add_library(${target}_shared SHARED $<TARGET_OBJECTS:${target}_shared_objects>)
   foreach(kind "" _shared)
     add_library(weft::${name}${kind} ALIAS ${target}${kind})
     target_include_directories(${target}${kind} INTERFACE "$<BUILD_INTERFACE:${include_folder}>")
