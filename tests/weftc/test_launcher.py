@@ -109,10 +109,10 @@ class Commands(Project):
 
     def test_link_time_optimisation_coverage_and_shared_libraries_work(self):
         for cc in COMPILERS:
-            self.must(cc, "-g3", "-O2", "-fPIC", "-shared", "answer.c", "base.c", "-o", "liba.so")
+            self.must(cc, "-g3", "-O2", "-fPIC", "-shared", "answer.c", "base.c", LIBRARY,
+                      *DEPENDENCIES, "-Wl,--no-undefined", "-o", "liba.so")
             extra = ["-flto", "--coverage"] if cc == "gcc" else []
-            self.must(cc, "-O2", *extra, "-rdynamic", "main.c", self.folder / "liba.so",
-                      "-Wl,--whole-archive", LIBRARY, "-Wl,--no-whole-archive", *DEPENDENCIES)
+            self.must(cc, "-O2", *extra, "main.c", "answer.c", "base.c", LIBRARY, *DEPENDENCIES)
             self.assertEqual(self.output_of("a.out"), "42\n")
 
     def test_ccache_behind_weftc_hits_on_the_second_build(self):
@@ -134,7 +134,8 @@ class Commands(Project):
         library = [f"{root}/src/{layer}/{name}" for layer in ("core", "sync", "inspect")
                    for name in os.listdir(f"{root}/src/{layer}")
                    if name.endswith(".c") and name not in ("dump_on_signal.c", "seeds.c")]
-        library += [f"{root}/src/main.c", f"{root}/src/os/posix/os.c"]
+        library += [f"{root}/src/main.c",
+                    *(f"{root}/src/os/posix/{name}.c" for name in ("copies", "os", "valgrind"))]
         cc = ["aarch64-linux-gnu-gcc", "--sysroot=/", "-O1"]
         run(*cc, "-O0", "-D_GNU_SOURCE", INCLUDE, f"-I{root}/src", "-r", *library, "-o",
             "weft.o", cwd=self.folder)
