@@ -250,6 +250,8 @@ typedef struct frame_scope {
 } frame_scope;
 
 #define DIRECT_PREFIX "weft__direct_"
+/* In an add-on, <weft/detail/linkage.h> defines this as the text that sites give as their file. */
+#define ADDON_NAME "weft__addon"
 
 /* A function, or a variable with an initialiser, at file scope. */
 typedef struct function {
@@ -264,6 +266,7 @@ typedef struct function {
     node *body;
     /* The names of the direct entries that are declared before it, with spaces between. */
     const char *direct_entries;
+    bool is_in_addon;
     bool is_async;
     bool is_variadic;
     bool is_old_style;

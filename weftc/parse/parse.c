@@ -15,6 +15,7 @@ typedef struct file_parser {
     /* Tokens before this one have been searched for tags and stray keywords. */
     token *searched;
     const char *direct_entries;
+    bool is_in_addon;
 } file_parser;
 
 static void report_too_deep(const token *at) {
@@ -102,6 +103,7 @@ static function *begin_definition(file_parser *fp, piece source) {
     fn->first = declaration_start(source.first);
     fn->last = source.last;
     fn->direct_entries = fp->direct_entries;
+    fn->is_in_addon = fp->is_in_addon;
     *p = (parser){.source = p->source,
                   .function = fn,
                   .function_cursor = source.cursor,
@@ -234,8 +236,10 @@ static void parse_file_scope(file_parser *fp, CXTranslationUnit unit) {
             token_at(p, clang_getCursorLocation(declaration))->word->names_async_function = true;
     }
     FOR_EACH (declaration, declarations) {
-        if (declaration.kind == CXCursor_VarDecl)
+        if (declaration.kind == CXCursor_VarDecl) {
+            fp->is_in_addon |= is(token_at(p, clang_getCursorLocation(declaration)), ADDON_NAME);
             parse_variable(fp, piece_of(p, declaration));
+        }
         if (declaration.kind != CXCursor_FunctionDecl)
             continue;
         if (is_async_declaration(p, declaration))
