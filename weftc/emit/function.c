@@ -44,8 +44,8 @@ static const char *body_heading(const function *fn) {
 }
 
 static const char *site(const function *fn, const token *at, unsigned state) {
-    return format("{&%s, %s, %u, %u},", generated_name(fn, "function"), at->file->quoted, at->line,
-                  state);
+    return format("{&%s, %s, %u, %u},", generated_name(fn, "function"),
+                  fn->is_in_addon ? ADDON_NAME : at->file->quoted, at->line, state);
 }
 
 static const char *describe_result(const printer *p) {
