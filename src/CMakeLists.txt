@@ -1,7 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/os/freestanding/[^/]*$")
 
-# Both libraries are made of these objects.
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
 target_compile_definitions(weft_objects PRIVATE _GNU_SOURCE WEFT__IS_LIBRARY ${WEFT_LARGE_FILES})
@@ -57,7 +56,7 @@ foreach(flag IN LISTS WEFT_PRIVATE_LIBRARIES)
   target_link_libraries(weft INTERFACE "$<INSTALL_INTERFACE:${flag}>")
 endforeach()
 
-# Two copies of the library in a process would each have their own tasks, so CMake refuses the mix.
+# Two copies of the library cannot await each other, so CMake refuses a mix that is not private.
 set_target_properties(weft PROPERTIES INTERFACE_WEFT_STATIC_OR_SHARED static)
 set_target_properties(weft_shared PROPERTIES INTERFACE_WEFT_STATIC_OR_SHARED shared)
 set_target_properties(weft weft_shared PROPERTIES COMPATIBLE_INTERFACE_STRING WEFT_STATIC_OR_SHARED)

@@ -44,7 +44,8 @@ int weft_loop_timeout_ms(const weft_loop *loop) {
 }
 
 bool weft_loop_step(weft_loop *loop) {
-    weft__outer_state outer = weft__loop_enter(loop, "weft_loop_step");
+    weft__outer_state outer;
+    weft__loop_enter(loop, &outer, "weft_loop_step");
     if (!WEFT__HOSTED)
         weft__wakeup_clear(&loop->wakeup);
     weft__look(loop, 0);

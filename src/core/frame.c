@@ -1,6 +1,7 @@
 /* The out-of-line half of the calling convention: frames, captures, the bounce, and misuse. */
 #include "core/frame.h"
 
+#include "core/copies.h"
 #include "core/wait.h"
 
 WEFT__PER_THREAD weft__thread weft__this_thread = {.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
@@ -108,6 +109,10 @@ static __attribute__((noinline)) void *bounce_or_fail(const weft__site *start) {
     if (weft__this_thread.captured)
         weft__fatal(name, "is a second async call in the capture of ",
                     weft__this_thread.captured->site->function->name);
+#ifndef WEFT_FREESTANDING
+    if (weft__has_company())
+        weft__check_copy(name);
+#endif
     if (!weft__running())
         weft__fatal(name, "is async, but was called outside a task: use weft_run", "");
     return bounce(new_frame(start));

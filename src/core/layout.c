@@ -1,16 +1,14 @@
-/* The two symbols that the gdb commands look up. Both are exported, so a stripped library works. */
+/* The two symbols that the gdb commands look up. A shared library has them even if stripped. */
 #include "core/wait.h"
 #include "os/object_file.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 /* Every program uses this variable, so a static link takes the table below along with it. */
-EXPORTED WEFT__PER_THREAD weft__context weft__current;
+WEFT__EXPORTED WEFT__PER_THREAD weft__context weft__current;
 
 #ifndef WEFT_FREESTANDING
 
 /* The order is that of `Layout` in gdb/weft_gdb/memory.py. A change to it needs a new name. */
-EXPORTED WEFT__KEPT const uint32_t weft__layout_v3[] = {
+WEFT__EXPORTED WEFT__KEPT const uint32_t weft__layout_v3[] = {
     sizeof(void *),
     offsetof(weft__thread, link),
     offsetof(weft__thread, task),

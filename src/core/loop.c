@@ -36,7 +36,8 @@ static void idle(weft_loop *loop) {
 }
 
 int weft__loop_run_while(weft_loop *loop, const size_t *count, const char *caller) {
-    weft__outer_state outer = weft__loop_enter(loop, caller);
+    weft__outer_state outer;
+    weft__loop_enter(loop, &outer, caller);
     weft__current.until = count;
     for (;;) {
         weft__run_tasks(loop);
@@ -63,7 +64,8 @@ int weft_loop_run(weft_loop *loop) {
 }
 
 void weft__loop_run_ready(weft_loop *loop, const char *caller) {
-    weft__outer_state outer = weft__loop_enter(loop, caller);
+    weft__outer_state outer;
+    weft__loop_enter(loop, &outer, caller);
     do {
         weft__run_tasks(loop);
         weft__look(loop, 0);

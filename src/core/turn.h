@@ -3,6 +3,7 @@
 #define WEFT_CORE_TURN_H
 
 #include "core/attachment.h"
+#include "core/copies.h"
 #include "core/scheduler.h"
 #include "core/waker.h"
 #include <weft/time.h>
@@ -11,25 +12,37 @@
 typedef struct weft__outer_state {
     weft__thread thread;
     weft__context context;
+#ifndef WEFT_FREESTANDING
+    weft__outer_copy other;
+#endif
 } weft__outer_state;
 
-static inline weft__outer_state weft__loop_enter(weft_loop *loop, const char *caller) {
+static inline void weft__loop_enter(weft_loop *loop, weft__outer_state *outer, const char *caller) {
     weft__check_thread(loop, caller);
     if (WEFT__HOSTED && weft__running() && weft__os_has_left(weft__current.stack_top))
         weft__stop_for_longjmp();
     if (loop->running)
         weft__fatal(caller, "was called from inside the same loop", "");
     loop->running = true;
-    weft__outer_state outer = {weft__this_thread, weft__current};
+    outer->thread = weft__this_thread;
+    outer->context = weft__current;
+#ifndef WEFT_FREESTANDING
+    outer->other.copy = NULL;
+    if (WEFT__RARELY(weft__has_company()))
+        weft__displace_copy(&outer->other);
+#endif
     weft__this_thread = (weft__thread){.gate = UINTPTR_MAX, .open_gate = UINTPTR_MAX};
     weft__current = (weft__context){.loop = loop};
-    return outer;
 }
 
 static inline void weft__loop_leave(weft_loop *loop, const weft__outer_state *outer) {
     weft__this_thread = outer->thread;
     weft__current = outer->context;
     loop->running = false;
+#ifndef WEFT_FREESTANDING
+    if (WEFT__RARELY(outer->other.copy))
+        outer->other.copy->come_back(&outer->other.saved);
+#endif
 }
 
 static inline bool weft__owns_clock(const weft_loop *loop) {

@@ -60,3 +60,8 @@ weft_add_python_test(core_programs test_programs.py ENVIRONMENT
   "EVENTS=$<TARGET_FILE:events_asan>"
   "EVENTS_MACROS=$<TARGET_FILE:events_macros_asan>"
   "PARKED=$<TARGET_FILE:parked>")
+
+list(TRANSFORM addons REPLACE ".+" "|$<TARGET_FILE:weft_\\0>" OUTPUT_VARIABLE archives)
+string(CONCAT archives "$<TARGET_FILE:weft>" ${archives})
+weft_add_python_test(core_copies test_copies.py
+  ENVIRONMENT "WEFTC=$<TARGET_FILE:weftc>" "ARCHIVES=${archives}")

@@ -4,10 +4,23 @@
 
 #include <stddef.h>
 
-#ifdef __cplusplus
-#define WEFT__API extern "C" __attribute__((__visibility__("default")))
+/* A static library exports nothing, so that it is private to whatever links it. Otherwise the
+ * dynamic linker would mix the parts that were linked with the rest of another copy. */
+#ifdef WEFT__IS_ARCHIVE
+#define WEFT__EXPORTED
 #else
-#define WEFT__API extern __attribute__((__visibility__("default")))
+#define WEFT__EXPORTED __attribute__((__visibility__("default")))
+#endif
+
+#ifdef __cplusplus
+#define WEFT__API extern "C" WEFT__EXPORTED
+#else
+#define WEFT__API extern WEFT__EXPORTED
+#endif
+
+/* Marks an add-on's code. weftc gives it as the file of each site, and gdb looks for the name. */
+#ifdef WEFT__ADDON
+static const char weft__addon[] __attribute__((__used__)) = WEFT__ADDON;
 #endif
 
 /* For the calls that every task makes: it spares them a jump on the way into a shared library. */

@@ -4,6 +4,7 @@
 
 #ifdef __linux__
 #include "backend/epoll/epoll.h"
+#include "os/posix/valgrind.h"
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +19,8 @@ typedef weft__epoll_reactor epoll_reactor;
 /* Calls `epoll_pwait2` (Linux 5.11) directly, since the C library's wrapper is newer still. */
 static int wait_nanoseconds(epoll_reactor *self, int64_t timeout) {
 #ifdef SYS_epoll_pwait2
+    if (weft__is_under_valgrind)
+        return -ENOSYS;
     const struct {
         int64_t seconds;
         int64_t nanoseconds;

@@ -3,6 +3,7 @@
 #include "backend/posix/calls.h"
 #include "backend/watch.h"
 #include "os/posix/child_reaper.h"
+#include "os/posix/valgrind.h"
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -16,7 +17,7 @@
 #include <sys/syscall.h>
 
 static int open_exit_descriptor(pid_t pid) {
-    return (int)syscall(SYS_pidfd_open, pid, 0);
+    return weft__is_under_valgrind ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 static int wait_by_descriptor(int fd, siginfo_t *report, int flags) {

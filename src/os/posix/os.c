@@ -1,6 +1,8 @@
 /* os.h for POSIX systems. */
 #include "os/os.h"
 
+#include "os/copies.h"
+#include "os/posix/valgrind.h"
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -35,7 +37,7 @@ bool weft__os_checks_memory(void) {
 extern void __asan_init(void) __attribute__((weak, visibility("default")));
 
 bool weft__os_checks_memory(void) {
-    return __asan_init != NULL;
+    return __asan_init != NULL || weft__is_under_memcheck;
 }
 #endif
 
@@ -195,6 +197,10 @@ void weft__os_idle(const weft__wakeup *wakeup, int64_t timeout) {
 
 void weft__fatal(const char *function, const char *problem, const char *detail) {
     fprintf(stderr, "weft: %s: %s%s\n", function, problem, detail);
+    if (weft__has_company())
+        fputs("weft: this process has several copies of libweft, and no task or handle may pass "
+              "between them\n",
+              stderr);
     abort();
 }
 
