@@ -8,7 +8,7 @@ from typing import Any, Callable
 import gdb
 
 from . import tasks
-from .calls import Call, calls_of, first_of_user, stack_call, state_of
+from .calls import Call, calls_of, first_of_user, stack_call, state_of, without_addons
 from .description import describe_body
 from .entering import enter_body, install_hooks, stands_in_entry
 from .expressions import Rewriter
@@ -151,11 +151,20 @@ LOOP, a weft_loop * or a weft_coroutine *, adds a loop that no thread is in."""
 @command("backtrace")
 def backtrace(memory: Memory, argument: str) -> None:
     """Print a task's calls, innermost first.
-Usage: weft backtrace [TASK | all]"""
+Usage: weft backtrace [-full] [TASK | all]
+-full also shows the calls inside add-ons."""
+    option, _, rest = argument.partition(" ")
+    is_full = option == "-full"
+    argument = rest.strip() if is_full else argument
     for task in tasks.all_tasks(memory) if argument == "all" else [find_task(memory, argument)]:
         gdb.write(f"Task {task.number}, {state_of(memory, task)}\n")
-        for index, call in enumerate(calls_of(memory, task)):
+        calls = calls_of(memory, task)
+        shown = list(enumerate(calls)) if is_full else without_addons(calls)
+        for index, call in shown:
             gdb.write(f"#{index:<2} {call}\n")
+        if len(shown) < len(calls):
+            addons = " and ".join(sorted({call.addon for call in calls if call.addon}))
+            gdb.write(f"({len(calls) - len(shown)} more inside {addons}: use -full)\n")
 
 
 def select(memory: Memory, task: Task, frame: str) -> None:

@@ -62,16 +62,23 @@ def present_loop(memory: Memory) -> Loop:
     return Loop(state.loop, gdb.selected_thread(), state.task)
 
 
+def _is_kernel_worker() -> bool:
+    """io_uring's workers run no code of the program, but have their creator's thread-locals."""
+    return bool(gdb.newest_frame().pc() == 0 and gdb.newest_frame().read_register("sp") == 0)
+
+
 def find_loops(memory: Memory) -> list[Loop]:
-    loops = {}
+    loops: dict[int, Loop] = {}
     with selection_kept():
         for thread in sorted(gdb.selected_inferior().threads(), key=lambda each: int(each.num)):
             if thread.is_running():
                 continue
             thread.switch()
+            if _is_kernel_worker():
+                continue
             loop = present_loop(memory)
             if loop.address:
-                loops[loop.address] = loop
+                loops.setdefault(loop.address, loop)
     for address in named_loops:
         loops.setdefault(address, Loop(address, None, 0))
     return list(loops.values())

@@ -4,13 +4,19 @@
 #include "core/wait.h"
 #include <string.h>
 
+/* An add-on's sites give its name as their file: "libweft-tls", with no folder and no suffix. */
+static bool is_addon(const weft__frame *frame) {
+    const char *file = frame->site->file;
+    return strncmp(file, WEFT__LIBRARY_FILE "-", strlen(WEFT__LIBRARY_FILE "-")) == 0 &&
+           file[strcspn(file, "./")] == '\0';
+}
+
 static bool is_library(const weft__frame *frame) {
-    return strcmp(frame->site->file, WEFT__LIBRARY_FILE) == 0;
+    return strcmp(frame->site->file, WEFT__LIBRARY_FILE) == 0 || is_addon(frame);
 }
 
 static bool is_public(const char *name) {
-    const size_t length = strlen("weft_");
-    return strncmp(name, "weft_", length) == 0 && name[length] != '_';
+    return strncmp(name, "weft_", strlen("weft_")) == 0 && !strstr(name, "__");
 }
 
 /* The library's functions that only run a captured call. gdb/weft_gdb/calls.py has the same list.
@@ -72,11 +78,17 @@ const char *weft__task_name(const weft__task *task, size_t most_frames) {
 const char *weft__task_wait(const weft__task *task) {
     if (!task->waiter.kind)
         return NULL;
-    /* The call that the program made says more than the wait that it is built on. */
+    /* The call that the program made says more than the wait that it is built on. After a tail
+     * await that call has no frame, and then the add-on's name must do. */
     const char *wait = task->waiter.kind->name;
-    for (const weft__frame *frame = task->frame; frame && is_library(frame) && !is_wrapper(frame);
-         frame = frame->parent)
-        if (is_public(name_of(frame)))
+    bool is_wrapped = false;
+    for (const weft__frame *frame = task->frame; frame && is_library(frame);
+         frame = frame->parent) {
+        is_wrapped |= is_wrapper(frame);
+        if (is_addon(frame))
+            wait = is_public(name_of(frame)) ? name_of(frame) : frame->site->file;
+        else if (!is_wrapped && is_public(name_of(frame)))
             wait = name_of(frame);
+    }
     return wait;
 }

@@ -4,7 +4,7 @@
 
 #include "core/runtime.h"
 
-/* The first frame from `frame` outwards that is the program's and not libweft's, or NULL. */
+/* The first frame from `frame` outwards that is not libweft's or an add-on's, or NULL. */
 const weft__frame *weft__program_frame(const weft__frame *frame);
 
 /* The task's innermost frame that is the program's, or NULL. */

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from itertools import product
 from pathlib import Path
 
@@ -491,6 +492,60 @@ class Corners(Session):
             (gdb) weft print 1 +
                 A syntax error in expression...
         """, compilers=["gcc"])
+
+
+class Addons(Session):
+    def test_the_users_line_comes_first_and_the_addon_is_folded(self):
+        program = FOLDER / "addon_user"
+        run("gcc", *(compile_program(name, "gcc", "-O0", "-g") for name in ("addon_user", "addon")),
+            LIBRARY, *DEPENDENCIES, "-o", program)
+        self.check("addon_user", [program], """
+            (gdb) break addon_user.c:@dumps
+            (gdb) run
+            (gdb) weft tasks
+                * 1 - main running dump at addon_user.c:@dumps
+                2 1 wait_for_reply waits for libweft-sample wait_for_reply in libweft-sample
+                3 1 serve waits for weft_sample_query query at addon_user.c:@queries
+            (gdb) weft backtrace
+                #0 dump at addon_user.c:@dumps
+                #3 main at addon_user.c:@calls
+            (gdb) weft backtrace 3
+                Task 3, waits for weft_sample_query
+                #3 query at addon_user.c:@queries
+                #6 serve at addon_user.c:@serves
+                (5 more inside libweft-sample: use -full)
+            (gdb) weft backtrace -full 3
+                #0 wait_for_reply in libweft-sample
+                #1 weft_timeout in libweft
+                #2 weft_sample_query in libweft-sample
+                #3 query at addon_user.c:@queries
+            (gdb) weft backtrace 2
+                #0 wait_for_reply in libweft-sample
+            (gdb) weft locals 3
+                key = 7
+            (gdb) continue
+                task wait_for_reply: waiting for libweft-sample
+                task serve: waiting for weft_sample_query, deadline in ...
+                at query (addon_user.c:@queries)
+                at serve (addon_user.c:@serves)
+        """)
+
+
+class Attached(Session):
+    def test_a_loop_is_on_its_own_thread_and_not_on_a_kernel_worker(self):
+        program = FOLDER / "kernel_worker"
+        run("gcc", compile_program("kernel_worker", "gcc", "-O0", "-g"), LIBRARY, *DEPENDENCIES,
+            "-luring", "-o", program)
+        with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            self.assertEqual(process.stdout.readline(), b"ready\n")
+            self.check("kernel_worker", ["-p", str(process.pid)], """
+                (gdb) info threads
+                    2 ...iou-wrk...
+                (gdb) weft tasks
+                    Loop ... on thread 1
+                    Task Parent Function State Where
+                    * 1 - main running ...
+            """)
 
 
 class Builds(Session):

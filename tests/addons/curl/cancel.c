@@ -85,6 +85,23 @@ static async void cancel_within_a_body_gives_none_of_it(void) {
     await take(&place.hung_up, 1);
 }
 
+static async void dump_names_the_call_and_none_of_the_addons_lines(void) {
+    SITE_AND_CLIENT(place, client);
+    CURL *easy = easy_for(&place, "/held/1");
+    defer curl_easy_cleanup(easy);
+    char *body, *text;
+    size_t size;
+    WEFT_GROUP(victim);
+    weft_spawn(&victim, weft_curl_fetch(client, easy, &body, 8, NULL));
+    await take(&place.held, 1);
+    FILE *out = open_memstream(&text, &size);
+    assert_int_equal(weft_dump(weft_loop_current(), out), 0);
+    fclose(out);
+    defer free(text);
+    assert_non_null(strstr(text, "task weft_curl_fetch: waiting for weft_curl_fetch"));
+    assert_null(strstr(text, "transfer.c"));
+}
+
 static async void timeout_ends_a_connect_that_hangs(void) {
     SITE_AND_CLIENT(place, client);
     site full = {0};
@@ -275,6 +292,7 @@ int main(void) {
         ASYNC_TEST(cancelled_caller_sends_nothing),
         ASYNC_TEST(cancel_closes_its_connection_and_spares_the_others),
         ASYNC_TEST(cancel_within_a_body_gives_none_of_it),
+        ASYNC_TEST(dump_names_the_call_and_none_of_the_addons_lines),
         ASYNC_TEST(timeout_ends_a_connect_that_hangs),
         ASYNC_TEST(cancel_does_not_wait_for_a_lookup),
         ASYNC_TEST(freeing_the_client_does_not_wait_for_a_lookup),
