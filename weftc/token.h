@@ -36,6 +36,9 @@ typedef struct word {
     bool names_async_function;
     bool names_macro_function;
     bool names_outer_tag;
+    /* A function of this name is declared so. */
+    bool never_returns;
+    bool returns_twice;
     /* For an async function, the attributes on its declarations that shape its code. */
     LIST(token *) code_attributes;
     /* For binding: what it means here as an ordinary name and as a tag, and its last use. */
