@@ -70,11 +70,15 @@ static async void nested(void) {
                 break;
         }
     }
-    defer defer mark('b');
-    if (mark('1'))
+    defer {
+        defer mark('b');
+    }
+    if (mark('0')) {
         defer mark('a');
-    else
+        mark('1');
+    } else {
         mark('x');
+    }
     return;
 }
 
@@ -147,7 +151,7 @@ int main(void) {
     async int take_result(void);
     EXPECT(weft_run(take_result()), 4);
     weft_run(nested());
-    EXPECT_TRAIL("1abccd");
+    EXPECT_TRAIL("01abccd");
     only_those_reached(1);
     only_those_reached(0);
     EXPECT_TRAIL("aba");
