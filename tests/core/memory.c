@@ -32,7 +32,7 @@ static async void use_scopes(int count) {
         await weft_timeout(WEFT_SEC(3600), weft_yield());
         weft_scope_cancel(&deadline);
         WEFT_SHIELD(shield, WEFT_SEC(3600));
-        defer await weft_yield();
+        { defer await weft_yield(); }
     }
 }
 

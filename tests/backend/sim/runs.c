@@ -191,8 +191,8 @@ static void crash_a_stranger(void) {
 }
 
 static async void ignore_cancel(void) {
-    for (;;)
-        await weft_sleep(WEFT_SEC(1));
+    while (await weft_sleep(WEFT_SEC(1)) <= 0)
+        continue;
 }
 
 static void free_a_stubborn_task(void) {
