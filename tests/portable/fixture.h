@@ -38,6 +38,6 @@ enum {
 void run_portable_test(void **state);
 
 /* Lets the other tasks get to their waits, and the loop look for I/O. */
-async int settle(void);
+weft_async int settle(void);
 
 #endif
