@@ -4,10 +4,8 @@
  */
 #include "check/check.h"
 
+#include "check/queries.h"
 #include "message.h"
-
-#define WAITING_CALLS                                                                              \
-    "weft_join weft_group_end weft_group_free weft_loop_run weft_loop_run_ready weft_loop_free"
 
 typedef struct spawn {
     const node *call;
@@ -160,14 +158,6 @@ static void check_defers(const spawn *s, const entity *object) {
     }
 }
 
-/* NULL unless `argument` is a capture, which may follow a check of its type. */
-static node *capture_in(node *argument) {
-    node *capture = unwrap(argument);
-    if (capture->kind == NODE_COMMA)
-        capture = unwrap(last_operand(capture));
-    return capture->kind == NODE_CAPTURE ? capture : NULL;
-}
-
 static void check_arguments(const spawn *s, const node *capture) {
     nodes all = operands(unwrap(captured_call(capture)));
     for (size_t i = 1; i < all.count; i++) {
@@ -199,8 +189,7 @@ static void check_spawn(const node *call, node *group) {
 static void visit(const node *n, node **tried) {
     if (n->kind == NODE_DECLARATOR && is(n->entity->name, "weft__target"))
         *tried = initialiser(n);
-    if (n->kind == NODE_CALL && !n->first->unevaluated &&
-        one_of(callee_name(n), "weft__spawn weft__spawn_now weft__spawn_into")) {
+    if (n->kind == NODE_CALL && !n->first->unevaluated && one_of(callee_name(n), SPAWNING_CALLS)) {
         node *group = operand(n, 1);
         check_spawn(n, *tried && is(group->first, "weft__target") ? *tried : group);
     }

@@ -2,11 +2,25 @@
 
 #include "message.h"
 
-static bool may_be_async(const token *t) {
-    if (is_any(t - 1, ") ]") && is_any(t + 1, "; , = ) {"))
+/* Whether `t` comes after a declarator that ends with a bracket, and not after a type that does. */
+static bool follows_declarator(const token *t) {
+    while (is_any(t - 1, ") ]") && t[-1].match) {
+        const token *opener = t[-1].match;
+        if (is(opener, "[") && is(opener + 1, "["))
+            t = opener;
+        else if (is_any(opener - 1, ATTRIBUTE_WORDS))
+            t = opener - 1;
+        else
+            return !is_any(opener - 1, TYPEOF_WORDS " " ALIGNAS_WORDS " _Atomic _BitInt");
+    }
+    return false;
+}
+
+static bool may_be_async(token *t) {
+    const token *next = skip_attributes(t + 1);
+    if (follows_declarator(t) && is_any(next, "; , = ) {"))
         return true;
-    return t[1].kind == TOKEN_NAME || is(t + 1, "*") || (is(t + 1, "(") && is(t + 2, "*")) ||
-           (is(t + 1, "[") && is(t + 2, "["));
+    return next->kind == TOKEN_NAME || is(next, "*") || (is(next, "(") && is(next + 1, "*"));
 }
 
 static bool may_be_await(const token *t) {
@@ -24,7 +38,7 @@ static bool may_be_defer(const token *t) {
     return t[1].kind != TOKEN_PUNCTUATOR || is_any(t + 1, "{ ( * !");
 }
 
-static bool may_be_keyword(const token *t) {
+static bool may_be_keyword(token *t) {
     if (is_any(t - 1, ". -> struct union enum goto"))
         return false;
     if (is(t, ASYNC_MARKER))
@@ -33,7 +47,7 @@ static bool may_be_keyword(const token *t) {
 }
 
 void check_keywords(const expansion *source) {
-    for (const token *t = source->first; t < source->last; t++) {
+    for (token *t = source->first; t < source->last; t++) {
         if (!t->is_marker || is(t, MACRO_AWAIT_MARKER) || may_be_keyword(t))
             continue;
         report_final_error(t,

@@ -29,6 +29,18 @@ static bool calls_plain_pointer(const node *call) {
     return !operand(call, 0)->is_async && !(callee->kind == NODE_NAME && callee->is_constant);
 }
 
+static const char *how_to_await(const function *fn, const node *call) {
+    if (equal(callee_name(call), "weft__spawn_now")) {
+        if (fn->is_macro_form)
+            return "put it in WEFT_AWAIT, or use weft_spawn, which only queues the task";
+        return fn->is_async
+                   ? "write 'await' before it, or use weft_spawn, which only queues the task"
+                   : "plain code cannot wait for the task to start: use weft_spawn";
+    }
+    return fn->is_async ? "write 'await' before the call, or hand it to weft_spawn"
+                        : "await it in an async function, or hand it to weft_run";
+}
+
 static void check_call(const function *fn, const node *call) {
     if (call->await && (!fn->is_async || fn->is_macro_form)) {
         report_error(
@@ -39,8 +51,7 @@ static void check_call(const function *fn, const node *call) {
     } else if (!call->is_claimed && operand(call, 0)->is_async) {
         report_error(callee_token(call),
                      format("%s is async, but the call has no 'await'", describe_callee(call)),
-                     fn->is_async ? "write 'await' before the call, or hand it to weft_spawn"
-                                  : "await it in an async function, or hand it to weft_run");
+                     how_to_await(fn, call));
     } else if (call->is_claimed && calls_unmarked_function(call)) {
         report_warning(callee_token(call),
                        format("%s is not declared async", describe_callee(call)),
@@ -106,19 +117,6 @@ static void check_pragmas(const token *t, bool moves_code) {
                      "define the type outside the function, or use __attribute__((packed))");
 }
 
-static void check_suspending_token(const token *t) {
-    if (t->kind != TOKEN_NAME || !is(t + 1, "(") || t->entity || is_any(t - 1, ". ->"))
-        return;
-    if (is_any(t, "alloca __builtin_alloca __builtin_alloca_with_align"))
-        report_error(t, "'alloca' cannot be used in a function that awaits",
-                     "use malloc with 'defer free(...)', or " TO_PLAIN_HELPER);
-    if (is_any(t, "setjmp _setjmp sigsetjmp __sigsetjmp __builtin_setjmp vfork getcontext"))
-        report_error(t,
-                     format("'%s' cannot be used in a function that awaits",
-                            strstr(t->word->text, "setjmp") ? "setjmp" : t->word->text),
-                     TO_PLAIN_HELPER);
-}
-
 static void check_tokens(const function *fn) {
     bool awaits = find_await(fn->first, fn->last) != NULL;
     for (const token *t = fn->body->first; t <= fn->last; t++) {
@@ -131,8 +129,6 @@ static void check_tokens(const function *fn) {
         if ((awaits || fn->has_defer) && is_indirect_jump(t))
             report_error(t, "a computed or asm 'goto' cannot be used beside 'await' or 'defer'",
                          "use a switch, or " TO_PLAIN_HELPER);
-        if (awaits && fn->is_async)
-            check_suspending_token(t);
     }
 }
 
