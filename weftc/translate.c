@@ -21,7 +21,7 @@ static void process(function *fn, bool for_debugging) {
     check_rules(fn);
     if (fn->is_partial || fn->body->kind != NODE_BLOCK)
         return;
-    check_errno(fn);
+    check_body(fn);
     if (fn->is_lowered)
         mark_awaits(fn->body);
     find_loans(fn);
@@ -39,7 +39,7 @@ static void process(function *fn, bool for_debugging) {
 
 static void *run_stages(void *argument) {
     job *j = argument;
-    check_keywords(j->source);
+    check_source(j->source);
     if (has_final_error())
         return NULL;
 
