@@ -21,6 +21,11 @@
 
 #include <weft/keywords.h>
 
+#if defined(WEFT__ASYNC_WITHOUT_WEFTC) && !defined(WEFT_NO_KEYWORDS) && !defined(async)
+/** Without weftc, marks a function in the file that is compiled. Headers write `weft_async`. */
+#define async WEFT__ASYNC_WITHOUT_WEFTC
+#endif
+
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
 
 /** Declares the result type and, in braces after it, the frame of the function `name`. */
