@@ -5,6 +5,9 @@
  * Define `WEFT_NO_KEYWORDS` to hide the short words; `weft_async`, `weft_await` and `weft_defer`
  * always exist. C++ gets only `weft_async`, for prototypes; weft.hpp has the rest.
  *
+ * Without weftc, `async` exists only for the macro form, and only in the file that is compiled: its
+ * headers write `weft_async`.
+ *
  * Define `WEFT_EDITOR` for tools that read the source without weftc, such as clangd and clang-tidy.
  */
 #ifndef WEFT_KEYWORDS_H
@@ -60,6 +63,21 @@ static void (*const weft__editor_only)(void)
     _Pragma("GCC error \"'await' needs the translator: compile with 'weftc cc ...'\"")
 #define weft_defer                                                                                 \
     _Pragma("GCC error \"'defer' needs the translator: compile with 'weftc cc ...'\"")
+
+/* What <weft/macros.h> makes of `async`. Nothing that can stand before a type makes `int async;` an
+ * error, so the word is refused in every header, where it may be someone else's. In the main file,
+ * an empty attribute keeps it out of expressions. */
+#define WEFT__ASYNC_WITHOUT_WEFTC WEFT__ASYNC_AT(__INCLUDE_LEVEL__)
+#define WEFT__ASYNC_AT(level) WEFT__ASYNC_AT_NUMBER(level)
+#define WEFT__ASYNC_AT_NUMBER(level) WEFT__CALL_SECOND(WEFT__ASYNC_AT_##level, WEFT__NO_ASYNC, 0)
+#define WEFT__ASYNC_AT_0 0, WEFT__EMPTY_ATTRIBUTE
+#define WEFT__CALL_SECOND(...) WEFT__CALL_SECOND_OF(__VA_ARGS__)
+#define WEFT__CALL_SECOND_OF(first, second, ...) second()
+#define WEFT__EMPTY_ATTRIBUTE() __attribute__(())
+#define WEFT__NO_ASYNC()                                                                           \
+    _Pragma(                                                                                       \
+        "GCC error \"'async' in a header needs weftc: write 'weft_async', or, if it is a name \
+there, include the header before <weft.h>\"")
 #endif
 
 #ifndef WEFT__MACRO_AWAIT
@@ -67,8 +85,10 @@ static void (*const weft__editor_only)(void)
 #endif
 
 #if !defined(WEFT_NO_KEYWORDS) && !defined(__cplusplus)
+#ifndef WEFT__ASYNC_WITHOUT_WEFTC
 /** Marks a function, prototype, typedef or function pointer whose calls must be awaited. */
 #define async weft_async
+#endif
 /** Calls an async function and gives its result. Other tasks may run meanwhile. */
 #define await weft_await
 /** Runs a statement when the enclosing block is left by any route, last first. */
