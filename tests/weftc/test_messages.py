@@ -25,6 +25,33 @@ def in_async(body):
     return "async int g(int n) {\n" + body + "\nreturn n;\n}"
 
 
+def each_in_async(*bodies, start="", before=""):
+    """One sample with a function for each body, so that they share a compile."""
+    return before + "\n".join(in_async(start + body).replace(" g(", f" g{index}(", 1)
+                              for index, body in enumerate(bodies))
+
+
+FOR_LOANS = """#include <string.h>
+struct job { int id; char name[8]; long total; };
+weft_stream *s;
+weft_chan *chan;
+weft_event done;
+char shared[8];
+async int serve(void *, int);
+async int read_job(weft_stream *, struct job *);
+"""
+
+FOR_LOCKS = """#include <pthread.h>
+#include <threads.h>
+pthread_mutex_t m, other;
+struct table { pthread_rwlock_t lock; } *table;
+pthread_spinlock_t spin;
+pthread_cond_t changed;
+mtx_t c11;
+void unlock_all(void);
+void drop(pthread_mutex_t **);
+"""
+
 ERRORS = [
     ("has no 'await'", in_async("n = 1 +   @f(1);")),
     ("has no 'await'", in_async("await f(@f(1));")),
@@ -54,7 +81,7 @@ ERRORS = [
     ("jumps past the 'defer'", in_async("{ defer plain(1); in:; } if (n) @goto in;")),
     ("jumps past the 'defer'", in_async("switch (n) { case 0: defer plain(1); @case 1:; }")),
     ("out of a 'defer'", in_async("defer @return 1;")),
-    ("out of a 'defer'", in_async("while (n) { defer { if (n) @break; @continue; } }")),
+    ("out of a 'defer'", in_async("while (n) { defer { if (n) @break; @continue; } n--; }")),
     ("out of a 'defer'", in_async("back: defer @goto back;")),
     ("into a 'defer'", in_async("defer { in:; } if (n) @goto in;")),
     ("variable length", in_async("int @v[n]; await use(v);")),
@@ -65,6 +92,43 @@ ERRORS = [
     ("va_list", "void get(va_list *);\n" + in_async("va_list @l; get(&l); await f(1);")),
     ("variadic", "async void @g(int n, ...) { await f(n); }"),
     ("'alloca'", in_async("await use(\n@alloca(n));")),
+    ("'alloca'", each_in_async(
+        "await use((@alloca)(n));",
+        "await use((*@alloca)(n));",
+        "await use(_Generic(n, default: @alloca)(n));",
+        "void *(alloca)(size_t);\nawait use((@alloca)(n));",
+        "await use(@__builtin_alloca_with_align(n, 64));",
+        "await use(@_alloca(n));",
+        before="void *_alloca(size_t);\n")),
+    ("'alloca'", "WEFT_FRAME(int, g) { void *p; };\nasync int g(void) { return WEFT_START(g); }\n"
+     "WEFT_BEGIN(g, l)\nl->p = (@alloca)(9);\nWEFT_AWAIT(use(l->p));\nWEFT_END"),
+    ("memory from 'alloca'", "void g(weft_group *t) {\nweft_spawn(t, use((@alloca)(9))); }"),
+    ("in a function that awaits", each_in_async(
+        "if (!(@setjmp)(b)) await f(1);",
+        "if (!@save_after(b)) await f(1);",
+        "if (!@save_before(b)) await f(1);",
+        "@pthread_cleanup_push(free, 0);\nawait f(1);\npthread_cleanup_pop(0);",
+        before="#include <pthread.h>\njmp_buf b;\n"
+        'int save_after(jmp_buf) __asm__("_setjmp") __attribute__((nothrow, returns_twice));\n'
+        "__attribute__((__returns_twice__)) extern int save_before(jmp_buf);\n")),
+    ("whole body", each_in_async(
+        "if (n) @defer plain(1);",
+        "if (n) plain(0); else @defer { await f(1); }",
+        "while (n--) @defer plain(1);",
+        "for (; n; n--) @defer plain(1);",
+        "do @defer plain(1); while (0);",
+        "switch (n) case 1: @defer plain(1);",
+        "if (n) here: @defer plain(1);",
+        "defer @defer plain(1);",
+        before="void h(char *p) { if (p) @defer free(p); }\n")),
+    ("and a call", each_in_async(
+        "@weft_spawn(f(1));",
+        "WEFT_GROUP(t);\n@weft_spawn(&t);",
+        "await @weft_spawn_now(f(1));",
+        "n = @weft_try_spawn(f(1));",
+        "@weft_spawn_into(&n, f(1));",
+        "@weft_loop_spawn(f(1));",
+        "await @weft_timeout(f(1));")),
     ("'setjmp'", "jmp_buf b;\n" + in_async("if (!\n@setjmp(b)) await f(1);")),
     ("'vfork'", "int vfork(void);\n" + in_async("await f(@vfork());")),
     ("computed or asm 'goto'", in_async("void *p = &&l; await f(1); @goto *p; l:;")),
@@ -96,6 +160,9 @@ ERRORS = [
               "weft_spawn(&t, use(@&x)); await weft_join(&u);")),
     ("'weft_emit' is async", in_async("@weft_emit(&n);")),
     ("WEFT_NO_KEYWORDS", "struct s { int @async; };\nint g(struct s *s) { return s->@async; }"),
+    ("WEFT_NO_KEYWORDS", "struct a { _Atomic(int) @async; };\nstruct b { __typeof__(1) @async; };\n"
+     "struct c { int @async __attribute__((packed)); };\n"
+     "struct d { int __attribute__((packed)) @async; };"),
     ("WEFT_NO_KEYWORDS", "void g(char *@async, int @await) { plain(@await + *@async); }"),
     ("WEFT_NO_KEYWORDS", "int @defer(void);\nvoid g(void) { int @defer = 0; @defer++; }"),
 ]
@@ -106,6 +173,43 @@ WARNINGS = [
     ("releases 'p'",
      in_async("WEFT_GROUP(t); void *p = malloc(1); @defer free(p); weft_spawn(&t, use(p));")),
     ("not declared async", in_async("await @plain(1);")),
+    ("runs at once", each_in_async(
+        "if (n) { @defer plain(1); }",
+        "char *p = 0; if (n) { p = malloc(1); @defer free(p); } await use(p);",
+        "while (n--) { plain(0); @defer plain(1);; }",
+        "do { @defer plain(1); } while (0);",
+        "if (n) {\n@WEFT_DEADLINE(limit, 1); } await f(1);")),
+    ("spins", each_in_async(
+        "@for (;;) { await weft_sleep(1); plain(1); }",
+        "@while (1) (void)await f(1);",
+        "@do { await f(1); if (n) continue; } while (true);",
+        "@for (;; await f(1)) switch (n) { case 1: break; }",
+        "@for (;;) { while (n) break; again: await f(1); if (n) goto again; }",
+        "for (;;) @for (;;) await f(1);",
+        before="async int main(void) { WEFT_DEADLINE(d, 1);\n@for (;;) await f(1); }\n")),
+    ("which the loop overwrites", each_in_async(
+        "while (await weft_read(s, b, 8) > 0) weft_spawn(&t, serve(@b, n++));",
+        "while (await weft_read(s, p, 8) > 0) weft_spawn(&t, use(@p));",
+        'while (n--) { sprintf(shared, "%d", n); weft_spawn(&t, use(@shared)); }',
+        "for (; n > 0; n--) weft_spawn(&t, use((void *)&@n));",
+        "while (n--) { j.id = n; weft_try_spawn(&t, use(&@j)); }",
+        "while (n--) { j = (struct job){n}; await weft_spawn_now(&t, serve(@j.name, n)); }",
+        "while (!await weft_chan_recv(chan, &j)) weft_spawn(&t, weft_timeout(1, use(&@j)));",
+        "while (!await read_job(s, &j)) weft_spawn(&t, use(&@j));",
+        "while (fgets(b, 8, stdin)) while (n--) { weft_spawn(&t, use(@b)); break; }",
+        start="char b[8], *p = malloc(8); struct job j; WEFT_GROUP(t);\n", before=FOR_LOANS)),
+    ("held across", each_in_async(
+        "pthread_mutex_lock(&m); @await f(1); await f(2); pthread_mutex_unlock(&m);",
+        "pthread_mutex_lock(&m); defer pthread_mutex_unlock(&m); if (n) @await f(1);",
+        "pthread_rwlock_rdlock(&table->lock); while (@await f(1)) n++;",
+        "if (pthread_spin_trylock(&spin) == 0) @await f(1);",
+        "if (mtx_lock(&c11) != thrd_success) return await f(0); @await f(1);",
+        "while (pthread_mutex_trylock(&m)) await f(0); @await f(1);",
+        "pthread_mutex_lock(&m); if (n) { pthread_mutex_unlock(&m); return 0; } @await f(1);",
+        "pthread_mutex_lock(&m); pthread_mutex_lock(&other); pthread_mutex_unlock(&other);\n"
+        "while (n) pthread_cond_wait(&changed, &m); switch (n) { case 1: @await f(1); }",
+        "pthread_mutex_lock(&m); defer pthread_mutex_unlock(&m); defer @await f(1);",
+        before=FOR_LOCKS)),
 ]
 
 CLEAN = [
@@ -120,6 +224,49 @@ CLEAN = [
     "int (*p)(int) = (int (*)(int))f;\nasync int (*q)(int) = f;\nasync int (*r)(int) = plain;",
     "int g(void) { return sizeof f(1) + weft_run(f(1)); }",
     "int g(int n) { int inner(void) { return n; } return inner(); }",
+    each_in_async(
+        "struct { int alloca; } s = {.alloca = 1}; int vfork = s.alloca; await f(vfork);",
+        "n = plain(*(char *)memset(alloca(n), 0, n));",
+        "defer if (n) plain(1);\n{ defer await f(1); }\nif (n) { defer plain(1);\nplain(2); }",
+        "for (;;) if (await f(1) < 0) break;",
+        "for (;;) { n = await f(1); plain(n); }",
+        "while (!weft_cancelled()) await f(1);",
+        "for (;;) { await f(1); if (plain(1)) return 1; }",
+        "for (;;) { await f(1); switch (n) { case 1: goto out; } } out:;",
+        "for (;;) { await f(1); if (plain(1)) exit(1); }",
+        "for (;;) { await f(1); if (plain(1)) die(); }",
+        "for (;;) { defer await f(1); plain(1); }",
+        before="#include <string.h>\n_Noreturn void die(void);\n"
+        "int late(void) __attribute__((cold)) async;\n"
+        "async int main(void) { for (;;) await f(1); }\n"),
+    each_in_async(
+        "while (n--) { await weft_read(s, b[n], 8); weft_spawn(&t, use(b[n])); }",
+        "while (await weft_read(s, b, 8) > 0) { weft_spawn(&t, use(b)); await weft_join(&t); }",
+        "while (await weft_read(s, b, 8) > 0) if (n) { weft_spawn(&t, use(b)); break; }",
+        "while (n--) { j.id = n; weft_spawn(&t, use(&j)); await weft_event_wait(&done); }",
+        "while (n--) { j.id = n; weft_spawn(&t, serve(&j, n)); }",
+        "while (n--) { j.id = n; weft_spawn(&t, use(&j.total)); }",
+        "while (n--) { j.total++; weft_spawn(&t, use(&j.total)); }",
+        "while (n--) { strcpy(shared, j.name); weft_spawn(&t, use(j.name)); }",
+        "for (j.id = 0; n; n--) weft_spawn(&t, use(&j));",
+        "while (n--) { char *p = malloc(8); await weft_read(s, p, 8); weft_spawn(&t, use(p)); }",
+        "for (char *p; (p = malloc(8));) { await weft_read(s, p, 8); weft_spawn(&t, use(p)); }",
+        start="char b[8][8] = {0}; struct job j = {0}; plain(**b + j.id); WEFT_GROUP(t);\n",
+        before=FOR_LOANS),
+    each_in_async(
+        "pthread_mutex_lock(&m); n++; pthread_mutex_unlock(&m); await f(1);",
+        "{ pthread_mutex_lock(&m); defer pthread_mutex_unlock(&m); n++; } await f(1);",
+        "for (;;) { pthread_mutex_lock(&m); defer pthread_mutex_unlock(&m); if (n++) break; }\n"
+        "await f(1);",
+        "while (pthread_mutex_trylock(&m) != 0) { await f(1); } pthread_mutex_unlock(&m);",
+        "pthread_mutex_lock(&m);\n"
+        "while (n--) { pthread_mutex_unlock(&m); await f(1); pthread_mutex_lock(&m); }",
+        "if (n) { pthread_mutex_lock(&m); } plain(1); if (n) { unlock_all(); } await f(1);",
+        "pthread_mutex_t *p = &m; pthread_mutex_lock(&m); pthread_mutex_unlock(p); await f(1);",
+        "{ __attribute__((cleanup(drop))) pthread_mutex_t *p = &m; pthread_mutex_lock(p); }\n"
+        "await f(1);",
+        "defer await f(1);\npthread_mutex_lock(&m);\ndefer pthread_mutex_unlock(&m);",
+        before=FOR_LOCKS),
 ]
 
 
@@ -170,6 +317,21 @@ class Messages(Scratch):
             "   12 | \tn = /* é */ f(1);\n"
             "      | \t            ^\n"
             "      = write 'await' before the call, or hand it to weft_spawn\n"))
+
+    def test_a_missing_group_is_told_without_the_compilers_noise(self):
+        result = self.compile("x", in_async("weft_spawn(f(1));"))
+        self.assertEqual(result.stdout, (
+            "x.c:12:1: error: 'weft_spawn' needs a group and a call [weftc]\n"
+            "   12 | weft_spawn(f(1));\n"
+            "      | ^\n"
+            "      = write 'weft_spawn(&group, work(x))'\n"))
+
+    def test_a_spawn_now_without_await_is_offered_weft_spawn_in_its_place(self):
+        said = self.compile("x", in_async("WEFT_GROUP(t); weft_spawn_now(&t, f(1));") +
+                            "\nvoid h(weft_group *t) { weft_spawn_now(t, f(1)); }").stdout
+        self.assertEqual(re.findall("^ +=(.*)", said, re.MULTILINE), [
+            " write 'await' before it, or use weft_spawn, which only queues the task",
+            " plain code cannot wait for the task to start: use weft_spawn"])
 
     def test_all_errors_of_a_file_come_in_one_run(self):
         sample = (in_async("f(1); int v[n]; await use(v); goto l; defer f(2); l:;") +
@@ -228,3 +390,46 @@ class Messages(Scratch):
         for compiler in ("gcc", "clang"):
             result = self.compile("x", in_async(body), compiler=compiler)
             self.assertEqual((result.returncode, result.stdout), (0, ""))
+
+
+class WithoutWeftc(Scratch):
+    """`async` has no marker to turn into, so it must not swallow a name."""
+
+    def verdicts(self, code, standard="-std=c11"):
+        self.write("system/other.h", "struct other { int before; int async; int after; };\n")
+        self.write("own.h", "async int own(void);\n")
+        self.write("x.c", code + "\n")
+        return [attempt(compiler, standard, "-pedantic", *STRICT, INCLUDE, "-isystem", "system",
+                        "-fsyntax-only", "x.c", cwd=self.folder) for compiler in ("gcc", "clang")]
+
+    def assert_compiles(self, code, standard="-std=c11"):
+        for result in self.verdicts(code, standard):
+            self.assertEqual((result.returncode, result.stdout), (0, ""))
+
+    def assert_refused(self, code, words):
+        for result in self.verdicts(code):
+            self.assertRegex(result.stdout, f"error: .*{words}")
+
+    def test_a_member_stays_beside_the_header_of_a_weft_library(self):
+        self.assert_compiles("#include <weft/time.h>\n#include <other.h>\n"
+                             "int get(struct other *o) { return o->async; }")
+
+    def test_a_later_header_with_such_a_member_is_refused(self):
+        self.assert_refused("#include <weft.h>\n#include <other.h>", "before <weft.h>")
+
+    def test_an_earlier_headers_variable_does_not_vanish_from_an_expression(self):
+        self.assert_refused("extern int async;\n#include <weft.h>\n"
+                            "int get(void) { return async - 1; }", "expected")
+
+    def test_the_main_file_can_mark_every_kind_of_declaration(self):
+        self.assert_compiles("#include <other.h>\n#include <weft.h>\n"
+                             '_Static_assert(sizeof(struct other) == 3 * sizeof(int), "");\n'
+                             "async int f(int);\nextern async int g(async int (*)(int));\n"
+                             "typedef async int job(int);\nstruct s { async int (*run)(int); };\n"
+                             "job *get(void) { return (async int (*)(int))f; }")
+
+    def test_the_word_is_pedantic_c89(self):
+        self.assert_compiles("#include <weft.h>\nasync int f(void);", "-std=c89")
+
+    def test_a_program_can_give_its_own_headers_the_word(self):
+        self.assert_compiles('#define async weft_async\n#include <weft.h>\n#include "own.h"')
