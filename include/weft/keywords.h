@@ -5,8 +5,8 @@
  * Define `WEFT_NO_KEYWORDS` to hide the short words; `weft_async`, `weft_await` and `weft_defer`
  * always exist. C++ gets only `weft_async`, for prototypes; weft.hpp has the rest.
  *
- * Without weftc, `async` exists only for the macro form, and only in the file that is compiled: its
- * headers write `weft_async`.
+ * Without weftc, `async` needs <weft.h> or <weft/macros.h>, and in a header it must start its
+ * declaration.
  *
  * Define `WEFT_EDITOR` for tools that read the source without weftc, such as clangd and clang-tidy.
  */
@@ -64,20 +64,17 @@ static void (*const weft__editor_only)(void)
 #define weft_defer                                                                                 \
     _Pragma("GCC error \"'defer' needs the translator: compile with 'weftc cc ...'\"")
 
-/* What <weft/macros.h> makes of `async`. Nothing that can stand before a type makes `int async;` an
- * error, so the word is refused in every header, where it may be someone else's. In the main file,
- * an empty attribute keeps it out of expressions. */
+/* What <weft/macros.h> makes of `async`. An empty attribute keeps it out of expressions. In a
+ * header the word may be someone else's, so there it can only start a declaration: nothing that may
+ * also follow `static` makes `int async;` an error. */
 #define WEFT__ASYNC_WITHOUT_WEFTC WEFT__ASYNC_AT(__INCLUDE_LEVEL__)
 #define WEFT__ASYNC_AT(level) WEFT__ASYNC_AT_NUMBER(level)
-#define WEFT__ASYNC_AT_NUMBER(level) WEFT__CALL_SECOND(WEFT__ASYNC_AT_##level, WEFT__NO_ASYNC, 0)
+#define WEFT__ASYNC_AT_NUMBER(level) WEFT__CALL_SECOND(WEFT__ASYNC_AT_##level, WEFT__ONLY_FIRST, 0)
 #define WEFT__ASYNC_AT_0 0, WEFT__EMPTY_ATTRIBUTE
 #define WEFT__CALL_SECOND(...) WEFT__CALL_SECOND_OF(__VA_ARGS__)
 #define WEFT__CALL_SECOND_OF(first, second, ...) second()
 #define WEFT__EMPTY_ATTRIBUTE() __attribute__(())
-#define WEFT__NO_ASYNC()                                                                           \
-    _Pragma(                                                                                       \
-        "GCC error \"'async' in a header needs weftc: write 'weft_async', or, if it is a name \
-there, include the header before <weft.h>\"")
+#define WEFT__ONLY_FIRST() __extension__ __attribute__(()) /* see "Name clashes" in language.md */
 #endif
 
 #ifndef WEFT__MACRO_AWAIT

@@ -22,7 +22,7 @@
 #include <weft/keywords.h>
 
 #if defined(WEFT__ASYNC_WITHOUT_WEFTC) && !defined(WEFT_NO_KEYWORDS) && !defined(async)
-/** Without weftc, marks a function in the file that is compiled. Headers write `weft_async`. */
+/** Without weftc, marks a function. In a header it must start the declaration. */
 #define async WEFT__ASYNC_WITHOUT_WEFTC
 #endif
 

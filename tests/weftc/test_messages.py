@@ -397,7 +397,8 @@ class WithoutWeftc(Scratch):
 
     def verdicts(self, code, standard="-std=c11"):
         self.write("system/other.h", "struct other { int before; int async; int after; };\n")
-        self.write("own.h", "async int own(void);\n")
+        self.write("own.h", "typedef async int own(void);\n")
+        self.write("first.h", "async int f(void);\nstruct s { async int (*run)(int); };\n")
         self.write("x.c", code + "\n")
         return [attempt(compiler, standard, "-pedantic", *STRICT, INCLUDE, "-isystem", "system",
                         "-fsyntax-only", "x.c", cwd=self.folder) for compiler in ("gcc", "clang")]
@@ -415,7 +416,10 @@ class WithoutWeftc(Scratch):
                              "int get(struct other *o) { return o->async; }")
 
     def test_a_later_header_with_such_a_member_is_refused(self):
-        self.assert_refused("#include <weft.h>\n#include <other.h>", "before <weft.h>")
+        self.assert_refused("#include <weft.h>\n#include <other.h>", "expected")
+
+    def test_a_header_can_start_a_declaration_with_the_word(self):
+        self.assert_compiles('#include <weft.h>\n#include "first.h"')
 
     def test_an_earlier_headers_variable_does_not_vanish_from_an_expression(self):
         self.assert_refused("extern int async;\n#include <weft.h>\n"
