@@ -30,7 +30,9 @@ static pid_t start_check(const job *j, const unit *u) {
     /* Many of gcc's warnings come from its optimiser. */
     if (j->by_clang || j->command->goal >= GOAL_SYNTAX || has_flag(j->command, "-w"))
         PUSH(words, "-fsyntax-only");
-    const char *const rest[] = {"-g0", "-c", "-xc", u->path, "-o", temporary_path("check.o")};
+    else
+        PUSH(words, "-c");
+    const char *const rest[] = {"-g0", "-xc", u->path, "-o", temporary_path("check.o")};
     for (size_t i = 0; i < COUNT(rest); i++)
         PUSH(words, rest[i]);
     return start(words, (streams){.input = u->input});
