@@ -196,19 +196,22 @@ uint64_t weft__start(const weft__site *start, const void *locals, size_t size, s
 
 #define WEFT__IF_VOID(name, yes, no) _Generic((weft__result_##name *)0, void * : yes, default : no)
 
-/* The designator tells gcc, and the pragma clang, that the other members are meant to be zero. */
+/* The designator tells gcc, and the pragma clang, that the other members are meant to be zero.
+ * Inside another macro's argument, clang heeds it only if the `pop` directly follows the braces. */
 #ifdef __clang__
-#define WEFT__PARTIAL(...)                                                                         \
-    _Pragma("clang diagnostic push")                                                               \
-        _Pragma("clang diagnostic ignored \"-Wmissing-field-initializers\"")                       \
-            __VA_ARGS__ _Pragma("clang diagnostic pop")
-#else
-#define WEFT__PARTIAL(...) __VA_ARGS__
-#endif
-
+/* clang-format off */
 #define WEFT__START(name, ...)                                                                     \
     WEFT__IF_VOID(name, weft__start_void_##name, weft__start_##name)                               \
-    (__extension__ WEFT__PARTIAL((struct weft__locals_##name[]){[0] = {__VA_ARGS__}}))
+    (_Pragma("clang diagnostic push")                                                              \
+     _Pragma("clang diagnostic ignored \"-Wmissing-field-initializers\"")                          \
+     __extension__(struct weft__locals_##name[])                                                   \
+     {[0] = {__VA_ARGS__}} _Pragma("clang diagnostic pop"))
+/* clang-format on */
+#else
+#define WEFT__START(name, ...)                                                                     \
+    WEFT__IF_VOID(name, weft__start_void_##name, weft__start_##name)                               \
+    (__extension__(struct weft__locals_##name[]){[0] = {__VA_ARGS__}})
+#endif
 
 /* In a block of its own, it would give a breakpoint on the await's line a second place to stop. */
 #define WEFT__SITE(number)                                                                         \

@@ -112,7 +112,7 @@ static void disown(weft__reactor *reactor) {
     if (self->is_disowned)
         return;
     self->is_disowned = true;
-    ring_count--;
+    atomic_fetch_sub(&ring_count, 1);
     io_uring_queue_exit(&self->ring);
     weft__epoll_end(reactor);
 }
@@ -146,7 +146,7 @@ static int open_uring(weft__reactor **out, const weft_loop *loop) {
         free(self);
         return error;
     }
-    ring_count++;
+    atomic_fetch_add(&ring_count, 1);
     *out = &self->readiness.registry.reactor;
     return 0;
 }

@@ -161,10 +161,10 @@ static __attribute__((noinline)) int perform_other(weft__op *op) {
     int fd = op->handle->fd;
     weft__message_header header;
     switch (op->kind) {
-    case WEFT__RECEIVE_DATAGRAM:
-        return weft__header_report(
-            op, &header,
-            result_of(recvmsg(fd, weft__header_for(op, &header), WEFT__RECEIVE_FLAGS)));
+    case WEFT__RECEIVE_DATAGRAM: {
+        int size = result_of(recvmsg(fd, weft__header_for(op, &header), WEFT__RECEIVE_FLAGS));
+        return weft__header_report(op, &header, size);
+    }
     case WEFT__READ_DESCRIPTORS:
         return read_descriptors(op);
     case WEFT__WRITE_DESCRIPTORS:
