@@ -80,6 +80,8 @@ struct entity {
     type_facts type;
     /* If set, the type is that of this expression's value. */
     node *typed_like;
+    /* For a `constexpr` object, its initialiser. */
+    node *constant_value;
     /* If set, the type is this, and no token is needed. */
     const char *type_name;
     /* The function named by a `cleanup` attribute. */

@@ -76,6 +76,9 @@ static void print_block(printer *p, const node *block) {
         print_node(p, block->parts.items[0]);
     else
         put(p, "{");
+    /* A pragma for the whole block, such as `STDC FP_CONTRACT`, must stay at its start. */
+    if (is(block->first, "{"))
+        put_pragmas(p, block->first + 1);
     p->indent++;
     const frame_scope *outer = p->scope;
     if (block->scope) {
@@ -180,6 +183,8 @@ void print_assignment(printer *p, entity *target, const node *value) {
 static void print_declare(printer *p, const node *declare) {
     entity *e = declare->entity;
     const node *value = operand(declare, 1) ? initialiser(operand(declare, 1)) : NULL;
+    if (e->first_specifier)
+        put_pragmas(p, e->first_specifier);
     if (e->is_saved_once && !value)
         print_filling(p, e);
     if (!e->redeclared) {

@@ -61,6 +61,8 @@ static const char *file_scope_stand_in(const printer *p, entity *e) {
     case ENTITY_LABEL:
         return local_name(e);
     default:
+        if (e->constant_value)
+            return format("%s_value", type_of(p, e));
         return format("(*(%s *)0)", type_of(p, e));
     }
 }

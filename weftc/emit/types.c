@@ -41,10 +41,11 @@ static void print_declared_type(printer *p, entity *e, const char *name) {
         return;
     }
     print_type_tokens(p, first, e->last_specifier, NULL);
-    if (e->is_parameter && is(e->name + 1, "[")) {
+    token *bracket = skip_attributes(e->name + 1);
+    if (e->is_parameter && is(bracket, "[")) {
         /* The length of an array parameter may be anything, and means nothing. */
         print_type_tokens(p, e->first, e->name, format("%s[]", name));
-        print_type_tokens(p, skip(e->name + 1), e->last, NULL);
+        print_type_tokens(p, skip(bracket), e->last, NULL);
     } else {
         print_type_tokens(p, e->first, e->last, name);
     }
@@ -52,7 +53,8 @@ static void print_declared_type(printer *p, entity *e, const char *name) {
 }
 
 static bool states_its_length(const entity *e) {
-    return e->name && is(e->name + 1, "[") && !is(e->name + 2, "]");
+    const token *bracket = e->name ? skip_attributes(e->name + 1) : NULL;
+    return bracket && is(bracket, "[") && !is(bracket + 1, "]");
 }
 
 /* The initialiser may give the length. libclang has counted a list; a string's depends on flags. */
@@ -62,7 +64,7 @@ static void print_length(printer *p, const entity *e, const char *written) {
     token *end = first;
     while (end->kind == TOKEN_LITERAL && end->word->text[strlen(end->word->text) - 1] == '"')
         end++;
-    const token *bracket = e->name ? e->name + 1 : e->last - 1;
+    const token *bracket = e->name ? skip_attributes(e->name + 1) : e->last - 1;
     bool is_open = is(bracket, "[") && is(bracket + 1, "]");
     if (!is_open || end == first || !is_any(end, "; , }") || !e->type.holds_integers) {
         put(p, format("[%lld];", e->type.length));
@@ -90,6 +92,13 @@ static void print_object_type(printer *p, entity *e) {
     } else {
         print_declared_type(p, e, name);
     }
+}
+
+/* Another type may depend on the value, as an array does on its length. */
+static void print_constant(printer *p, entity *e) {
+    put(p, format("static constexpr %s %s =", type_of(p, e), name_of(p, e)));
+    print_node(p, e->constant_value);
+    put(p, ";");
 }
 
 static void print_tag(printer *p, entity *tag) {
@@ -123,6 +132,8 @@ static hoisted_type write_type(const printer *outer, entity *e, entities *needed
         print_tag(&p, e);
     else
         print_object_type(&p, e);
+    if (e->constant_value)
+        print_constant(&p, e);
     if (e->member || e->redeclared) {
         /* Only to learn what the member's alignment depends on. */
         printer scratch = p;
@@ -132,14 +143,19 @@ static hoisted_type write_type(const printer *outer, entity *e, entities *needed
     return (hoisted_type){e, p.out.items};
 }
 
+static const token *end_of_type(const entity *e) {
+    const node *value = e->typed_like ? e->typed_like : e->constant_value;
+    return value ? value->last : e->last;
+}
+
 /* What the user declared comes in source order, then the temporaries in the order of making. */
 static int by_dependency(const void *a, const void *b) {
     const entity *x = ((const hoisted_type *)a)->entity;
     const entity *y = ((const hoisted_type *)b)->entity;
     if (!x->last || !y->last)
         return x->last ? -1 : y->last ? 1 : (x->number > y->number) - (x->number < y->number);
-    const token *x_end = x->typed_like ? x->typed_like->last : x->last;
-    const token *y_end = y->typed_like ? y->typed_like->last : y->last;
+    const token *x_end = end_of_type(x);
+    const token *y_end = end_of_type(y);
     if (x_end == y_end)
         return (x->kind != ENTITY_TAG) - (y->kind != ENTITY_TAG);
     return x_end < y_end ? -1 : 1;
