@@ -137,27 +137,72 @@ static void omit(lexer *lx, size_t length) {
     PUSH(lx->out->omitted, ((stretch){offset, (uint32_t)length}));
 }
 
+static bool is_movable(const char *line) {
+    static const char *const starts[] = {
+        "#pragma GCC diagnostic ", "#pragma clang diagnostic ", "#define ", "#undef ", "#ident ",
+    };
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        if (starts_with(line, starts[i]))
+            return true;
+    }
+    return false;
+}
+
 static void read_directive(lexer *lx) {
     size_t length = strcspn(lx->at, "\n");
-    const char *line = copy_bytes(lx->at, length);
+    const char *line = format("%.*s\n", (int)length, lx->at);
     if (line[1] == ' ' && isdigit((unsigned char)line[2])) {
         read_line_marker(lx, line + 2);
+    } else if (starts_with(line, "#line ")) {
+        read_line_marker(lx, line + strlen("#line "));
     } else if (starts_with(line, "#pragma weftc ")) {
         lx->out->includes_weft = true;
-        lx->out->by_clang |= equal(line, "#pragma weftc clang");
-        lx->out->strict |= equal(line, "#pragma weftc strict");
+        lx->out->by_clang |= equal(line, "#pragma weftc clang\n");
+        lx->out->strict |= equal(line, "#pragma weftc strict\n");
         omit(lx, length);
     } else if (starts_with(line, "#pragma message")) {
         /* Compiling the source as written has shown it already. */
         omit(lx, length);
-    } else if (starts_with(line, "#pragma") && !strstr(line, " diagnostic ")) {
+    } else if (is_movable(line)) {
+        PUSH(lx->out->movable, ((directive){(uint32_t)(lx->at - lx->out->text.items), line}));
+    } else {
         lx->out->packs |= starts_with(line, "#pragma pack");
-        append(&lx->pragmas, format("%s\n", line));
+        append(&lx->pragmas, line);
     }
     lx->at += length;
 }
 
-static word *spelling_of(lexer *lx, size_t length) {
+static void append_utf8(text *to, unsigned long code) {
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    unsigned long lead = following > 0 ? 0xFF80UL >> following : 0;
+    append_bytes(to, &(char){(char)(lead | code >> 6 * following)}, 1);
+    while (following-- > 0)
+        append_bytes(to, &(char){(char)(0x80 | (code >> 6 * following & 0x3F))}, 1);
+}
+
+/* gcc writes a letter outside ASCII as `\U000000f6`, and libclang reports it in UTF-8. */
+static word *name_in_utf8(lexer *lx, size_t length) {
+    text name = {0};
+    for (const char *at = lx->at, *end = at + length; at < end;) {
+        size_t digits = starts_with(at, "\\U") ? 8 : starts_with(at, "\\u") ? 4 : 0;
+        unsigned long code = 0;
+        if (digits > 0 && strspn(at + 2, "0123456789abcdefABCDEF") >= digits)
+            code = strtoul(copy_bytes(at + 2, digits), NULL, 16);
+        if (code != 0)
+            append_utf8(&name, code);
+        else
+            append_bytes(&name, at, 1);
+        at += code != 0 ? 2 + digits : 1;
+    }
+    return intern(lx, name.items, name.count);
+}
+
+static word *spelling_of(lexer *lx, token_kind kind, size_t length) {
+    if (kind == TOKEN_NAME && memchr(lx->at, '\\', length))
+        return name_in_utf8(lx, length);
+    /* Wherever the token is written, the directive must have lines of its own. */
+    if (kind == TOKEN_LITERAL && *lx->at == '#')
+        return intern(lx, format("\n%.*s\n", (int)length, lx->at), length + 2);
     static const char *const digraphs[][2] = {{"<:", "["}, {":>", "]"}, {"<%", "{"}, {"%>", "}"}};
     for (size_t i = 0; length == 2 && i < COUNT(digraphs); i++) {
         if (starts_with(lx->at, digraphs[i][0]))
@@ -167,7 +212,7 @@ static word *spelling_of(lexer *lx, size_t length) {
 }
 
 static void add_token(lexer *lx, token_kind kind, size_t length) {
-    token t = {.word = spelling_of(lx, length),
+    token t = {.word = spelling_of(lx, kind, length),
                .offset = (uint32_t)(lx->at - lx->out->text.items),
                .length = (uint32_t)length,
                .line = lx->line,
@@ -184,16 +229,26 @@ static void add_token(lexer *lx, token_kind kind, size_t length) {
     PUSH(lx->tokens, t);
 }
 
+/* The length of a directive whose lines may end with backslashes. */
+static size_t continued_length(const char *at) {
+    size_t length = strcspn(at, "\n");
+    while (at[length] && at[length - 1] == '\\')
+        length += 1 + strcspn(at + length + 1, "\n");
+    return length;
+}
+
 static void read_tokens(lexer *lx) {
     const char *end = lx->out->text.items + lx->out->text.count;
     bool at_line_start = true;
     while (lx->at < end) {
         size_t length = 1;
-        if (*lx->at == '#' && at_line_start) {
+        if (at_line_start && starts_with(lx->at, "#embed ")) {
+            length = continued_length(lx->at);
+            add_token(lx, TOKEN_LITERAL, length);
+        } else if (at_line_start && *lx->at == '#') {
             read_directive(lx);
             continue;
-        }
-        if (*lx->at != '\0' && !isspace((unsigned char)*lx->at)) {
+        } else if (*lx->at != '\0' && !isspace((unsigned char)*lx->at)) {
             token_kind kind;
             length = scan_token(lx->at, &kind);
             if (kind != TOKEN_EDGE)
@@ -251,6 +306,28 @@ token *skip_attributes(token *t) {
     }
 }
 
+tokens attributes_at(token *t) {
+    tokens names = {0};
+    bool is_gnu =
+        t->kind == TOKEN_NAME && is(t + 1, "(") && is(t + 2, "(") && is_any(t, ATTRIBUTE_WORDS);
+    if (!is_gnu && !(is(t, "[") && is(t + 1, "[")))
+        return names;
+    token *list = is_gnu ? t + 2 : t + 1;
+    for (token *item = list + 1; item < list->match; item = skip(item)) {
+        if (item->kind == TOKEN_NAME && !is(item + 1, ":"))
+            PUSH(names, item);
+    }
+    return names;
+}
+
+token *attribute_start(token *name) {
+    return is(name - 1, ":") ? name - 3 : name;
+}
+
+bool is_embedding(const token *t) {
+    return t->kind == TOKEN_LITERAL && t->word->text[0] == '\n';
+}
+
 token *find_token(token *first, const token *last, const char *spellings) {
     for (token *t = first; t <= last; t++) {
         if (t->kind != TOKEN_LITERAL && is_any(t, spellings))
@@ -264,5 +341,5 @@ const char *attribute_name(const token *t) {
     size_t length = strlen(name);
     if (length > 4 && starts_with(name, "__") && equal(name + length - 2, "__"))
         return copy_bytes(name + 2, length - 4);
-    return name;
+    return equal(name, "__const") ? "const" : name;
 }

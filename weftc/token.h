@@ -39,6 +39,8 @@ typedef struct word {
     /* A function of this name is declared so. */
     bool never_returns;
     bool returns_twice;
+    /* It is one of the compiler's built-ins, and libclang has rejected a use of it. */
+    bool names_unknown_builtin;
     /* For an async function, the attributes on its declarations that shape its code. */
     LIST(token *) code_attributes;
     /* For binding: what it means here as an ordinary name and as a tag, and its last use. */
@@ -66,7 +68,7 @@ struct token {
     uint32_t parse_offset;
     uint32_t line;
     source_file *file;
-    /* The `#pragma` lines just before it, or NULL. */
+    /* The `#pragma` lines just before it that must keep their place, or NULL. */
     const char *pragmas;
     /* The other bracket of a pair. */
     token *match;
@@ -87,6 +89,10 @@ struct token {
     bool not_in_type;
     /* If set, is written instead of it. */
     const char *replacement;
+    /* If set, libclang reads this instead of it. */
+    const char *stand_in;
+    /* It is part of a tag's definition that repeats the one with this keyword. */
+    const token *repeats;
     entity *entity;
     /* The outermost definition of a struct, union or enum that it is part of. */
     entity *definition;
@@ -95,6 +101,14 @@ struct token {
     /* Set on the first token of a scope. */
     token *scope_end;
 };
+
+typedef LIST(token *) tokens;
+
+typedef struct directive {
+    uint32_t offset;
+    /* With its newline. */
+    const char *line;
+} directive;
 
 typedef struct stretch {
     uint32_t offset;
@@ -108,6 +122,8 @@ typedef struct expansion {
     token *last;
     /* Text that the generated file leaves out, in order. */
     LIST(stretch) omitted;
+    /* Directives that change nothing in the code round them, such as `#pragma GCC diagnostic`. */
+    LIST(directive) movable;
     bool includes_weft;
     bool by_clang;
     bool strict;
@@ -136,6 +152,15 @@ static inline token *skip(token *t) {
 
 /* The first token from `t` on that is not part of an attribute. */
 token *skip_attributes(token *t);
+
+/* The names in the attribute specifier that starts at `t`, if one does, without their prefixes. */
+tokens attributes_at(token *t);
+
+/* The first token of the attribute that has this name, which is its prefix if it has one. */
+token *attribute_start(token *name);
+
+/* Whether `t` is gcc's expansion of `#embed`, which stands for a list of numbers. */
+bool is_embedding(const token *t);
 
 /* The first `spelling` from `first` to `last`, inside brackets too, or NULL. */
 token *find_token(token *first, const token *last, const char *spellings);

@@ -29,12 +29,12 @@ def in_parallel(function, items):
         return list(pool.map(function, items))
 
 
-def attempt_build(folder, command, source, program):
+def attempt_build(folder, command, source, program, weftc=WEFTC):
     """Builds a program through weftc, and returns the step that failed, or else the compile.
 
     The compile is a step of its own so that a launcher such as ccache can serve it: another
     libclang mostly leads to the same lowered code."""
-    compiled = attempt(WEFTC, *LAUNCHER, *command, INCLUDE, "-c", source, "-o", f"{program}.o",
+    compiled = attempt(weftc, *LAUNCHER, *command, INCLUDE, "-c", source, "-o", f"{program}.o",
                        cwd=folder, errors="replace")
     if compiled.returncode != 0:
         return compiled
@@ -44,8 +44,8 @@ def attempt_build(folder, command, source, program):
     return linked if linked.returncode != 0 or linked.stdout else compiled
 
 
-def libclang_version():
-    return int(re.search(r"clang version (\d+)", run(WEFTC, "--version")).group(1))
+def libclang_version(weftc=WEFTC):
+    return int(re.search(r"clang version (\d+)", run(weftc, "--version")).group(1))
 
 
 class Scratch(unittest.TestCase):
@@ -68,11 +68,40 @@ class Scratch(unittest.TestCase):
         self.assertEqual(process.returncode, 0, process.stdout)
         return process.stdout
 
-    def build(self, command, source, program):
+    def build(self, command, source, program, weftc=WEFTC):
         """Builds a program, which must succeed. Returns the compiler's messages."""
-        process = attempt_build(self.folder, command, source, program)
+        process = attempt_build(self.folder, command, source, program, weftc)
         self.assertEqual(process.returncode, 0, process.stdout)
         return process.stdout
 
     def output_of(self, program):
         return run(self.folder / program, cwd=self.folder, timeout=60)
+
+    def check_case(self, source, builds, weftc=WEFTC):
+        """Builds and runs a program of cases/ with each of the commands."""
+        header = re.match(r"/\* flags: (.*) \*/", source.read_text())
+        flags = header.group(1).split() if header else []
+
+        def build_and_run(build):
+            program = source.stem + "".join(build)
+            self.assertEqual(self.build([*build, *STRICT, *flags], source, program, weftc), "")
+            self.assertEqual(self.output_of(program), "ok\n")
+
+        in_parallel(build_and_run, builds)
+
+    def check_refusals(self, command, samples):
+        """Compiles the samples as one file. `@` marks each line that must draw the words."""
+        lines = ["#include <weft.h>"]
+        expected = []
+        for words, sample in samples:
+            for line in sample.split("\n"):
+                lines.append(line.replace("@", ""))
+                if "@" in line:
+                    expected.append((len(lines), words))
+        process = self.weftc(*command, "-c", self.write("refused.c", "\n".join(lines) + "\n"))
+        found = re.findall(r"^refused\.c:(\d+):\d+: error: (.*) \[weftc\]$", process.stdout, re.M)
+        self.assertEqual([int(line) for line, _ in found], [line for line, _ in expected],
+                         process.stdout)
+        for (_, said), (_, words) in zip(found, expected):
+            self.assertIn(words, said)
+        self.assertEqual(process.returncode, 1)

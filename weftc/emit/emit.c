@@ -5,6 +5,7 @@ typedef struct copier {
     const expansion *source;
     uint32_t offset;
     size_t next_omitted;
+    size_t next_movable;
 } copier;
 
 static void copy_lines(printer *p, const char *at, const char *end) {
@@ -32,6 +33,38 @@ static void copy_until(printer *p, copier *c, uint32_t end) {
     copy_lines(p, all + c->offset, all + end);
 }
 
+static strings take_movable_directives(copier *c, const function *fn) {
+    strings inside = {0};
+    for (; c->next_movable < c->source->movable.count; c->next_movable++) {
+        directive movable = c->source->movable.items[c->next_movable];
+        if (movable.offset > fn->last->offset)
+            break;
+        if (movable.offset > fn->first->offset)
+            PUSH(inside, movable.line);
+    }
+    return inside;
+}
+
+/* Lowering moves code past the pragmas that turn diagnostics off, and `-w` does not hide those that
+ * are errors by default. The source as written has had its verdict, so any diagnostic that a pragma
+ * inside the function names is off in all of it. The directives then follow, for the code after. */
+static void print_with_directives(printer *p, const expansion *source, strings directives) {
+    text silencers = {0};
+    FOR_EACH (line, directives) {
+        const char *option = starts_with(line, "#pragma") ? strchr(line, '"') : NULL;
+        const char *owner = starts_with(line, "#pragma GCC") ? "GCC" : "clang";
+        if (option)
+            append(&silencers, format("#pragma %s diagnostic ignored %s", owner, option));
+    }
+    if (silencers.count > 0)
+        put_directive(p, format("#pragma GCC diagnostic push\n%s", silencers.items));
+    print_function(p, source);
+    if (silencers.count > 0)
+        put_directive(p, "#pragma GCC diagnostic pop\n");
+    FOR_EACH (line, directives)
+        put_directive(p, line);
+}
+
 text emit(const expansion *source, functions all, emit_options options) {
     printer p = {.options = options};
     copier c = {.source = source};
@@ -41,7 +74,7 @@ text emit(const expansion *source, functions all, emit_options options) {
             continue;
         copy_until(&p, &c, fn->first->offset);
         p.function = fn;
-        print_function(&p, source);
+        print_with_directives(&p, source, take_movable_directives(&c, fn));
         put_marker(&p, fn->last, fn->last->in_system_header);
         c.offset = fn->last->offset + fn->last->length;
     }

@@ -112,7 +112,7 @@ static void mark_objects(node *n, bool block_awaits, bool expression_awaits) {
 static node *cleanup_as_defer(entity *variable) {
     node *call =
         build(NODE_GENERATED, variable->name, "%s(&%e);", variable->cleanup->word->text, variable);
-    for (token *t = variable->cleanup - 2; t <= variable->cleanup[-1].match; t++)
+    for (token *t = attribute_start(variable->cleanup - 2); t <= variable->cleanup + 1; t++)
         t->replacement = "";
     variable->cleanup = NULL;
     return build(NODE_DEFER, variable->name, "%n", call);

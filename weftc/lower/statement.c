@@ -255,13 +255,24 @@ static node *lower_loop_test(lowering *l, const node *loop, node *condition) {
     return end(l, &s, condition->first, new_if(condition->first, fails, leave, NULL));
 }
 
+static bool is_loop_hint(const char *line) {
+    static const char *const hints[] = {
+        "GCC unroll", "GCC ivdep", "GCC novector", "GCC nounroll",
+        "clang loop", "unroll",    "nounroll",
+    };
+    for (size_t i = 0; i < COUNT(hints); i++) {
+        if (starts_with(line, format("#pragma %s", hints[i])))
+            return true;
+    }
+    return false;
+}
+
 /* A hint for the optimiser must stand directly before its loop, and is of no use across awaits. */
 static void drop_hints(token *keyword) {
     text kept = {0};
     for (const char *at = keyword->pragmas; at && *at; at = strchr(at, '\n') + 1) {
         const char *line = copy_bytes(at, strcspn(at, "\n") + 1);
-        if (!strstr(line, "unroll") && !strstr(line, "ivdep") && !strstr(line, "novector") &&
-            !strstr(line, " loop "))
+        if (!is_loop_hint(line))
             append(&kept, line);
     }
     keyword->pragmas = kept.items;

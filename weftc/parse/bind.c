@@ -18,9 +18,10 @@ static bool has_unevaluated_operand(token *t) {
            (is_any(t, INSPECTING_WORDS) && find_token(t, t[1].match, AWAIT_MARKER));
 }
 
-static void mark_attribute_names(token *list) {
-    for (token *t = list + 1; t < list->match; t = skip(t)) {
-        t->plain_name = true;
+static void mark_attribute_names(token *specifier) {
+    tokens names = attributes_at(specifier);
+    FOR_EACH (t, names) {
+        t->plain_name = attribute_start(t)->plain_name = true;
         if (is(t + 1, "(") && one_of(attribute_name(t), "format mode access"))
             t[2].plain_name = true;
     }
@@ -29,14 +30,12 @@ static void mark_attribute_names(token *list) {
 void mark_tokens(function *fn) {
     const token *unevaluated_end = fn->first - 1;
     for (token *t = fn->first; t <= fn->last; t++) {
+        if (t > unevaluated_end && is(t - 1, "[") && is(t, "["))
+            unevaluated_end = t->match;
         t->unevaluated = t <= unevaluated_end;
-        if (is(t, "[") && is(t + 1, "["))
-            mark_attribute_names(t + 1);
-        if (t->kind != TOKEN_NAME || !is(t + 1, "("))
-            continue;
-        if (is_any(t, ATTRIBUTE_WORDS) && is(t + 2, "("))
-            mark_attribute_names(t + 2);
-        if (!t->unevaluated && has_unevaluated_operand(t))
+        mark_attribute_names(t);
+        if (t->kind == TOKEN_NAME && is(t + 1, "(") && !t->unevaluated &&
+            has_unevaluated_operand(t))
             unevaluated_end = t[1].match;
     }
 }
@@ -54,9 +53,12 @@ typedef struct scope {
     const token *first;
     token *last;
     bool has_defer;
+    /* The functions that the `cleanup` attributes so far name. Lowering calls them at the end. */
+    tokens cleanups;
 } scope;
 
 typedef struct binder {
+    parser *parser;
     function *function;
     LIST(scope) scopes;
     entities visible;
@@ -70,6 +72,8 @@ static void bring_into_scope(binder *b, entity *e) {
     const scope *current = &b->scopes.items[b->scopes.count - 1];
     const token *last_use = e->name->word->last_use;
     e->hides_from_defer = current->has_defer && last_use && last_use > current->first;
+    FOR_EACH (cleanup, current->cleanups)
+        e->hides_from_defer |= cleanup->word == e->name->word && e->kind != ENTITY_TAG;
     e->renamed = e->hides_from_defer && e->kind != ENTITY_EXTERNAL;
     e->hidden = *meaning_of(e);
     if (e->hidden)
@@ -104,7 +108,7 @@ static void bind_tag(binder *b, token *keyword) {
         for (brace++; brace->kind == TOKEN_NAME;)
             brace++;
     }
-    bool defines = is(brace, "{");
+    bool defines = is(brace, "{") && !brace->repeats;
     token *scope_end = b->scopes.items[b->scopes.count - 1].last;
     entity *tag = NULL;
     if (name->kind == TOKEN_NAME) {
@@ -128,10 +132,36 @@ static void bind_tag(binder *b, token *keyword) {
         define_tag(tag, keyword, brace);
 }
 
+/* Two definitions with the same words are the same only if those words still mean the same. */
+static void check_repeated_word(binder *b, const token *t) {
+    const entity *e = is_any(t - 1, "struct union enum") ? t->word->tag : t->word->ordinary;
+    if (!e || e->name < t->repeats || (e->definition && e->definition->first <= t->repeats) ||
+        (e->name->definition && e->name->definition->first <= t->repeats))
+        return;
+    bool is_member = e->kind != ENTITY_TAG && is_any(t + 1, "; , [ :") && !is_any(t - 1, "( [ = :");
+    if (!is_member)
+        note_trouble(b->parser, t,
+                     "the tag is defined again with the same words, but this one "
+                     "has a new meaning");
+}
+
+/* A local that is in the frame has lost the attributes of its declaration. */
+static void check_attribute_query(binder *b, const token *t) {
+    const entity *e = t[2].word->ordinary;
+    if (e && e->kind == ENTITY_VARIABLE && b->function->is_async)
+        note_trouble(b->parser, t, "it asks for the attributes of a variable that may move");
+}
+
 static void bind_token(binder *b, token *t) {
     if (t->kind != TOKEN_NAME || t->plain_name || is_any(t - 1, ". ->"))
         return;
-    if (t->entity) {
+    if (is(t, "__builtin_has_attribute"))
+        check_attribute_query(b, t);
+    if (t[-2].plain_name && is(t - 1, "(") && equal(attribute_name(t - 2), "cleanup"))
+        PUSH(b->scopes.items[b->scopes.count - 1].cleanups, t);
+    if (t->repeats) {
+        check_repeated_word(b, t);
+    } else if (t->entity) {
         t->entity->definition = t->entity->kind == ENTITY_CONSTANT ? t->definition : NULL;
     } else if (is(t, DEFER_MARKER)) {
         b->scopes.items[b->scopes.count - 1].has_defer = true;
@@ -154,7 +184,8 @@ static int by_scope_start(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-void bind_names(function *fn) {
+void bind_names(parser *p) {
+    function *fn = p->function;
     entities declared = {0};
     FOR_EACH (e, fn->entities) {
         if (e->name && e->kind != ENTITY_LABEL)
@@ -163,13 +194,13 @@ void bind_names(function *fn) {
     if (declared.count > 1)
         qsort(declared.items, declared.count, sizeof(entity *), by_scope_start);
 
-    binder b = {.function = fn};
-    PUSH(b.scopes, ((scope){fn->first, fn->last, false}));
+    binder b = {.parser = p, .function = fn};
+    PUSH(b.scopes, ((scope){.first = fn->first, .last = fn->last}));
     size_t next = 0;
     for (token *t = fn->parameter_list; t <= fn->last; t++) {
         end_scopes_before(&b, t);
         if (t->scope_end)
-            PUSH(b.scopes, ((scope){t, t->scope_end, false}));
+            PUSH(b.scopes, ((scope){.first = t, .last = t->scope_end}));
         for (; next < declared.count && scope_start(declared.items[next]) <= t; next++)
             bring_into_scope(&b, declared.items[next]);
         bind_token(&b, t);

@@ -45,6 +45,12 @@ cursors children_of(CXCursor parent) {
     return found;
 }
 
+token *declaration_start(token *t) {
+    while (t[-1].kind != TOKEN_EDGE && !is_any(t - 1, "; { }"))
+        t = t[-1].match && t[-1].match < t ? t[-1].match : t - 1;
+    return t;
+}
+
 const char *take_string(CXString string) {
     const char *bytes = clang_getCString(string);
     const char *copy = format("%s", bytes ? bytes : "");

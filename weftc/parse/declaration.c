@@ -12,8 +12,7 @@
     "cleanup section weak weakref alias visibility tls_model used retain noinit persistent "       \
     "deprecated uninitialized nonstring common nocommon always_inline noinline gnu_inline"
 
-/* The first `spellings` outside brackets from `t` on, or the token after `last`. */
-static token *next_outer(token *t, const token *last, const char *spellings) {
+token *next_outer(token *t, const token *last, const char *spellings) {
     while (t <= last && !is_any(t, spellings))
         t = skip(t);
     return t;
@@ -33,26 +32,35 @@ static void exclude_from_type(token *first, const token *last) {
         t->not_in_type = true;
 }
 
-static void read_attributes(entity *e, token *list) {
-    for (token *t = list + 1; t < list->match; t = skip(t)) {
+/* In `[[ ]]`, the compilers ignore their own attributes if the prefix is missing. */
+static bool is_known_attribute(token *specifier, token *name) {
+    return !is(specifier, "[") || equal(attribute_name(name), "deprecated") ||
+           one_of(attribute_name(attribute_start(name)), "gnu clang");
+}
+
+static void read_attributes(parser *p, entity *e, token *specifier) {
+    tokens names = attributes_at(specifier);
+    FOR_EACH (t, names) {
         bool aligns_object = e->kind != ENTITY_TYPEDEF && equal(attribute_name(t), "aligned");
-        if (!aligns_object && !one_of(attribute_name(t), OBJECT_ATTRIBUTES))
+        if (!is_known_attribute(specifier, t) ||
+            (!aligns_object && !one_of(attribute_name(t), OBJECT_ATTRIBUTES)))
             continue;
-        exclude_from_type(t, is(t + 1, "(") ? t[1].match : t);
-        if (equal(attribute_name(t), "cleanup"))
+        exclude_from_type(attribute_start(t), is(t + 1, "(") ? t[1].match : t);
+        if (!equal(attribute_name(t), "cleanup"))
+            continue;
+        if (e->cleanup || t[1].match != t + 3)
+            note_trouble(p, t, "a variable must have one cleanup function, given by its name");
+        else
             e->cleanup = t + 2;
     }
 }
 
 /* Sorts the tokens of specifiers or a declarator into those of the type and those of the object. */
-static void read_tokens(entity *e, token *first, const token *last) {
+static void read_tokens(parser *p, entity *e, token *first, const token *last) {
     for (token *t = first; t <= last;
          t = t->match && t < e->name && t->match > e->name ? t + 1 : skip(t)) {
-        if (is_any(t, ATTRIBUTE_WORDS) && is(t + 1, "(") && is(t + 2, "(")) {
-            read_attributes(e, t + 2);
-        } else if (is(t, "[") && is(t + 1, "[")) {
-            read_attributes(e, t + 1);
-        } else if (is_any(t, ALIGNAS_WORDS " " ASM_WORDS) && is(t + 1, "(")) {
+        read_attributes(p, e, t);
+        if (is_any(t, ALIGNAS_WORDS " " ASM_WORDS) && is(t + 1, "(")) {
             exclude_from_type(t, t[1].match);
             e->has_asm_name |= is_any(t, ASM_WORDS);
         } else if (is_any(t, STORAGE_WORDS)) {
@@ -61,26 +69,36 @@ static void read_tokens(entity *e, token *first, const token *last) {
     }
 }
 
-static entity_kind kind_of(CXCursor declaration, token *first_specifier, const token *last) {
+/* A constant that is static needs no place in the frame, and a resume cannot skip it. */
+bool make_constant_static(token *first, const token *last) {
+    token *constant = next_outer(first, last, "constexpr");
+    if (constant > last)
+        return false;
+    token *automatic = next_outer(first, last, "register");
+    if (automatic <= last)
+        automatic->replacement = "";
+    if (next_outer(first, last, "static") > last)
+        constant->replacement = "static constexpr";
+    return true;
+}
+
+static entity_kind kind_of(CXCursor declaration, bool is_constexpr) {
     if (declaration.kind == CXCursor_TypedefDecl)
         return ENTITY_TYPEDEF;
     if (declaration.kind == CXCursor_FunctionDecl ||
         clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
         return ENTITY_EXTERNAL;
-    if (clang_Cursor_getStorageClass(declaration) == CX_SC_Static)
+    if (is_constexpr || clang_Cursor_getStorageClass(declaration) == CX_SC_Static)
         return ENTITY_STATIC;
-    /* A constant that is static needs no place in the frame, and a resume cannot skip it. */
-    token *constant = next_outer(first_specifier, last, "constexpr");
-    if (constant > last)
-        return ENTITY_VARIABLE;
-    constant->replacement = "static constexpr";
-    return ENTITY_STATIC;
+    return ENTITY_VARIABLE;
 }
 
 static entity *declare(parser *p, CXCursor declaration, token *name, piece specifiers,
                        piece declarator) {
-    entity *e =
-        new_entity(p->function, kind_of(declaration, specifiers.first, specifiers.last), name);
+    bool is_constexpr = make_constant_static(specifiers.first, specifiers.last);
+    entity *e = new_entity(p->function, kind_of(declaration, is_constexpr), name);
+    if (is_async_declaration(p, declaration))
+        read_async_attributes(p, declaration);
     e->first_specifier = specifiers.first;
     e->last_specifier = specifiers.last;
     e->first = declarator.first;
@@ -93,8 +111,8 @@ static entity *declare(parser *p, CXCursor declaration, token *name, piece speci
     }
     if (e->type.variably_modified)
         mark_typeof_evaluated(specifiers.first, specifiers.last);
-    read_tokens(e, specifiers.first, specifiers.last);
-    read_tokens(e, declarator.first, declarator.last);
+    read_tokens(p, e, specifiers.first, specifiers.last);
+    read_tokens(p, e, declarator.first, declarator.last);
     return e;
 }
 
@@ -127,6 +145,8 @@ static node *parse_declarator(parser *p, CXCursor declaration, piece specifiers,
         CXType type = clang_getCursorType(declaration);
         mark_initialiser(p, value, type, is_async_declaration(p, declaration));
         e->typed_like = type.kind == CXType_Auto ? value : NULL;
+        if (next_outer(specifiers.first, specifiers.last, "constexpr") <= specifiers.last)
+            e->constant_value = value;
     }
     return declarator;
 }
@@ -203,15 +223,15 @@ static void adjust(entity *parameter, CXType type) {
     if (parameter->type.shape != SHAPE_ARRAY && parameter->type.shape != SHAPE_FUNCTION)
         return;
     CXType element = clang_getArrayElementType(clang_getCanonicalType(type));
-    parameter->type =
-        (type_facts){.shape = SHAPE_POINTER,
-                     .is_const = parameter->name && is(parameter->name + 1, "[") &&
-                                 find_token(parameter->name + 1, parameter->name[1].match, "const"),
-                     .variably_modified = facts_of(element).variably_modified,
-                     .is_va_list = parameter->type.is_va_list,
-                     .is_adjusted = true,
-                     .size = sizeof(void *),
-                     .alignment = _Alignof(void *)};
+    token *bracket = parameter->name ? skip_attributes(parameter->name + 1) : NULL;
+    parameter->type = (type_facts){.shape = SHAPE_POINTER,
+                                   .is_const = bracket && is(bracket, "[") &&
+                                               find_token(bracket, bracket->match, "const"),
+                                   .variably_modified = facts_of(element).variably_modified,
+                                   .is_va_list = parameter->type.is_va_list,
+                                   .is_adjusted = true,
+                                   .size = sizeof(void *),
+                                   .alignment = _Alignof(void *)};
 }
 
 void parse_parameters(parser *p, token *body) {

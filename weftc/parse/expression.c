@@ -59,7 +59,16 @@ static node_kind with_count(pieces inner, size_t count, node_kind kind) {
     return inner.count == count ? kind : NODE_UNKNOWN;
 }
 
+/* Such a literal is an object that never moves, as a string is. */
+static bool is_lasting_literal(piece source) {
+    const token *end = source.first->match;
+    return source.cursor.kind == CXCursor_CompoundLiteralExpr &&
+           next_outer(source.first + 1, end, LASTING_WORDS) <= end;
+}
+
 static node_kind kind_of(piece source, pieces inner) {
+    if (is_lasting_literal(source))
+        return NODE_CONSTANT;
     switch (source.cursor.kind) {
     case CXCursor_IntegerLiteral:
     case CXCursor_FloatingLiteral:
@@ -105,7 +114,7 @@ static node_kind kind_of(piece source, pieces inner) {
     case CXCursor_CompoundLiteralExpr:
         return NODE_LITERAL;
     case CXCursor_GenericSelectionExpr:
-        return NODE_SELECTION;
+        return is_like_first_argument(source.first) ? NODE_OPERATION : NODE_SELECTION;
     case CXCursor_StmtExpr:
         return with_count(inner, 1, NODE_STATEMENT_EXPRESSION);
     default:
@@ -116,13 +125,13 @@ static node_kind kind_of(piece source, pieces inner) {
 static bool is_constant(const node *e, CXCursor cursor) {
     switch (e->kind) {
     case NODE_CONSTANT:
-        return true;
+        return cursor.kind != CXCursor_CompoundLiteralExpr;
     case NODE_NAME: {
         enum CXCursorKind declared = clang_getCursorReferenced(cursor).kind;
         return declared == CXCursor_EnumConstantDecl || declared == CXCursor_FunctionDecl;
     }
     case NODE_OPERATION:
-        if (strstr(e->first->word->text, "_atomic_"))
+        if (strstr(e->first->word->text, "_atomic_") || is_like_first_argument(e->first))
             return false;
         break;
     case NODE_WRAPPER:
@@ -249,6 +258,8 @@ static void declare_literal(parser *p, node *literal, CXType type) {
     object->last = literal->first->match - 1;
     object->type = object_facts_of(type);
     object->scope_end = p->scope_end;
+    token *storage = next_outer(object->first, object->last, "register");
+    storage->not_in_type = storage <= object->last;
     literal->entity = object;
     literal->first->opens = literal;
     mark_initialiser(p, last_operand(literal), type, is_async_type(type));
@@ -286,6 +297,10 @@ static node *finish(parser *p, node *e, CXCursor cursor) {
         mark_arguments(p, cursor, e);
         e->type.name = operand(e, 0)->is_async ? integer_type_name(type) : NULL;
         break;
+    case NODE_OPERATION:
+        if (cursor.kind == CXCursor_GenericSelectionExpr && e->type.shape == SHAPE_ARRAY)
+            note_trouble(p, e->first, "the built-in takes a pointer, and this is an array");
+        break;
     case NODE_ASSIGNMENT:
         last_operand(e)->to_plain = !e->is_async;
         break;
@@ -310,7 +325,10 @@ static bool is_implicit(piece source, pieces inner) {
 static pieces inner_pieces(parser *p, piece source) {
     pieces all = {0};
     collect(p, source.cursor, &all);
-    return pieces_within(all, source.first, source.last);
+    /* The stand-in for a built-in may have operands of its own before the arguments. */
+    bool is_stand_in =
+        source.cursor.kind == CXCursor_GenericSelectionExpr && is_like_first_argument(source.first);
+    return pieces_within(all, source.first + (is_stand_in ? 2 : 0), source.last);
 }
 
 node *parse_expression(parser *p, piece source) {
@@ -330,8 +348,10 @@ node *parse_expression(parser *p, piece source) {
     node_kind kind = kind_of(source, inner);
     if (kind == NODE_CONSTANT && source.cursor.kind == CXCursor_UnaryExpr)
         mark_unevaluated(source.first + 1, source.last);
-    if (source.cursor.kind == CXCursor_GenericSelectionExpr)
+    if (source.cursor.kind == CXCursor_GenericSelectionExpr && kind == NODE_SELECTION)
         mark_unevaluated(source.first + 2, next_comma(source.first + 2) - 1);
+    if (is_lasting_literal(source))
+        make_constant_static(source.first + 1, source.first->match);
     p->depth++;
     FOR_EACH (kid, inner) {
         bool is_statement = clang_isStatement(kid.cursor.kind);

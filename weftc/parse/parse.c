@@ -45,16 +45,36 @@ static bool is_within_limits(const expansion *source) {
     return true;
 }
 
+/* The compiler checks these, and with the real types where libclang has stand-ins. */
+static bool is_failed_assertion(const char *complaint) {
+    return starts_with(complaint, "static assertion failed") ||
+           starts_with(complaint, "static_assert failed");
+}
+
 static void read_complaints(file_parser *fp, CXTranslationUnit unit) {
+    fp->complaints.count = 0;
     for (unsigned i = 0, count = clang_getNumDiagnostics(unit); i < count; i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
         const token *at = token_at(&fp->parser, clang_getDiagnosticLocation(diagnostic));
+        const char *said = take_string(clang_getDiagnosticSpelling(diagnostic));
         /* libclang has no place for our attribute in a cast, and reads on without it. */
-        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error && !is(at, ASYNC_MARKER))
-            PUSH(fp->complaints,
-                 ((complaint){at, take_string(clang_getDiagnosticSpelling(diagnostic))}));
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error &&
+            !is(at, ASYNC_MARKER) && !is_failed_assertion(said))
+            PUSH(fp->complaints, ((complaint){at, said}));
         clang_disposeDiagnostic(diagnostic);
     }
+}
+
+/* Marks the built-ins whose calls libclang has rejected, and says whether any of them is new. */
+static bool find_unknown_builtins(const file_parser *fp) {
+    bool found = false;
+    FOR_EACH (said, fp->complaints) {
+        word *name = said.at->word;
+        if (starts_with(name->text, "__builtin_") && is(said.at + 1, "(") && !said.at->stand_in &&
+            !name->names_unknown_builtin)
+            found = name->names_unknown_builtin = true;
+    }
+    return found;
 }
 
 /* Goes through the tokens before `end` that are in no function. */
@@ -68,12 +88,6 @@ static void search_file_scope(file_parser *fp, token *end) {
             report_unreadable(t, format("'%s' stands outside any function", user_spelling(t)));
     }
     fp->searched = end > fp->searched ? end : fp->searched;
-}
-
-static token *declaration_start(token *t) {
-    while (t[-1].kind != TOKEN_EDGE && !is_any(t - 1, "; }"))
-        t = t[-1].match && t[-1].match < t ? t[-1].match : t - 1;
-    return t;
 }
 
 /* Lowering must never meet one of these that the tree does not know of. */
@@ -112,6 +126,13 @@ static function *begin_definition(file_parser *fp, piece source) {
     return fn;
 }
 
+static const char *explain_trouble(const parser *p) {
+    if (libclang_release() >= RELEASE_WITH_C23 || !is_c23(p->source))
+        return p->trouble_reason;
+    return format("%s (weftc was built with libclang %d, and some of C23 needs %d)",
+                  p->trouble_reason, libclang_release(), RELEASE_WITH_C23);
+}
+
 static void end_definition(file_parser *fp, function *fn) {
     const parser *p = &fp->parser;
     if (!p->trouble) {
@@ -125,7 +146,7 @@ static void end_definition(file_parser *fp, function *fn) {
     if (fn->body && p->trouble_reason)
         PUSH(fp->found, fn);
     if (p->trouble_reason)
-        report_unreadable(p->trouble, p->trouble_reason);
+        report_unreadable(p->trouble, explain_trouble(p));
     else
         report_too_deep(p->trouble);
 }
@@ -173,7 +194,9 @@ static void parse_function(file_parser *fp, piece source) {
         find_lost_keywords(p);
     }
     if (!p->trouble)
-        bind_names(fn);
+        bind_names(p);
+    if (fn->is_lowered)
+        check_statement_attributes(fn);
     end_definition(fp, fn);
 }
 
@@ -196,34 +219,14 @@ static void parse_variable(file_parser *fp, piece source) {
     end_definition(fp, fn);
 }
 
-/* Each of these lets the compiler assume what a suspension, which returns zero, makes untrue. */
-#define REFUSED_ATTRIBUTES "pure const noreturn returns_nonnull"
-
-/* These are about a function's code and not its calls, so its body needs them too. */
-#define CODE_ATTRIBUTES                                                                            \
-    "target target_clones optimize optnone minsize cold hot section flatten no_sanitize "          \
-    "no_sanitize_address no_address_safety_analysis no_sanitize_thread no_sanitize_undefined "     \
-    "no_sanitize_memory no_sanitize_coverage disable_sanitizer_instrumentation stack_protect "     \
-    "no_stack_protector no_instrument_function no_profile_instrument_function no_split_stack "     \
-    "zero_call_used_regs min_vector_width speculative_load_hardening"
-
-static void read_function_attributes(const parser *p, CXCursor declaration) {
-    token *name = token_at(p, clang_getCursorLocation(declaration));
-    for (token *t = declaration_start(name); t < p->source->last; t = skip(t)) {
-        if (t > name && is_any(t, "; , {"))
-            break;
-        token *list = is_any(t, ATTRIBUTE_WORDS) ? t + 2 : is(t, "[") ? t + 1 : t;
-        const token *last = list != t && list->match ? list->match : t;
-        for (token *item = list; item <= last; item++) {
-            if (is(item, "_Noreturn") ||
-                (list != t && one_of(attribute_name(item), REFUSED_ATTRIBUTES)))
-                report_error(item,
-                             format("async function '%s' cannot be '%s'", name->word->text,
-                                    attribute_name(item)),
-                             "remove the attribute: the function returns early when it suspends");
-            else if (list != t && one_of(attribute_name(item), CODE_ATTRIBUTES))
-                PUSH(name->word->code_attributes, item);
-        }
+/* A pointer in a struct may be async too. */
+static void read_declaration(const parser *p, CXCursor declaration) {
+    if (declaration.kind == CXCursor_StructDecl || declaration.kind == CXCursor_UnionDecl) {
+        cursors members = children_of(declaration);
+        FOR_EACH (member, members)
+            read_declaration(p, member);
+    } else if (is_async_declaration(p, declaration)) {
+        read_async_attributes(p, declaration);
     }
 }
 
@@ -240,10 +243,9 @@ static void parse_file_scope(file_parser *fp, CXTranslationUnit unit) {
             fp->is_in_addon |= is(token_at(p, clang_getCursorLocation(declaration)), ADDON_NAME);
             parse_variable(fp, piece_of(p, declaration));
         }
+        read_declaration(p, declaration);
         if (declaration.kind != CXCursor_FunctionDecl)
             continue;
-        if (is_async_declaration(p, declaration))
-            read_function_attributes(p, declaration);
         const char *name = token_at(p, clang_getCursorLocation(declaration))->word->text;
         if (starts_with(name, DIRECT_PREFIX))
             fp->direct_entries = format("%s %s", name, fp->direct_entries);
@@ -251,6 +253,18 @@ static void parse_file_scope(file_parser *fp, CXTranslationUnit unit) {
             parse_function(fp, piece_of(p, declaration));
     }
     search_file_scope(fp, p->source->last);
+}
+
+/* NULL if libclang fails altogether. */
+static CXTranslationUnit run_libclang(file_parser *fp, CXIndex index, strings flags) {
+    text contents = text_for_libclang(fp->parser.source);
+    struct CXUnsavedFile file = {"expanded.c", contents.items, contents.count};
+    CXTranslationUnit unit;
+    if (clang_parseTranslationUnit2(index, file.Filename, flags.items, (int)flags.count, &file, 1,
+                                    CXTranslationUnit_KeepGoing, &unit) != CXError_Success)
+        return NULL;
+    read_complaints(fp, unit);
+    return unit;
 }
 
 functions parse(expansion *source, const parse_options *options) {
@@ -261,18 +275,19 @@ functions parse(expansion *source, const parse_options *options) {
     }
     if (!is_within_limits(source))
         return fp.found;
+    if (is_c23(source))
+        merge_repeated_definitions(source);
 
-    text contents = text_for_libclang(source);
     strings flags = flags_for_libclang(source, options);
-    struct CXUnsavedFile file = {"expanded.c", contents.items, contents.count};
     CXIndex index = clang_createIndex(0, 0);
-    CXTranslationUnit unit;
-    enum CXErrorCode status =
-        clang_parseTranslationUnit2(index, file.Filename, flags.items, (int)flags.count, &file, 1,
-                                    CXTranslationUnit_KeepGoing, &unit);
-    if (status == CXError_Success) {
-        read_complaints(&fp, unit);
+    CXTranslationUnit unit = run_libclang(&fp, index, flags);
+    if (unit && find_unknown_builtins(&fp)) {
+        clang_disposeTranslationUnit(unit);
+        unit = run_libclang(&fp, index, flags);
+    }
+    if (unit) {
         parse_file_scope(&fp, unit);
+        check_pragmas_round(source, fp.found);
         clang_disposeTranslationUnit(unit);
     } else {
         report_unreadable(source->last - 1, format("libclang fails on this file for the target %s",

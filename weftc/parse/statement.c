@@ -223,6 +223,8 @@ static node *parse_by_kind(parser *p, piece source) {
         return parse_goto(p, source, inner);
     case CXCursor_BreakStmt:
     case CXCursor_ContinueStmt:
+        if (!is(source.first + 1, ";"))
+            note_trouble(p, source.first, "it names a loop");
         return parse_simple(p, NODE_JUMP, source, inner);
     case CXCursor_ReturnStmt:
         return parse_return(p, source, inner);

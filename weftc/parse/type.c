@@ -33,8 +33,7 @@ static shape shape_of(CXType canonical) {
     }
 }
 
-/* One step inwards: through a typedef, a pointer or an array. Invalid at the end. */
-static CXType inner_type(CXType type) {
+CXType inner_type(CXType type) {
     switch (type.kind) {
     case CXType_Typedef:
         return clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(type));
