@@ -80,6 +80,12 @@ test-newest:
 	@scripts/deps build extra addon test
 	JOBS=$(JOBS) scripts/test-newest "$(BUILD)/newest" $(CMAKE_FLAGS)
 
+# The translator's cases and the examples, with conda-forge's newest gcc, clang and libclang.
+.PHONY: test-compilers
+test-compilers:
+	@scripts/deps build test
+	JOBS=$(JOBS) scripts/test-compilers "$(BUILD)/compilers"
+
 # The core on a Cortex-M, and the core and I/O tests on AArch64, with musl and on 32-bit x86.
 .PHONY: test-targets test-firmware test-aarch64 test-musl test-m32 target-tools
 test-targets: test-firmware test-aarch64 test-musl test-m32

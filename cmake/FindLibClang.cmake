@@ -3,6 +3,23 @@
 # Gives LibClang_FOUND, LibClang_VERSION (the major version) and the target LibClang::LibClang.
 # Nothing is cached, so a new package or another LibClang_ROOT counts at the next configure.
 
+# The C headers do not state the release, but Version.inc beside them does. The library's name
+# serves only where that is missing: from release 14 on, its soname may stay libclang.so.13.
+function(_libclang_release headers library result)
+  set(release 0)
+  set(version_header "${headers}/clang/Basic/Version.inc")
+  if(EXISTS "${version_header}")
+    file(STRINGS "${version_header}" definition REGEX "^#define CLANG_VERSION_MAJOR +[0-9]+")
+    string(REGEX MATCH "[0-9]+" release "${definition}")
+  else()
+    file(REAL_PATH "${library}" real_path)
+    if(real_path MATCHES "libclang(-|\\.so\\.)([0-9]+)[^/]*$")
+      set(release ${CMAKE_MATCH_2})
+    endif()
+  endif()
+  set(${result} "${release}" PARENT_SCOPE)
+endfunction()
+
 # Sets LibClang_* in the caller if `prefix` holds a newer libclang than any found so far.
 function(_libclang_consider prefix)
   find_path(headers clang-c/Index.h PATHS "${prefix}/include" NO_DEFAULT_PATH NO_CACHE)
@@ -10,10 +27,9 @@ function(_libclang_consider prefix)
   if(NOT headers OR NOT library)
     return()
   endif()
-  # The headers do not state the release, but the library's real name does.
-  file(REAL_PATH "${library}" real_path)
-  if(real_path MATCHES "libclang(-|\\.so\\.)([0-9]+)[^/]*$" AND CMAKE_MATCH_2 GREATER LibClang_VERSION)
-    set(LibClang_VERSION ${CMAKE_MATCH_2} PARENT_SCOPE)
+  _libclang_release("${headers}" "${library}" release)
+  if(release GREATER LibClang_VERSION)
+    set(LibClang_VERSION ${release} PARENT_SCOPE)
     set(LibClang_INCLUDE_DIR "${headers}" PARENT_SCOPE)
     set(LibClang_LIBRARY "${library}" PARENT_SCOPE)
   endif()
