@@ -48,7 +48,8 @@ class Refusals(Scratch):
             ("'noreturn'", "@[[noreturn]] async void f(void);"),
             ("'copy'", "int g(void);\n@async int h(void) __attribute__((copy(g)));"),
             ("'i' cannot be 'const'", "@async int (*i)(void) __attribute__((const));"),
-            ("'j' cannot be 'const'", "struct s {\n@async int (*j)(void) __attribute__((const)); };"),
+            ("'j' cannot be 'const'",
+             "struct s {\n@async int (*j)(void) __attribute__((const)); };"),
             ("'k' cannot be 'const'", "@void l(async int (*k)(void) __attribute__((const))) {}"),
             ("'n' cannot be 'unsequenced'", "@typedef int m(void) [[unsequenced]];\nasync m n;"),
             ("'p' cannot be 'const'", "@int o(void) __attribute__((const));\nasync typeof(o) p;"),
@@ -77,7 +78,8 @@ class Refusals(Scratch):
             ("cannot be 'pure'",
              "#pragma clang attribute push (__attribute__((pure)), apply_to = function)\n"
              "@async int a(void);\n#pragma clang attribute pop\nasync int b(void);"),
-            ("ms_struct", "async void c(void) {\n#pragma ms_struct on\n@struct s { int i : 1; }; }"),
+            ("ms_struct",
+             "async void c(void) {\n#pragma ms_struct on\n@struct s { int i : 1; }; }"),
         ])
 
     def test_directives_inside_a_function_reach_the_compiler(self):

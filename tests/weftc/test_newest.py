@@ -10,6 +10,8 @@ from toolchain import CASES, Scratch, attempt_build, libclang_version
 
 NEWEST = CASES / "newest"
 OLDER_WEFTCS = os.environ["OLDER_WEFTCS"].split(os.pathsep)
+# These compilers have a C library of their own, and do not look among the system's headers.
+UTHASH = ["-idirafter", "/usr/include"]
 GCC = [["gcc", "-O0"], ["gcc", "-O2"]]
 CLANG = [["clang", "-std=gnu23", "-O0"]]
 
@@ -18,7 +20,7 @@ class Newest(Scratch):
     def test_every_case_passes_under_the_default_standards(self):
         for source in sorted(CASES.glob("*.c")) + [CASES / "newer" / "c23.c"]:
             with self.subTest(source.name):
-                self.check_case(source, [["gcc", "-O2"], ["clang", "-O0"]])
+                self.check_case(source, [["gcc", "-O2", *UTHASH], ["clang", "-O0", *UTHASH]])
 
     def test_c23_is_translated(self):
         for name in ("keywords.c", "grammar.c"):
@@ -46,7 +48,8 @@ class Newest(Scratch):
             ("cannot read", "async void a(void) {\n"
                             "outer: for (;;) for (;;) { await weft_yield();\n@break outer; } }"),
             ("cannot read", "async void b(void) {\n@if (int i = await weft_yield(); i) {} }"),
-            ("new meaning", "typedef int t; struct s { t m; };\nasync void c(void) { typedef long t;\n"
+            ("new meaning", "typedef int t; struct s { t m; };\n"
+                            "async void c(void) { typedef long t;\n"
                             "@struct s { t m; } s; await weft_yield(); (void)&s; }"),
             ("may move", "async int d(void) { [[gnu::unused]] int i;\n"
                          "@return __builtin_has_attribute(i, unused); }"),

@@ -83,7 +83,7 @@ class Scratch(unittest.TestCase):
         flags = header.group(1).split() if header else []
 
         def build_and_run(build):
-            program = source.stem + "".join(build)
+            program = source.stem + "".join(build).replace("/", "")
             self.assertEqual(self.build([*build, *STRICT, *flags], source, program, weftc), "")
             self.assertEqual(self.output_of(program), "ok\n")
 

@@ -99,7 +99,10 @@ static void stand_in_for_attributes(token *open) {
 
 /* libclang has no compound literals with a storage class. */
 static void stand_in_for_storage(token *open) {
-    if (!is(open->match + 1, "{") || is(open - 1, "for"))
+    if (!is(open->match + 1, "{"))
+        return;
+    /* After any other name, the brackets belong to a function or a statement. */
+    if (open[-1].kind == TOKEN_NAME && !is_any(open - 1, "return sizeof else do __extension__"))
         return;
     for (token *t = open + 1; t < open->match; t = skip(t)) {
         if (t->kind == TOKEN_NAME && is_any(t, LASTING_WORDS " register"))

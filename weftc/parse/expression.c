@@ -122,13 +122,22 @@ static node_kind kind_of(piece source, pieces inner) {
     }
 }
 
-static bool is_constant(const node *e, CXCursor cursor) {
+static bool is_constexpr_number(const parser *p, const node *e, CXCursor declaration) {
+    if (declaration.kind != CXCursor_VarDecl || !e->type.is_const ||
+        (e->type.shape != SHAPE_INTEGER && e->type.shape != SHAPE_FLOATING))
+        return false;
+    token *name = token_at(p, clang_getCursorLocation(declaration));
+    return next_outer(declaration_start(name), name - 1, "constexpr") < name;
+}
+
+static bool is_constant(const parser *p, const node *e, CXCursor cursor) {
     switch (e->kind) {
     case NODE_CONSTANT:
         return cursor.kind != CXCursor_CompoundLiteralExpr;
     case NODE_NAME: {
-        enum CXCursorKind declared = clang_getCursorReferenced(cursor).kind;
-        return declared == CXCursor_EnumConstantDecl || declared == CXCursor_FunctionDecl;
+        CXCursor declared = clang_getCursorReferenced(cursor);
+        return declared.kind == CXCursor_EnumConstantDecl ||
+               declared.kind == CXCursor_FunctionDecl || is_constexpr_number(p, e, declared);
     }
     case NODE_OPERATION:
         if (strstr(e->first->word->text, "_atomic_") || is_like_first_argument(e->first))
@@ -283,7 +292,7 @@ static node *finish(parser *p, node *e, CXCursor cursor) {
     if (e->kind == NODE_UNKNOWN)
         mark_typeof_evaluated(e->first, e->last);
     e->is_bit_field = is_bit_field(e, cursor);
-    e->is_constant = is_constant(e, cursor);
+    e->is_constant = is_constant(p, e, cursor);
     e->is_async = is_async_value(p, e, cursor);
     switch (e->kind) {
     case NODE_NAME:
@@ -331,6 +340,18 @@ static pieces inner_pieces(parser *p, piece source) {
     return pieces_within(all, source.first + (is_stand_in ? 2 : 0), source.last);
 }
 
+/* A `_Generic` may choose by the name of a type, which must count as its first operand all the
+ * same. Returns the pieces that are left to parse. */
+static pieces read_choice(parser *p, piece generic, pieces inner, nodes *kids) {
+    token *first = generic.first + 2;
+    token *last = next_comma(first) - 1;
+    mark_unevaluated(first, last);
+    if (inner.items[0].first == first)
+        return inner;
+    PUSH(*kids, assemble(p, NODE_CONSTANT, first, last, (nodes){0}));
+    return pieces_within(inner, last + 1, generic.last);
+}
+
 node *parse_expression(parser *p, piece source) {
     nodes kids = {0};
     if (p->depth >= MOST_NESTING) {
@@ -349,7 +370,7 @@ node *parse_expression(parser *p, piece source) {
     if (kind == NODE_CONSTANT && source.cursor.kind == CXCursor_UnaryExpr)
         mark_unevaluated(source.first + 1, source.last);
     if (source.cursor.kind == CXCursor_GenericSelectionExpr && kind == NODE_SELECTION)
-        mark_unevaluated(source.first + 2, next_comma(source.first + 2) - 1);
+        inner = read_choice(p, source, inner, &kids);
     if (is_lasting_literal(source))
         make_constant_static(source.first + 1, source.first->match);
     p->depth++;

@@ -52,7 +52,7 @@ const char *stand_in_for_literal(const token *t) {
         return NULL;
     /* Each of gcc's floating types has a suffix, such as `f32x` or `dd`. */
     const char *suffix = floating_suffix(spelling);
-    if (suffix && strlen(suffix) > 1 && !strpbrk(suffix, "ijIJ"))
-        return copy_bytes(spelling, (size_t)(suffix - spelling));
-    return NULL;
+    if (!suffix || strlen(suffix) < 2)
+        return NULL;
+    return format("%.*s%s", (int)(suffix - spelling), spelling, strpbrk(suffix, "ijIJ") ? "i" : "");
 }

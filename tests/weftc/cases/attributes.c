@@ -93,7 +93,7 @@ static async double hinted(double x) {
     return sum;
 }
 
-static async int größer(int größe, int \u5927, int 𐐷) {
+static async int größer(int größe, int \u5927, int \U00010437) {
     struct {
         int é;
     } café = {.é = gr\u00f6\U000000dfe};
@@ -101,7 +101,7 @@ static async int größer(int größe, int \u5927, int 𐐷) {
     await later_pointer(&café);
     goto später;
 später:
-    return café.é + 大 + 𐐷 + fünf;
+    return café.é + \U00005927 + \U00010437 + fünf;
 }
 
 async int main(void) {

@@ -97,6 +97,7 @@ static void keeps_in_assembly(int *p) { __asm__("" : "=r"(held) : "0"(p)); }
 static void keeps_in_recursion(int *p, int n) { if (n) keeps_in_recursion(p, 0); else held = p; }
 static void keeps_below(int *p);
 static void keeps_variadic(int count, ...) {
+    (void)count;
     va_list rest;
     va_start(rest, count);
     held = va_arg(rest, int *);

@@ -81,9 +81,10 @@ static async _Float32 floating(_Float32 single) {
     _Float64x extended = 2.5f64x;
     _Float128 quad = 0x1p2f128;
     _Float16 half = 1.5f16;
+    _Complex _Float32 imaginary = 2.0f32i;
     static_assert(sizeof half == 2);
     double kept = __builtin_assoc_barrier(single + (double)await later(1));
-    EXPECT(2 * extended + quad + 2 * half + kept, 5 + 4 + 3 + 3);
+    EXPECT(2 * extended + quad + 2 * half + kept + __imag__ imaginary, 5 + 4 + 3 + 3 + 2);
     EXPECT(issignaling(single) + iszero(single) + __builtin_iseqsig(kept, 3.0), 1);
     EXPECT(__builtin_fabsf32(-single) < FLT32_MAX && __builtin_issignaling(__builtin_nansf32("")), 1);
     EXPECT(_Generic(single, float: 1, _Float32: 2, _Float64: 3, double: 4), 2);

@@ -1,4 +1,4 @@
-/* The part of C23 that needs libclang 19. */
+/* The part of C23 that needs libclang 19, and the choice by a type that the next standard adds. */
 #include "../case.h"
 
 #include <stdarg.h>
@@ -58,6 +58,15 @@ static async void bit_precise() {
     EXPECT(small + (large >> 150), 4);
 }
 
+static async void choices() {
+    constexpr int level = 1;
+    long list[1];
+    __builtin_prefetch(await later_pointer(list), level, level);
+    EXPECT(_Generic(int, int: await later(1), default: await mark_later('x')), 1);
+    EXPECT(_Generic(typeof(list[0]), int: await mark_later('x'), default: await later(2)), 2);
+    EXPECT_TRAIL("");
+}
+
 static int first_of(...) {
     va_list arguments;
     va_start(arguments);
@@ -77,6 +86,7 @@ async int main() {
     await constants(16);
     EXPECT(await null(nullptr) == nullptr, true);
     await bit_precise();
+    await choices();
     EXPECT(first_of(4), 4);
     await attributes(3);
     return done();
