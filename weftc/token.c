@@ -95,7 +95,7 @@ size_t scan_token(const char *at, token_kind *kind) {
     return end > at ? (size_t)(end - at) : punctuator_length(at);
 }
 
-static const char *unquote(const char *quoted) {
+const char *unquote(const char *quoted) {
     char *path = allocate(strlen(quoted));
     char *to = path;
     for (const char *at = quoted + 1; at[0] && at[1]; at++) {

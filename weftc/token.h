@@ -24,6 +24,8 @@ typedef struct source_file {
     /* The name as line markers spell it, in quotes. */
     const char *quoted;
     const char *path;
+    /* What `__FILE__` gives in it under a prefix map, in quotes; or NULL. */
+    const char *mapped;
     /* Read when a message first needs them. */
     strings lines;
 } source_file;
@@ -117,6 +119,9 @@ typedef struct expansion {
 } expansion;
 
 expansion *read_expansion(text expanded);
+
+/* The path that a line marker spells as `quoted`. */
+const char *unquote(const char *quoted);
 
 /* The length of the token or comment at the start of `at`, which is not white space. */
 size_t scan_token(const char *at, token_kind *kind);

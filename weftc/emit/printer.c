@@ -1,5 +1,7 @@
 #include "emit/printer.h"
 
+#include "message.h"
+
 enum {
     DEEPEST_INDENT = 24
 };
@@ -33,8 +35,8 @@ static void start_text(printer *p) {
     p->line_ended = false;
     /* Generated code counts as a system header, so that it draws no warnings. */
     if (is_off_line(p))
-        put_marker(p, p->wanted, true);
-    if (last_put(p) == '\n') {
+        put_marker(p, p->wanted, !p->options.for_analysis || p->wanted->in_system_header);
+    if (last_put(p) == '\n' && !p->options.for_analysis) {
         for (unsigned i = 0; i < p->indent && i < DEEPEST_INDENT; i++)
             append(&p->out, "    ");
     }
@@ -79,10 +81,27 @@ void put_pragmas(printer *p, token *t) {
     t->pragmas = NULL;
 }
 
+static size_t column_reached(const printer *p) {
+    size_t column = 0;
+    while (column < p->out.count && p->out.items[p->out.count - column - 1] != '\n')
+        column++;
+    return column;
+}
+
+static void move_to_column(printer *p, const token *t) {
+    size_t column = offset_in_line(t);
+    if (column_reached(p) > column)
+        end_line(p);
+    start_text(p);
+    append(&p->out, format("%*s", (int)(column - column_reached(p)), ""));
+}
+
 void put_for(printer *p, token *t, const char *string) {
     if (p->mode != PRINT_TYPE)
         p->wanted = t;
     put_pragmas(p, t);
+    if (p->options.for_analysis && p->mode != PRINT_TYPE)
+        move_to_column(p, t);
     bool is_as_written = string == t->word->text;
     p->space_wanted = t->spaced || p->previous != t - 1 || !is_as_written;
     put(p, string);
