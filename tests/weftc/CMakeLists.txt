@@ -1,4 +1,5 @@
-foreach(topic cases coverage csmith defer_model frames fuzz hardening launcher messages source_forms)
+foreach(topic analysis cases coverage csmith defer_model differential frames fuzz hardening launcher
+              messages source_forms)
   weft_add_python_test(weftc_${topic} test_${topic}.py TIMEOUT 900)
 endforeach()
 

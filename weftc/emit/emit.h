@@ -25,6 +25,8 @@ typedef struct emit_options {
     bool without_line_markers;
     /* The code is for a debugger and will not be optimised, so it may do more to help one. */
     bool for_debugging;
+    /* The code is for an analyser, whose reports must have the user's lines and columns. */
+    bool for_analysis;
     instruments instruments;
 } emit_options;
 

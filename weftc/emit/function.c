@@ -44,8 +44,9 @@ static const char *body_heading(const function *fn) {
 }
 
 static const char *site(const function *fn, const token *at, unsigned state) {
+    const char *file = at->file->mapped ? at->file->mapped : at->file->quoted;
     return format("{&%s, %s, %u, %u},", generated_name(fn, "function"),
-                  fn->is_in_addon ? ADDON_NAME : at->file->quoted, at->line, state);
+                  fn->is_in_addon ? ADDON_NAME : file, at->line, state);
 }
 
 static const char *describe_result(const printer *p) {
