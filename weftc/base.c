@@ -92,3 +92,21 @@ bool one_of(const char *word, const char *words) {
     }
     return false;
 }
+
+bool starts_with_any(const char *string, const char *prefixes) {
+    for (const char *at = prefixes; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (strncmp(string, at, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+void push_words(strings *list, const char *words) {
+    for (const char *at = words; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        PUSH(*list, copy_bytes(at, length));
+        at += length;
+    }
+}

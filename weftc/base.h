@@ -61,4 +61,10 @@ static inline bool starts_with(const char *string, const char *prefix) {
 /* Whether `word` is one of the space-separated `words`. */
 bool one_of(const char *word, const char *words);
 
+/* Whether `string` starts with one of the space-separated `prefixes`. */
+bool starts_with_any(const char *string, const char *prefixes);
+
+/* Adds each of the space-separated `words`. */
+void push_words(strings *list, const char *words);
+
 #endif

@@ -1,5 +1,5 @@
+#include "driver/database.h"
 #include "driver/driver.h"
-#include "driver/process.h"
 
 #include <clang-c/Index.h>
 #include <ctype.h>
@@ -13,9 +13,13 @@ enum {
 
 static const char usage[] =
     "Usage: weftc [OPTION]... COMPILER [ARGUMENT]...\n"
+    "  or:  weftc --check -p FOLDER [FILE]...\n"
+    "  or:  weftc clang-tidy [ARGUMENT]...\n"
     "Compiles C that uses async, await and defer, by way of COMPILER.\n"
     "It is a launcher, like ccache: CC=\"weftc gcc\".\n"
     "\n"
+    "  --check            report only weftc's own errors and warnings, and make nothing\n"
+    "  -p FOLDER          take the commands to check from FOLDER/compile_commands.json\n"
     "  --emit             print the generated C instead of compiling it;\n"
     "                     add -P to the compiler's arguments to leave line markers out\n"
     "  --frame-sizes      report the size of each async function's frame\n"
@@ -40,6 +44,8 @@ static unsigned long long read_size(const char *digits) {
 static void read_option(const char *option, driver_options *options) {
     if (equal(option, "--emit")) {
         options->emit = true;
+    } else if (equal(option, "--check")) {
+        options->check = true;
     } else if (equal(option, "--frame-sizes")) {
         options->frame_sizes = true;
     } else if (starts_with(option, "--max-frame=")) {
@@ -57,26 +63,47 @@ static void read_option(const char *option, driver_options *options) {
     }
 }
 
+static void check_options(const driver_options *options, const char *database) {
+    if (database && !options->check)
+        refuse("-p needs --check");
+    if (options->check && options->emit)
+        refuse("--check makes nothing, so it cannot go with --emit");
+}
+
 int main(int argc, char **argv) {
     driver_options options = {0};
+    const char *database = NULL;
     strings words = {0};
     for (int i = 1; i < argc; i++) {
-        if (words.count == 0 && argv[i][0] == '-')
-            read_option(argv[i], &options);
-        else
+        if (words.count > 0 || argv[i][0] != '-')
             PUSH(words, argv[i]);
+        else if (!equal(argv[i], "-p"))
+            read_option(argv[i], &options);
+        else if (++i < argc)
+            database = argv[i];
+        else
+            refuse("-p needs the folder of compile_commands.json");
     }
-    if (words.count == 0 || equal(stem_of(words.items[0]), "") ||
-        equal(strrchr(words.items[0], '.') ? strrchr(words.items[0], '.') : "", ".c"))
-        refuse("name the compiler first, as in 'weftc cc file.c'");
-
-    command c = read_command(words);
-    if (c.source_count == 0 && options.emit)
-        refuse("--emit needs a C file");
-    if (c.source_count == 0)
-        become(words);
+    check_options(&options, database);
     /* Otherwise libclang parses on a thread of its own, whose stack deep code overflows. */
     setenv("LIBCLANG_NOTHREADS", "1", 1);
+    if (database)
+        return check_database(database, words, &options);
+    if (words.count == 0 || equal(stem_of(words.items[0]), "") ||
+        equal(suffix_of(words.items[0]), ".c"))
+        refuse("name the compiler first, as in 'weftc cc file.c'");
+    if (starts_with(base_of(words.items[0]), "clang-tidy")) {
+        if (words.count + 1 < (size_t)argc)
+            refuse("weftc's own options need a compiler, not clang-tidy");
+        watch_for_interrupts();
+        return run_clang_tidy(words);
+    }
+
+    command c = read_command(words);
+    if (c.source_count == 0 && (options.emit || options.check))
+        refuse(format("%s needs a C file", options.emit ? "--emit" : "--check"));
+    if (c.source_count == 0)
+        become(words);
     watch_for_interrupts();
     return drive(&c, &options);
 }

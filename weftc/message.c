@@ -61,6 +61,14 @@ bool has_final_error(void) {
     return is_final;
 }
 
+bool has_unreadable(void) {
+    FOR_EACH (m, messages) {
+        if (m.severity == UNREADABLE)
+            return true;
+    }
+    return false;
+}
+
 size_t error_count(void) {
     return errors;
 }
@@ -69,7 +77,7 @@ const char *user_spelling(const token *t) {
     return t->word->text + (t->is_marker ? strlen("weft__") : 0);
 }
 
-static const char *line_of(source_file *file, uint32_t line) {
+const char *line_of(source_file *file, uint32_t line) {
     text contents = {0};
     struct stat status;
     /* A `#line` can name anything, and reading a pipe or a device might never end. */
@@ -157,8 +165,13 @@ static position locate(const token *at) {
     return place;
 }
 
-static void print_message(const message *m) {
-    position where = locate(m->at);
+size_t offset_in_line(const token *t) {
+    position place = locate(t);
+    return place.line == t->line ? place.offset : 0;
+}
+
+/* White space as wide as what stands before the place. */
+static text margin_of(position where) {
     text margin = {0};
     append(&margin, "");
     for (size_t i = 0; i < where.offset; i++) {
@@ -166,11 +179,42 @@ static void print_message(const message *m) {
         if (!continues_character)
             append(&margin, where.line_text[i] == '\t' ? "\t" : " ");
     }
+    return margin;
+}
+
+static void print_message(const message *m) {
+    position where = locate(m->at);
+    text margin = margin_of(where);
     fprintf(stderr, "%s:%u:%zu: %s: %s [weftc]\n", m->at->file->path, where.line, margin.count + 1,
             m->severity == WARNING ? "warning" : "error", m->problem);
     if (where.line_text)
         fprintf(stderr, "%5u | %s\n      | %s^\n", where.line, where.line_text, margin.items);
     fprintf(stderr, "      = %s\n", m->way_round);
+}
+
+const char *json_string(const char *string) {
+    text quoted = {0};
+    append(&quoted, "\"");
+    for (const char *at = string; *at; at++) {
+        if (*at == '"' || *at == '\\' || (unsigned char)*at < ' ')
+            append(&quoted, format("\\u%04x", (unsigned)*at));
+        else
+            append_bytes(&quoted, at, 1);
+    }
+    append(&quoted, "\"");
+    return quoted.items;
+}
+
+static void print_json(const message *m) {
+    position where = locate(m->at);
+    const char *locations =
+        format("\"locations\": [{\"caret\": {\"file\": %s, \"line\": %u, \"column\": %zu}}]",
+               json_string(m->at->file->path), where.line, margin_of(where).count + 1);
+    fprintf(stderr,
+            "{\"kind\": \"%s\", \"message\": %s, \"option\": \"weftc\", \"column-origin\": 1, %s, "
+            "\"children\": [{\"kind\": \"note\", \"message\": %s, %s}]}",
+            m->severity == WARNING ? "warning" : "error", json_string(m->problem), locations,
+            json_string(m->way_round), locations);
 }
 
 static int by_position(const void *a, const void *b) {
@@ -202,13 +246,26 @@ void print_messages(message_filter filter) {
             (m->severity == UNREADABLE && filter.hide_unreadable))
             continue;
         if (shown++ == MOST_MESSAGES) {
-            fprintf(stderr, "weftc: stopping after %d messages\n", MOST_MESSAGES);
+            if (!filter.as_json)
+                fprintf(stderr, "weftc: stopping after %d messages\n", MOST_MESSAGES);
             break;
         }
-        if (!repeats(m, previous))
+        if (repeats(m, previous))
+            continue;
+        if (filter.as_json) {
+            fputs(previous ? ", " : "[", stderr);
+            print_json(m);
+        } else {
             print_message(m);
+        }
         previous = m;
     }
+    if (filter.as_json && previous)
+        fputs("]\n", stderr);
+    forget_messages();
+}
+
+void forget_messages(void) {
     messages.count = 0;
     errors = 0;
     is_final = false;

@@ -16,16 +16,33 @@ void report_unreadable(const token *at, const char *problem);
 void report_final_error(const token *at, const char *problem, const char *way_round);
 bool has_final_error(void);
 
+/* Whether any of the errors is from `report_unreadable`. */
+bool has_unreadable(void);
+
 /* How many errors have been reported since messages were last printed. */
 size_t error_count(void);
 
 typedef struct message_filter {
     bool hide_warnings;
     bool hide_unreadable;
+    /* One array, in the form of gcc's `-fdiagnostics-format=json`. */
+    bool as_json;
 } message_filter;
 
 /* Prints the messages in source order, and forgets them. */
 void print_messages(message_filter filter);
+
+/* Forgets the messages unprinted. */
+void forget_messages(void);
+
+/* The text of a line of a source file, or NULL. */
+const char *line_of(source_file *file, uint32_t line);
+
+/* How many bytes stand before `t` in its line of the source, or before the macro that made it. */
+size_t offset_in_line(const token *t);
+
+/* `string` as JSON, with its quotes. */
+const char *json_string(const char *string);
 
 /* How the user spelled `t`. */
 const char *user_spelling(const token *t);

@@ -37,6 +37,16 @@ static void process(function *fn, bool for_debugging) {
         assign_storage(fn, for_debugging);
 }
 
+/* With no await marked, lowering finds nothing to split. */
+static void lower_only_defers(function *fn) {
+    fn->is_async = false;
+    fn->is_lowered &= fn->has_defer;
+    if (!fn->is_lowered)
+        return;
+    resolve_jumps(fn);
+    lower(fn);
+}
+
 static void *run_stages(void *argument) {
     job *j = argument;
     check_source(j->source);
@@ -46,12 +56,17 @@ static void *run_stages(void *argument) {
     functions all = parse(j->source, j->parsing);
     bool has_work = false;
     FOR_EACH (fn, all) {
-        process(fn, j->emitting.for_debugging);
+        if (j->emitting.for_analysis)
+            lower_only_defers(fn);
+        else
+            process(fn, j->emitting.for_debugging);
         has_work |= fn->is_lowered;
         if (fn->is_lowered && fn->is_async)
             PUSH(j->result.async_functions, fn);
+        if (fn->is_lowered && fn->has_defer)
+            PUSH(j->result.deferring_functions, fn);
     }
-    if (has_work && error_count() == 0)
+    if ((has_work || j->emitting.for_analysis) && error_count() == 0)
         j->result.code = emit(j->source, all, j->emitting);
     if (error_count() > 0)
         j->result.code = (text){0};
@@ -72,4 +87,12 @@ translation translate(expansion *source, const parse_options *parsing, emit_opti
     }
     pthread_join(thread, NULL);
     return j.result;
+}
+
+text translate_for_analysis(const expansion *source, const parse_options *parsing) {
+    /* A translation leaves its marks on the tokens, so this one reads them afresh. */
+    text code =
+        translate(read_expansion(source->text), parsing, (emit_options){.for_analysis = true}).code;
+    forget_messages();
+    return code;
 }

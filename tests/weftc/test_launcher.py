@@ -154,6 +154,10 @@ class Failures(Project):
                 ([], "name the compiler"), (["main.c"], "name the compiler"),
                 (["--fast", "gcc"], "'--fast'"), (["--max-frame=1k", "gcc"], "'1k'"),
                 (["--emit", "gcc"], "needs a C file"), (["no-such-cc", "main.c"], "no-such-cc"),
+                (["--check", "gcc"], "needs a C file"), (["-p", "."], "needs --check"),
+                (["--check", "-p"], "needs the folder"), (["--check", "-p", "."], "no commands"),
+                (["--check", "--emit", "gcc"], "cannot go with"),
+                (["--check", "clang-tidy", "main.c"], "not clang-tidy"),
                 (["gcc", "absent.c"], "absent.c"), (["gcc", "@loop"], "response files"),
                 (["gcc", INCLUDE, "-c", "main.c", "-o", "./main.c"], "also an input")]:
             with self.subTest(words):
@@ -163,7 +167,7 @@ class Failures(Project):
         self.assertEqual(self.read("main.c").decode(), PROJECT["main.c"])
 
     def test_an_interrupt_leaves_no_temporary_file(self):
-        self.write("slow-cc", '#!/bin/sh\ncase "$*" in *.i*) echo stalled; exec sleep 600;; esac\n'
+        self.write("slow-cc", '#!/bin/sh\ncase "$*" in *cpp-output*) echo stalled; exec sleep 600;; esac\n'
                               'exec gcc "$@"\n')
         (self.folder / "slow-cc").chmod(0o755)
         temporary = self.folder / "temporary"

@@ -16,7 +16,21 @@ enum {
     "-wrapper -Xlinker -Xassembler -Xpreprocessor -Xclang -Xanalyzer -mllvm -target -arch "        \
     "-framework -aux-info -dumpbase -dumpbase-ext -dumpdir -gcc-toolchain -resource-dir -rpath "   \
     "-install_name --serialize-diagnostics -serialize-diagnostics --output --language --include "  \
-    "--define-macro --include-directory --config"
+    "--define-macro --undefine-macro --include-directory --imacros --config --analyzer-output "    \
+    "-imultiarch -iwithsysroot -working-directory --library-directory --for-linker"
+
+/* These print something or write a file of their own, or need the name of the real output. */
+#define LAST_RUN_FLAGS                                                                             \
+    "-c -S -E -fsyntax-only -v -P -C -CC -dD -dN -dI -dU -Q -aux-info -fdirectives-only "          \
+    "-fpch-preprocess -frewrite-includes -emit-llvm -emit-ast -emit-pch -fmem-report "             \
+    "-fbranch-probabilities --compile --assemble --preprocess --verbose"
+#define LAST_RUN_PREFIXES                                                                          \
+    "-o --output -x --language -save-temps --save-temps -save-stats -dumpbase -dumpdir -time "     \
+    "-fopt-info -fdump- -Rpass -ftime- -fproc-stat-report -fprofile-use -fprofile-note "           \
+    "-fauto-profile -fsave-optimization-record -foptimization-record- --analyze -Xanalyzer"
+#define REPORT_PREFIXES                                                                            \
+    "-MJ -fdiagnostics-format= -fdiagnostics-add-output= -fdiagnostics-set-output= "               \
+    "-serialize-diagnostics --serialize-diagnostics -fanalyzer -fno-analyzer -fdump-analyzer"
 
 #define OTHER_SOURCE_SUFFIXES ".cc .cpp .cxx .c++ .C .m .mm .S .sx .i .ii"
 
@@ -42,6 +56,19 @@ static strings split_response(const char *at) {
     }
 }
 
+text as_response(strings words) {
+    text contents = {0};
+    FOR_EACH (word, words) {
+        append(&contents, "\"");
+        for (const char *at = word; *at; at++) {
+            append(&contents, strchr("\"\\", *at) ? "\\" : "");
+            append_bytes(&contents, at, 1);
+        }
+        append(&contents, "\"\n");
+    }
+    return contents;
+}
+
 static void read_responses(strings words, strings *all, int *opened) {
     FOR_EACH (word, words) {
         text contents = {0};
@@ -58,12 +85,12 @@ static void read_responses(strings words, strings *all, int *opened) {
     }
 }
 
-static const char *base_of(const char *path) {
+const char *base_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
-static const char *suffix_of(const char *path) {
+const char *suffix_of(const char *path) {
     const char *dot = strrchr(base_of(path), '.');
     return dot ? dot : path + strlen(path);
 }
@@ -82,39 +109,104 @@ static bool is_program(const char *word) {
 }
 
 static argument_role role_of(const char *flag) {
-    if (one_of(flag, "-MD -MMD -MP -MG") || starts_with(flag, "-MF") || starts_with(flag, "-MT") ||
-        starts_with(flag, "-MQ") || starts_with(flag, "-Wp,-MD,") || starts_with(flag, "-Wp,-MMD,"))
+    if (one_of(flag, "-H --trace-includes") || starts_with_any(flag, REPORT_PREFIXES))
+        return ROLE_REPORT;
+    if (one_of(flag, "-MD -MMD -MP -MG") || starts_with_any(flag, "-MF -MT -MQ"))
         return ROLE_DEPENDENCY;
-    if (one_of(flag, "-c -S -E -fsyntax-only -v -H -P -C -CC -dD -dN -dI -dU -Xlinker -aux-info "
-                     "-dumpbase -dumpbase-ext -dumpdir -fdirectives-only --output -emit-llvm") ||
-        starts_with(flag, "-save-temps") || starts_with(flag, "-l") || starts_with(flag, "-Wl,") ||
-        starts_with(flag, "-MJ") || starts_with(flag, "-o") || starts_with(flag, "-x") ||
-        starts_with(flag, "--output=") || starts_with(flag, "-fopt-info") ||
-        starts_with(flag, "-fdump-") || starts_with(flag, "-Rpass") || starts_with(flag, "-ftime-"))
+    if (one_of(flag, LAST_RUN_FLAGS) || starts_with_any(flag, LAST_RUN_PREFIXES))
         return ROLE_LAST_RUN;
-    return ROLE_FLAG;
+    return starts_with_any(flag, "-l -Wl, -Xlinker") ? ROLE_LINK : ROLE_FLAG;
+}
+
+/* The role of a flag that the compiler hands on to one of its tools, as `passer` asks. */
+static argument_role passed_role(const char *passer, const char *flag) {
+    if (one_of(passer, "-Wa, -Xassembler")) {
+        bool lists = starts_with_any(flag, "-a --listing --MD --statistics -v --version");
+        return lists && !equal(flag, "-arch") ? ROLE_LAST_RUN : ROLE_FLAG;
+    }
+    if (equal(passer, "-Xclang") && one_of(flag, "-include -include-pch -imacros"))
+        return ROLE_PRELUDE;
+    return role_of(flag);
 }
 
 static goal goal_of(const char *flag) {
-    if (one_of(flag, "-M -MM -dM -### --version --help"))
+    if (one_of(flag, "-M -MM -dM -### --version --help --dependencies --user-dependencies"))
         return GOAL_OTHER;
-    if (equal(flag, "-E"))
+    if (one_of(flag, "-E --preprocess"))
         return GOAL_EXPANSION;
     if (equal(flag, "-fsyntax-only"))
         return GOAL_SYNTAX;
-    return equal(flag, "-S") ? GOAL_ASSEMBLY : equal(flag, "-c") ? GOAL_OBJECT : GOAL_PROGRAM;
+    if (equal(flag, "--analyze"))
+        return GOAL_ANALYSIS;
+    if (one_of(flag, "-S --assemble"))
+        return GOAL_ASSEMBLY;
+    return one_of(flag, "-c --compile") ? GOAL_OBJECT : GOAL_PROGRAM;
 }
 
-static void read_flag(command *c, argument *flag, const char **language) {
-    flag->role = role_of(flag->word);
-    c->goal = goal_of(flag->word) > c->goal ? goal_of(flag->word) : c->goal;
-    const char *value = flag->value ? flag->value : flag->word + 2;
-    if (starts_with(flag->word, "--output="))
-        c->output = flag->word + strlen("--output=");
-    else if (starts_with(flag->word, "-o") || equal(flag->word, "--output"))
-        c->output = value;
-    else if (starts_with(flag->word, "-x") || equal(flag->word, "--language"))
-        *language = equal(value, "none") ? NULL : value;
+/* Adds `-Wp,A,B` or `-Wa,A,B`, in pieces where A and B are for different runs. */
+static void add_list(command *c, const char *list, const char *language) {
+    const char *passer = copy_bytes(list, strlen("-Wp,"));
+    argument piece = {0};
+    for (const char *at = list + strlen(passer) - 1; *at;) {
+        const char *item = copy_bytes(at + 1, strcspn(at + 1, ","));
+        at += 1 + strlen(item);
+        argument_role role = item[0] == '-' && item[1] ? passed_role(passer, item) : piece.role;
+        if (piece.word && role == piece.role) {
+            piece.word = format("%s,%s", piece.word, item);
+            continue;
+        }
+        if (piece.word)
+            PUSH(c->arguments, piece);
+        piece = (argument){role, format("%s%s", passer, item), NULL, language};
+    }
+    PUSH(c->arguments, piece);
+}
+
+/* In `-Xclang -include -Xclang FILE`, the second pair goes wherever the first does. */
+static argument_role role_of_pair(const command *c, const argument *pair) {
+    if ((pair->value[0] == '-' && pair->value[1]) || c->arguments.count == 0)
+        return passed_role(pair->word, pair->value);
+    const argument *previous = &c->arguments.items[c->arguments.count - 1];
+    return equal(previous->word, pair->word) ? previous->role : ROLE_FLAG;
+}
+
+/* The value of a flag in any of its spellings, or NULL for another flag. */
+static const char *value_of(const argument *flag, const char *letter, const char *name) {
+    if (starts_with(flag->word, letter) || equal(flag->word, name))
+        return flag->value ? flag->value : flag->word + strlen(letter);
+    return starts_with(flag->word, format("%s=", name)) ? flag->word + strlen(name) + 1 : NULL;
+}
+
+static void add_flag(command *c, argument flag, const char **language) {
+    if (starts_with_any(flag.word, "-Wp, -Wa,")) {
+        add_list(c, flag.word, *language);
+        return;
+    }
+    bool is_pair = flag.value && one_of(flag.word, "-Xclang -Xpreprocessor -Xassembler");
+    flag.role = is_pair ? role_of_pair(c, &flag) : role_of(flag.word);
+    c->goal = goal_of(flag.word) > c->goal ? goal_of(flag.word) : c->goal;
+    const char *output = value_of(&flag, "-o", "--output");
+    c->output = output ? output : c->output;
+    const char *named = value_of(&flag, "-x", "--language");
+    if (named)
+        *language = equal(named, "none") ? NULL : named;
+    flag.language = *language;
+    PUSH(c->arguments, flag);
+}
+
+static argument_role role_of_file(const argument *file) {
+    const char *suffix = suffix_of(file->word);
+    if (file->language ? equal(file->language, "c") : equal(suffix, ".c"))
+        return ROLE_SOURCE;
+    if (file->language ? equal(file->language, "c-header") : equal(suffix, ".h"))
+        return ROLE_HEADER;
+    return file->language || one_of(suffix, OTHER_SOURCE_SUFFIXES) ? ROLE_OTHER_SOURCE : ROLE_INPUT;
+}
+
+static void add_argument(command *c, argument a) {
+    c->source_count += is_c_file(&a);
+    c->file_count += a.role >= ROLE_SOURCE;
+    PUSH(c->arguments, a);
 }
 
 command read_command(strings words) {
@@ -131,16 +223,24 @@ command read_command(strings words) {
         if (a.word[0] == '-' && a.word[1]) {
             if (one_of(a.word, FLAGS_WITH_VALUE) && i + 1 < rest.count)
                 a.value = rest.items[++i];
-            read_flag(&c, &a, &language);
+            add_flag(&c, a, &language);
         } else {
-            bool is_c = language ? equal(language, "c") : equal(suffix_of(a.word), ".c");
-            bool is_compiled = language || one_of(suffix_of(a.word), OTHER_SOURCE_SUFFIXES);
-            a.role = is_c ? ROLE_SOURCE : is_compiled ? ROLE_OTHER_SOURCE : ROLE_INPUT;
-            c.source_count += is_c;
+            a.role = role_of_file(&a);
+            add_argument(&c, a);
         }
-        PUSH(c.arguments, a);
     }
     return c;
+}
+
+command narrow_command(const command *c, size_t index) {
+    command narrow = {.compiler = c->compiler, .goal = c->goal, .output = c->output};
+    FOR_EACH (a, c->arguments) {
+        /* gcc would warn of a `-x` after the last file. */
+        bool is_idle = a_at > index && starts_with_any(a.word, "-x --language");
+        if (a_at == index || (a.role < ROLE_SOURCE && !is_idle))
+            add_argument(&narrow, a);
+    }
+    return narrow;
 }
 
 const argument *find_flag(const command *c, const char *prefix) {
@@ -151,12 +251,18 @@ const argument *find_flag(const command *c, const char *prefix) {
     return NULL;
 }
 
-bool has_flag(const command *c, const char *flag) {
+bool has_flag(const command *c, const char *flags) {
     FOR_EACH (a, c->arguments) {
-        if (equal(a.word, flag))
+        if (one_of(a.word, flags))
             return true;
     }
     return false;
+}
+
+const char *message_format(const command *c) {
+    const argument *flag = find_flag(c, "-fdiagnostics-format=");
+    const char *name = flag ? strchr(flag->word, '=') + 1 : "text";
+    return one_of(name, "text clang msvc vi") ? NULL : name;
 }
 
 bool is_for_debugging(const command *c) {
@@ -178,30 +284,9 @@ void push_argument(strings *words, const argument *a) {
         PUSH(*words, a->value);
 }
 
-const char *output_for(const command *c, const char *source) {
-    if (c->goal == GOAL_SYNTAX)
-        return NULL;
-    if (c->output)
-        return equal(c->output, "-") ? NULL : c->output;
-    if (c->goal == GOAL_OBJECT || c->goal == GOAL_ASSEMBLY)
-        return format("%s.%s", stem_of(source), c->goal == GOAL_OBJECT ? "o" : "s");
-    return c->goal == GOAL_PROGRAM ? "a.out" : NULL;
-}
-
-void push_dependency_flags(const command *c, const char *source, strings *words) {
+void push_role(strings *words, const command *c, argument_role role) {
     FOR_EACH (a, c->arguments) {
-        if (a.role == ROLE_DEPENDENCY)
+        if (a.role == role)
             push_argument(words, &a);
-    }
-    bool by_driver = has_flag(c, "-MD") || has_flag(c, "-MMD");
-    if (by_driver && !find_flag(c, "-MF")) {
-        const char *output = c->output;
-        PUSH(*words, "-MF");
-        PUSH(*words, output ? format("%.*s.d", (int)(suffix_of(output) - output), output)
-                            : format("%s.d", stem_of(source)));
-    }
-    if (by_driver && c->goal != GOAL_EXPANSION && !find_flag(c, "-MT") && !find_flag(c, "-MQ")) {
-        PUSH(*words, "-MQ");
-        PUSH(*words, c->output ? c->output : format("%s.o", stem_of(source)));
     }
 }

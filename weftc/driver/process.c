@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_CHILDREN = 2,
+    MOST_CHILDREN = 3,
     STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128
 };
@@ -79,13 +80,19 @@ void watch_for_interrupts(void) {
         pthread_detach(watcher);
 }
 
+const char *absolute_path(const char *path) {
+    char working[PATH_MAX];
+    return path[0] == '/' || !getcwd(working, sizeof working) ? path
+                                                              : format("%s/%s", working, path);
+}
+
 const char *temporary_path(const char *name) {
     static unsigned made;
     const char *base = getenv("TMPDIR");
     base = base && *base ? base : "/tmp";
     pthread_mutex_lock(&making);
     if (!folder)
-        folder = mkdtemp(format("%s/weftc-XXXXXX", base));
+        folder = mkdtemp(format("%s/weftc-XXXXXX", absolute_path(base)));
     const char *own = folder ? format("%s/%u", folder, ++made) : NULL;
     int error = own && mkdir(own, S_IRWXU) == 0 ? 0 : errno;
     pthread_mutex_unlock(&making);
@@ -106,6 +113,12 @@ void write_file(const char *path, text contents) {
         fail("write", path, errno, 1);
 }
 
+const char *temporary_file(const char *name, text contents) {
+    const char *path = temporary_path(name);
+    write_file(path, contents);
+    return path;
+}
+
 static char *const *as_argv(strings words) {
     char **argv = allocate((words.count + 1) * sizeof(char *));
     return memcpy(argv, words.items, words.count * sizeof(char *));
@@ -114,6 +127,14 @@ static char *const *as_argv(strings words) {
 static void redirect(posix_spawn_file_actions_t *actions, int stream, const char *path, int mode) {
     if (path)
         posix_spawn_file_actions_addopen(actions, stream, path, mode, S_IRUSR | S_IWUSR);
+}
+
+/* Zero finds a free place. */
+static pid_t *place_of(pid_t child) {
+    size_t i = 0;
+    while (i < MOST_CHILDREN - 1 && children[i] != child)
+        i++;
+    return &children[i];
 }
 
 pid_t start(strings words, streams redirected) {
@@ -131,7 +152,7 @@ pid_t start(strings words, streams redirected) {
     pid_t child = 0;
     pthread_mutex_lock(&making);
     int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv, environ);
-    children[children[0] ? 1 : 0] = error == 0 ? child : 0;
+    *place_of(0) = error == 0 ? child : 0;
     pthread_mutex_unlock(&making);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -147,17 +168,21 @@ int finish(pid_t child) {
         continue;
     pthread_mutex_lock(&making);
     waitpid(child, NULL, 0);
-    children[children[0] == child ? 0 : 1] = 0;
+    *place_of(child) = 0;
     pthread_mutex_unlock(&making);
     return end.si_code == CLD_EXITED ? end.si_status : STATUS_SIGNALLED + end.si_status;
 }
 
-int run_for_output(strings words, const char *input, text *output) {
-    const char *path = temporary_path("output");
-    int status = finish(start(words, (streams){.input = input, .output = path}));
-    if (!read_file(path, output))
+text contents_of(const char *path) {
+    text contents = {0};
+    if (!read_file(path, &contents))
         fail("read", path, errno, 1);
-    return status;
+    return contents;
+}
+
+void enter(const char *path) {
+    if (chdir(path) != 0)
+        fail("enter", path, errno, 1);
 }
 
 void become(strings words) {

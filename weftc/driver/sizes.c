@@ -1,24 +1,10 @@
 /* Frame sizes. They are read from assembly, which works for a cross compiler too. */
 #include "driver/driver.h"
 
-#include "driver/process.h"
-#include "message.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 #define SIZE_MARK "weft__frame_size "
-
-void push_lowered_flags(const command *c, const unit *u, strings *words) {
-    /* The preprocessor has converted the text already. */
-    if (find_flag(c, "-finput-charset="))
-        PUSH(*words, "-finput-charset=UTF-8");
-    PUSH(*words, "-w");
-    if (!u->source->by_clang)
-        return;
-    PUSH(*words, "-Qunused-arguments");
-    /* Lowering adds blocks, and clang allows only 256 levels of them. */
-    PUSH(*words, format("-fbracket-depth=%d", 8 * MOST_NESTING));
-}
 
 static text with_probes(const unit *u) {
     text code = {0};
@@ -33,15 +19,14 @@ static text with_probes(const unit *u) {
 }
 
 int check_frame_sizes(const command *c, const unit *u, const driver_options *options) {
-    const char *probe = temporary_path("probe.i");
     const char *assembly = temporary_path("probe.s");
-    write_file(probe, with_probes(u));
-    strings words = base_command(c);
+    strings words = {0};
+    push_role(&words, c, ROLE_FLAG);
     push_lowered_flags(c, u, &words);
-    const char *const rest[] = {"-O0", "-g0", "-fno-lto", "-S", probe, "-o", assembly};
-    for (size_t i = 0; i < COUNT(rest); i++)
-        PUSH(words, rest[i]);
-    int status = finish(start(words, (streams){0}));
+    push_words(&words, "-w -O0 -g0 -fno-lto -S -o");
+    PUSH(words, assembly);
+    PUSH(words, temporary_file("probe.i", with_probes(u)));
+    int status = finish(start_compiler(c, words, (streams){0}));
     text lines = {0};
     if (status != 0 || !read_file(assembly, &lines))
         return status != 0 ? status : 1;
@@ -66,6 +51,6 @@ int check_frame_sizes(const command *c, const unit *u, const driver_options *opt
                          "put large locals in blocks without an await, or on the heap");
     }
     status = error_count() > 0;
-    print_messages((message_filter){0});
+    print_messages(filter_for(c));
     return status;
 }
