@@ -37,6 +37,17 @@ ASYNC int set_NAME(void) {
     }
     return n;
 }
+ASYNC int left_NAME(int n) {
+    int set;
+    {
+        defer for (int i = 0; i < n; i++) use("");
+        defer WAIT;
+        if (use(""))
+            return -1;
+        set = use("");
+    }
+    return set;
+}
 ASYNC char *returned_NAME(void) {
     char *p = calloc(1, 8);
     defer free(p);
@@ -89,6 +100,13 @@ class Defers(Scratch):
         self.assertEqual(sorted((report["files"][at["file"]], at["line"]) for at in places),
                          [("x.c", line) for line in marked("stale", "twice")])
 
+    def test_a_defer_that_may_read_an_unset_variable_is_reported(self):
+        self.write("x.c", HEAD + "void f(void) { char *p; defer free(p); if (use(0)) return; "
+                   "use(p = calloc(1, 1)); }")
+        for compiler in ("gcc", "clang"):
+            said = self.must(compiler, "-Wall", "-O1", "-c", "x.c")
+            self.assertEqual((reported(said), said.count("uninitialized]")), ([4], 1), said)
+
     def test_a_fault_in_a_defer_fails_the_build_under_werror(self):
         result = self.weftc("gcc", "-Wall", "-Werror", "-c", "x.c")
         self.assertEqual(result.returncode, 1)
@@ -127,7 +145,8 @@ class Check(Scratch):
         super().setUp()
         self.write("good.c", HEAD + "async int f(void) { int idle; return await weft_yield(); }\n"
                    "int g(void) { return undeclared; }\n")
-        self.write("bad.c", HEAD + "#ifdef FAULT\nasync int f(void) { return weft_yield(); }\n#endif")
+        self.write("bad.c", HEAD +
+                   "#ifdef FAULT\nasync int f(void) { return weft_yield(); }\n#endif")
 
     def test_only_weftcs_messages_are_given_and_no_file_is_touched(self):
         self.write("bad.o", "from an earlier build")

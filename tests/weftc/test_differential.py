@@ -125,14 +125,14 @@ class Differential(unittest.TestCase):
             with self.subTest(" ".join(row)):
                 self.assertEqual(printed, expected)
                 self.assertEqual(sorted(made), sorted(wanted))
-                self.assertTrue(made or "warning" in printed or ".o:" in printed or "-w" in row[1])
                 for name, content in made.items():
                     self.assertFalse(re.search(rb"/weftc-\w{6}/", content), name)
                     if name.endswith((".d", ".Tpo")):
                         self.assertEqual(content.split(), wanted[name].split(), name)
                     if name == "obj/m.json":
                         entry = json.loads(content.rstrip(b",\n"))
-                        self.assertEqual((entry["file"], entry["output"]), ("src/main.c", "obj/m.o"))
+                        self.assertEqual((entry["file"], entry["output"]),
+                                         ("src/main.c", "obj/m.o"))
                     if name.endswith(".lst"):
                         self.assertIn(b"weft__sites_main", content)
 

@@ -167,8 +167,8 @@ class Failures(Project):
         self.assertEqual(self.read("main.c").decode(), PROJECT["main.c"])
 
     def test_an_interrupt_leaves_no_temporary_file(self):
-        self.write("slow-cc", '#!/bin/sh\ncase "$*" in *cpp-output*) echo stalled; exec sleep 600;; esac\n'
-                              'exec gcc "$@"\n')
+        self.write("slow-cc", '#!/bin/sh\ncase "$*" in *cpp-output*) echo stalled; '
+                              'exec sleep 600;; esac\nexec gcc "$@"\n')
         (self.folder / "slow-cc").chmod(0o755)
         temporary = self.folder / "temporary"
         temporary.mkdir()

@@ -141,9 +141,7 @@ void requote(finding *f) {
     }
 }
 
-static bool calls_defer_dead(const finding *f, const unit *u) {
-    if (!starts_with(warning_name(f->tag), "unreachable-code"))
-        return false;
+static bool is_in_defer(const finding *f, const unit *u) {
     FOR_EACH (fn, u->translation.deferring_functions) {
         for (const token *t = fn->first; t < fn->last; t++) {
             if (t->opens && t->opens->kind == NODE_DEFER && f->line >= t->line &&
@@ -152,6 +150,19 @@ static bool calls_defer_dead(const finding *f, const unit *u) {
         }
     }
     return false;
+}
+
+static bool calls_defer_dead(const finding *f, const unit *u) {
+    return starts_with(warning_name(f->tag), "unreachable-code") && is_in_defer(f, u);
+}
+
+/* All the ways out of a block meet at its defers and part again. These warnings do not tell them
+ * apart afterwards, so they would blame the code after the block for a path that returns. */
+static bool may_mix_paths(const finding *f, const unit *u) {
+    return starts_with_any(
+               warning_name(f->tag),
+               "maybe-uninitialized conditional-uninitialized null-dereference thread-safety") &&
+           !is_in_defer(f, u);
 }
 
 /* An error that is not a warning keeps a tool from following values at all. */
@@ -175,7 +186,7 @@ void correct_findings(findings *as_written, const findings *analysis, const unit
     size_t count = as_written->all.count;
     FOR_EACH (f, analysis->all) {
         if (f->is_dropped || !is_flow_warning(f->tag) || !is_affected(f, u) ||
-            is_known(f, as_written, count, u))
+            may_mix_paths(f, u) || is_known(f, as_written, count, u))
             continue;
         if (requotes)
             requote(f);
