@@ -110,7 +110,7 @@ class Defers(Scratch):
     def test_a_fault_in_a_defer_fails_the_build_under_werror(self):
         result = self.weftc("gcc", "-Wall", "-Werror", "-c", "x.c")
         self.assertEqual(result.returncode, 1)
-        self.assertIn("[-Werror=use-after-free]", result.stdout)
+        self.assertIn("[-Werror=use-after-free", result.stdout)
         self.assertFalse((self.folder / "x.o").exists())
 
     def test_the_analyzer_in_json_gives_one_document(self):

@@ -63,7 +63,7 @@ BOTH = [
     "-Wall -c src/main.c -lm -Wl,--as-needed -L.",
     "-Wall -c src/plain.c src/broken.c src/main.c src/lost.c src/start.S",
     "-Wall -Werror -MD -c src/main.c",
-    "-w -c src/main.c -o /dev/null",
+    "-Wa,--noexecstack -ffunction-sections -c src/main.c -o /dev/null",
     "-g -gsplit-dwarf --coverage -fstack-usage -c src/main.c -o obj/other.o",
     "-g --coverage src/main.c src/plain.c -r -o obj/both.o",
     "-g3 -fsanitize=address,undefined -frecord-gcc-switches -c src/main.c",

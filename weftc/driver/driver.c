@@ -124,7 +124,7 @@ static int produce(const job *j) {
     bool prints = j->options->emit || c->goal == GOAL_EXPANSION;
     bool wants_sizes = j->options->frame_sizes || j->options->max_frame > 0;
     if (c->file_count == 1 && c->goal == GOAL_OBJECT && !prints && !wants_sizes &&
-        !records_itself(c))
+        !report_needs_output(c))
         return compile_beside_report(j, lowered);
     int status = report_on_all(j, lowered && lowered->by_clang);
     if (status == 0)

@@ -90,9 +90,9 @@ int expand(const command *c, unit *u, text *said);
 
 /* report.c: the runs that give the compiler's messages */
 
-/* Whether `-MJ` records the command. The report then names the real output, and so must end before
- * the last run writes over that. */
-bool records_itself(const command *c);
+/* Whether the report writes the real output, because a file that it makes holds that name or is
+ * named for it. The last run must then come after it. */
+bool report_needs_output(const command *c);
 
 /* Prints the messages for a C file, and returns the exit status. */
 int report_on(const command *c, const unit *u);

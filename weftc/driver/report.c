@@ -22,24 +22,36 @@ static bool follows_values(const command *c, const unit *u) {
     return wants_analyzer(c);
 }
 
-bool records_itself(const command *c) {
-    return find_flag(c, "-MJ") && (c->goal == GOAL_OBJECT || c->goal == GOAL_ASSEMBLY);
+/* From version 13, gcc can put its messages in a file that is named for the output. */
+static bool files_messages(const command *c) {
+    const char *form = message_format(c);
+    return (form && strstr(form, "-file")) || find_flag(c, "-fdiagnostics-add-output=") ||
+           find_flag(c, "-fdiagnostics-set-output=");
+}
+
+bool report_needs_output(const command *c) {
+    return (find_flag(c, "-MJ") || files_messages(c)) &&
+           (c->goal == GOAL_OBJECT || c->goal == GOAL_ASSEMBLY);
 }
 
 /* Says how far the run goes, and where its output lands. */
 static void push_ending(const command *c, const char *source, bool by_clang, strings *words) {
     const char *output = temporary_path(format("%s.o", stem_of(source)));
+    if (c->goal == GOAL_PROGRAM && files_messages(c)) {
+        push_words(words, "-dumpbase-ext .c -dumpdir ./ -dumpbase");
+        PUSH(*words, format("%s%s", side_stem_for(c, source), suffix_of(source)));
+    }
     if (c->goal == GOAL_EXPANSION) {
         PUSH(*words, "-E");
     } else if (c->goal >= GOAL_SYNTAX) {
         PUSH(*words, "-fsyntax-only");
         return;
-    } else if (records_itself(c) && output_for(c, source)) {
+    } else if (report_needs_output(c) && output_for(c, source)) {
         PUSH(*words, c->goal == GOAL_ASSEMBLY ? "-S" : "-c");
         output = output_for(c, source);
     } else if (by_clang ? !find_flag(c, "-Wframe-larger-than") : has_flag(c, "-w")) {
         /* Many of gcc's warnings come from its optimiser, but hardly any of clang's. */
-        push_words(words, "-fsyntax-only -c");
+        PUSH(*words, "-fsyntax-only");
     } else {
         push_words(words, c->goal == GOAL_ASSEMBLY ? "-g0 -S" : "-g0 -c");
     }
@@ -50,7 +62,10 @@ static void push_ending(const command *c, const char *source, bool by_clang, str
 static strings flags_as_written(const command *c, const char *source, bool by_clang) {
     strings words = {0};
     FOR_EACH (a, c->arguments) {
-        /* clang warns of the flags that a command does not use. */
+        /* clang warns of the flags that a command does not use, and here it assembles nothing. */
+        if (by_clang && c->goal == GOAL_OBJECT && starts_with_any(a.word, "-Wa, -Xassembler") &&
+            !report_needs_output(c))
+            continue;
         if (a.role == ROLE_FLAG || a.role == ROLE_PRELUDE || a.role == ROLE_REPORT ||
             (a.role == ROLE_LINK && c->goal != GOAL_PROGRAM))
             push_argument(&words, &a);
