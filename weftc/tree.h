@@ -279,6 +279,8 @@ typedef struct function {
     bool is_partial;
     /* It needs rewriting, and no error stands in the way. */
     bool is_lowered;
+    /* Only its defers are lowered, for an analyser to read. */
+    bool is_for_analysis;
 
     /* Filled in by lowering. */
     entity *result_variable;
