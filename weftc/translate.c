@@ -39,6 +39,7 @@ static void process(function *fn, bool for_debugging) {
 
 /* With no await marked, lowering finds nothing to split. */
 static void lower_only_defers(function *fn) {
+    fn->is_for_analysis = true;
     fn->is_async = false;
     fn->is_lowered &= fn->has_defer;
     if (!fn->is_lowered)

@@ -6,6 +6,7 @@ import plistlib
 import re
 
 from support.commands import attempt
+from support.compilers import structured_messages
 from toolchain import INCLUDE, WEFTC, Scratch, in_parallel
 
 HEAD = "#include <stdlib.h>\n#include <weft.h>\nint use(const char *);\n"
@@ -50,10 +51,10 @@ ASYNC int left_NAME(int n) {
 }
 ASYNC char *returned_NAME(void) {
     char *p = calloc(1, 8);
-    defer free(p);
+    defer free(p); /* stale */
     WAIT;
     return p;
-} /* stale */
+}
 ASYNC void twice_NAME(void) {
     char *p = calloc(1, 8);
     defer free(p); /* twice */
@@ -113,10 +114,14 @@ class Defers(Scratch):
         self.assertIn("[-Werror=use-after-free", result.stdout)
         self.assertFalse((self.folder / "x.o").exists())
 
-    def test_the_analyzer_in_json_gives_one_document(self):
-        said = json.loads(self.must("gcc", "-fanalyzer", "-fdiagnostics-format=json", "-c", "x.c"))
-        self.assertEqual(sorted(each["locations"][0]["caret"]["line"] for each in said),
-                         marked("twice"))
+    def test_the_analyzer_gives_one_document_in_json_or_sarif(self):
+        said = json.loads(self.must("gcc", "-fanalyzer", structured_messages(), "-c", "x.c"))
+        if isinstance(said, list):
+            lines = [each["locations"][0]["caret"]["line"] for each in said]
+        else:
+            lines = [each["locations"][0]["physicalLocation"]["region"]["startLine"]
+                     for each in said["runs"][0]["results"]]
+        self.assertEqual(sorted(lines), marked("twice"))
 
     def test_other_warnings_stay_as_they_are_and_come_once(self):
         self.write("x.c", HEAD + "#define SAME(a, b) ((a) == (b))\n#define READ(n) use(0) + n\n"

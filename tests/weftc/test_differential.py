@@ -8,6 +8,7 @@ import subprocess
 import unittest
 
 from support.commands import run, temporary_folder
+from support.compilers import structured_messages
 from toolchain import DEPENDENCIES, INCLUDE, LIBRARY, WEFTC, in_parallel
 
 FILES = {
@@ -73,7 +74,7 @@ BOTH = [
 ROWS = [["gcc", row] for row in BOTH + [
     f"src/main.c src/plain.c @long.rsp {LINK}",
     "-Wp,-MD,obj/m.d,-DUNUSED,-MT,target -Xpreprocessor -MP -c src/main.c",
-    "-Wall -fdiagnostics-format=json -c src/main.c src/plain.c src/lost.c",
+    f"-Wall {structured_messages()} -c src/main.c src/plain.c src/lost.c",
     "-O2 -Wa,--noexecstack,-adhln=obj/m.lst -c src/main.c",
     "-O2 -fdump-tree-optimized -fcallgraph-info -aux-info obj/m.aux -c src/main.c -o obj/m.o",
     "-save-temps -c src/main.c -o obj/other.o",
@@ -113,7 +114,9 @@ class Differential(unittest.TestCase):
             printed += [str(process.returncode), process.stdout, process.stderr]
         made = {str(path.relative_to(folder)): path.read_bytes().replace(bytes(folder), b"$PWD")
                 for path in folder.rglob("*") if path.is_file()}
-        return ("\n".join(printed).replace(str(folder), "$PWD"),
+        # SARIF has the command's words and times.
+        said = re.sub(r'"invocations": .*?"artifacts"', "", "\n".join(printed), flags=re.S)
+        return (said.replace(str(folder), "$PWD"),
                 {name: content for name, content in made.items() if name not in FILES})
 
     def test_files_and_messages_are_those_of_the_plain_compiler(self):
@@ -145,7 +148,7 @@ class Differential(unittest.TestCase):
 
         for compiler in ("gcc", "clang"):
             for maps, name in [
-                    ("-ffile-prefix-map=$PWD=.", b"./src/util.h\0"),
+                    ("-ffile-prefix-map=$PWD=/mapped", b"/mapped/src/util.h\0"),
                     ("-fdebug-prefix-map=$PWD=/debug -fmacro-prefix-map=$PWD=/wide "
                      "-fmacro-prefix-map=$PWD/src=/macro", b"/macro/util.h\0")]:
                 with self.subTest(maps, compiler=compiler):

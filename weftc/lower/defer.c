@@ -45,7 +45,10 @@ node *route_jump(lowering *l, node *jump, deferral *from) {
 }
 
 /* The copy stands on the defer's line, so that a debugger does not hop back to the jump. */
-static node *moved_jump(token *at, const node *jump) {
+static node *moved_jump(const function *fn, token *at, const node *jump) {
+    /* gcc looks for a freed result only where no other value can reach the `return`. */
+    if (fn->is_for_analysis && fn->result_variable && jump->entity == fn->exit_label)
+        return build(NODE_GENERATED, at, "return %e;", fn->result_variable);
     if (jump->parts.items[0]->kind != NODE_TOKEN)
         return new_goto(at, jump->entity);
     node *moved = is(jump->first, "goto") ? new_goto(at, jump->entity)
@@ -75,7 +78,7 @@ void lower_defer(lowering *l, const node *defer, nodes *items) {
 
     FOR_EACH (jump, d->exits)
         PUSH(*items, build(NODE_GENERATED, at, "if (%e == %n) %n", route, route_to(jump),
-                           moved_jump(at, jump)));
+                           moved_jump(l->function, at, jump)));
     if (d->passes_on)
         PUSH(*items, build(NODE_GENERATED, at, "if (%e) %n", route, new_goto(at, d->outer->label)));
 }
