@@ -92,7 +92,9 @@ class Defers(Scratch):
         ]
         for (words, marks), said in zip(tools, in_parallel(lambda t: self.must(*t[0]), tools)):
             with self.subTest(words):
-                self.assertEqual(reported(said), marked(*marks), said)
+                # gcc 12 gives all the returns of a function the line of its closing brace.
+                braces = {line + 3: line for line in marked("stale")}
+                self.assertEqual([braces.get(n, n) for n in reported(said)], marked(*marks), said)
                 self.assertNotIn("weftc-", said)
                 if marks:
                     self.assertRegex(said, r"x\.c:\d+:11: warning.*\n.*    defer free\(p\); /\* tw")
