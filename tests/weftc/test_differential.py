@@ -85,7 +85,7 @@ ROWS = [["gcc", row] for row in BOTH + [
     "-Wall --serialize-diagnostics obj/m.dia -MJ obj/m.json -c src/main.c -o obj/m.o",
     "-O1 -ftime-trace -fsave-optimization-record -c src/main.c -o obj/timed.o",
     "-emit-llvm -fprofile-instr-generate -fcoverage-mapping -c src/main.c",
-    "-w -save-temps=obj -emit-llvm -S src/main.c -o obj/other.ll",
+    "-w -save-temps=obj -c src/main.c -o obj/other.o",
     "--analyze -MD src/main.c",
     # CMake's precompiled headers.
     "-Xclang -emit-pch -Xclang -include -Xclang src/types.h -x c-header -o t.pch -c src/empty.c "
@@ -116,6 +116,9 @@ class Differential(unittest.TestCase):
                 for path in folder.rglob("*") if path.is_file()}
         # SARIF has the command's words and times.
         said = re.sub(r'"invocations": .*?"artifacts"', "", "\n".join(printed), flags=re.S)
+        # clang 14 keeps no bitcode from any input that is expanded already.
+        if "-save-temps" in row:
+            made.pop("obj/main.bc", None)
         return (said.replace(str(folder), "$PWD"),
                 {name: content for name, content in made.items() if name not in FILES})
 
