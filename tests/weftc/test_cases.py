@@ -10,9 +10,11 @@ class Cases(Scratch):
         sanitized = ["gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
                      "--param=asan-instrumentation-with-call-threshold=0"]
         for_debugging = ["gcc", "-g"]
+        hardened = ["gcc", "-O1", "-D_FORTIFY_SOURCE=2", "-fstack-protector-strong",
+                    "-ftrivial-auto-var-init=pattern"]
         for source in sources:
             with self.subTest(source.name):
-                self.check_case(source, BUILDS + [sanitized, for_debugging])
+                self.check_case(source, BUILDS + [sanitized, for_debugging, hardened])
 
     def test_async_functions_in_system_headers_are_translated(self):
         self.write("defers.c", (CASES / "defers.c").read_text())
