@@ -91,7 +91,11 @@ struct entity {
     /* What its name meant before it was declared. */
     entity *hidden;
 
+    /* For a pointer whose initialiser is the address of a whole automatic object, that object. */
+    const entity *points_to;
+
     bool is_parameter;
+    bool has_initialiser;
     bool has_asm_name;
     bool addressed;
     /* Something other than its initialiser may store to it. */

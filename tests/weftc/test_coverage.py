@@ -11,7 +11,7 @@ static async int child(weft_chan *chan) {
     int number = 1;
     return await weft_chan_send(chan, &number);
 }
-static async int straight(void) {
+__extension__ static async int straight(void) {
     weft_chan *chan = weft_chan_new(sizeof(int), 0);
     defer weft_chan_free(chan);
     WEFT_GROUP(tasks);
@@ -30,8 +30,11 @@ static async int choosy(int rounds) {
     }
     return 0;
 }
-async int main(void) {
+static async int forwards(void) {
     return await choosy(3);
+}
+async int main(void) {
+    return await forwards();
 }
 """
 
@@ -64,4 +67,5 @@ class Coverage(Scratch):
                 self.assertEqual([line for line in counts if counts[line] == "#####"], [22])
                 self.assertEqual((counts[8], counts[15]), ("3", "3"))
                 self.assertEqual(sorted(functions), [
-                    f"weft__body_{name}" for name in ("child", "choosy", "main", "straight")])
+                    f"weft__body_{name}"
+                    for name in ("child", "choosy", "forwards", "main", "straight")])

@@ -40,6 +40,12 @@ SOUND = {
         while (rounds++ < 2) { char b[5]; inside: scribble(b, 5); PAUSE; if (rounds) continue; }
         { char c[7]; again: scribble(c, 7); PAUSE; if (rounds++ < 5) goto again; }
         printf("%d", rounds);""",
+    "renews_a_literal": """int *p = 0, rounds = 3;
+        again: p = &(int){p ? *p + 1 : 1}; PAUSE;
+        if (--rounds) goto again;
+        printf("%d", *p);""",
+    "keeps_its_alignment": """_Alignas(64) char a[8]; seen = a; PAUSE;
+        printf("%zu", __alignof__(__extension__ a));""",
     "defers_in_scope": """for (;;) {
             char a[4] = "abc"; char *p = a; defer printf("%s", p);
             { char b[4]; scribble(b, 4); PAUSE; if (one) break; }
@@ -58,6 +64,8 @@ SIZES = {
 LIBRARY_OVERFLOWS = {
     "copies_too_much": """char a[16], b[16]; seen = b;
         memcpy(a, "more than sixteen bytes", 22 * one); PAUSE; puts(a);""",
+    "clears_through_a_pointer": "char a[16], *p = a; PAUSE; memset(p, 0, 17 * one); puts(p);",
+    "clears_a_literal_later": "char *p = (char[8]){0}; PAUSE; memset(p, 0, 9 * one); puts(p);",
     "prints_too_much": 'char a[200]; PAUSE; snprintf(a, 201 * one, "%d", 1); PAUSE; puts(a);',
     "prints_past_a_scalar": 'char c; seen = &c; PAUSE; snprintf(&c, 2 * one, "%s", "x"); PAUSE;',
     "clears_past_a_literal": "char *p = memset((char[8]){0}, 0, 9 * one); PAUSE; puts(p);",

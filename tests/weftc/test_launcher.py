@@ -67,6 +67,31 @@ class Commands(Project):
                            check=True)
             self.assertEqual(self.output_of("a.out"), "42\n")
 
+    def test_a_source_on_a_pipe_is_compiled_whole(self):
+        for name in ("answer.c", "base.c"):
+            for way in (f"cat {name} | $0 $@ /dev/stdin", f"$0 $@ <(cat {name})"):
+                run("bash", "-c", way, WEFTC, "gcc", INCLUDE, "-I.", "-xc", "-c", "-ox.o",
+                    cwd=self.folder)
+                self.assertIn(f" T {name[:-2]}\n", run("nm", "x.o", cwd=self.folder))
+
+    def test_a_failure_keeps_the_files_that_the_compiler_keeps(self):
+        self.write("bad.c", "#include <weft.h>\nint x = ;\n")
+        self.write("bad.h", "#include <weft.h>\nint x = ;\n")
+        for kept, words in [("base.c", "-o base.c missing.c"), ("base.c", "-o base.c bad.c"),
+                            ("bad.o", "-c bad.h"), ("a.out", "bad.h")]:
+            self.write(kept, "precious")
+            self.assertEqual(self.weftc("gcc", *words.split()).returncode, 1)
+            self.assertEqual(self.read(kept), b"precious")
+
+    def test_clang_gives_the_warnings_of_its_code_generator(self):
+        self.write("x.c", '#include <weft.h>\nvoid old(void) __attribute__((warning("no")));\n'
+                   "async int f(void) { old(); return await weft_yield(); }\n")
+        self.assertEqual(self.must("clang", "-c", "x.c").count("[-Wattribute-warning]"), 1)
+
+    def test_a_check_needs_no_precompiled_header(self):
+        self.assertEqual(self.must("--check", "clang", "-Xclang", "-include-pch", "-Xclang",
+                                   "answer.h.pch", "-c", "main.c"), "")
+
     def test_other_sources_in_the_command_keep_their_warnings(self):
         self.write("other.cpp", "void f() { int unused; }\n")
         for name in ("other.cpp", self.write("other.c", self.read("other.cpp"))):

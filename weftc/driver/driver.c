@@ -2,6 +2,8 @@
 
 #include "driver/hardening.h"
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct job {
     const command *command;
@@ -134,14 +136,32 @@ static int produce(const job *j) {
     return prints ? print_code(j) : finish(start_last_run(c, j->units, NULL));
 }
 
+/* A pipe can be read only once, and the compiler runs several times. */
+static void copy_if_piped(unit *u) {
+    text input = {0};
+    struct stat status;
+    if (one_of(u->path, "- /dev/stdin")) {
+        if (read_file("/dev/stdin", &input))
+            u->input = temporary_file("input", input);
+    } else if (stat(u->path, &status) == 0 && S_ISFIFO(status.st_mode) &&
+               read_file(u->path, &input)) {
+        u->path = temporary_file(base_of(u->path), input);
+    }
+}
+
 static unit *new_unit(const argument *file) {
     unit *u = NEW(unit);
     u->path = file->word;
     u->is_header = file->role == ROLE_HEADER;
-    text input = {0};
-    if (equal(u->path, "-") && read_file("/dev/stdin", &input))
-        u->input = temporary_file("input", input);
+    copy_if_piped(u);
     return u;
+}
+
+/* One compile may have written an object that another has found fault with. Any other output is
+ * the compiler's to keep or remove. */
+static bool may_have_bad_output(const command *c, const unit *u) {
+    return (c->goal == GOAL_OBJECT || c->goal == GOAL_ASSEMBLY) && !u->is_header && u->source &&
+           u->source->includes_weft;
 }
 
 static int drive_together(const command *c, const driver_options *options) {
@@ -160,13 +180,32 @@ static int drive_together(const command *c, const driver_options *options) {
     if (status == 0)
         status = options->check ? check_sizes(&j) : produce(&j);
     FOR_EACH (u, j.units) {
-        if (status != 0 && makes_files)
+        if (status != 0 && makes_files && may_have_bad_output(c, u))
             remove_output(c, u->path);
     }
     return status;
 }
 
+/* A check may come before the first build. The header itself is included by a flag of its own. */
+static const command *without_unbuilt_headers(const command *c) {
+    command *kept = NEW(command);
+    *kept = *c;
+    kept->arguments.items = NULL;
+    kept->arguments.count = kept->arguments.capacity = 0;
+    for (size_t i = 0; i < c->arguments.count; i++) {
+        const argument *a = &c->arguments.items[i];
+        if (a->value && equal(a->value, "-include-pch") && i + 1 < c->arguments.count &&
+            a[1].value && access(a[1].value, F_OK) != 0)
+            i++;
+        else
+            PUSH(kept->arguments, *a);
+    }
+    return kept;
+}
+
 int drive(const command *c, const driver_options *options) {
+    if (options->check)
+        c = without_unbuilt_headers(c);
     if (overwrites_input(c)) {
         fprintf(stderr, "weftc: error: the output %s is also an input\n", c->output);
         return 1;

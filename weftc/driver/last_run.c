@@ -82,7 +82,9 @@ pid_t start_last_run(const command *c, units all, const char *errors) {
         }
         includes_weft |= u && (!u->source || u->source->includes_weft);
         redirected.input = u && u->input ? u->input : redirected.input;
-        if (!lowered || !is_left_out(&a))
+        if (u)
+            PUSH(words, u->path);
+        else if (!lowered || !is_left_out(&a))
             push_argument(&words, &a);
     }
     if (includes_weft)

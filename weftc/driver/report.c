@@ -34,8 +34,23 @@ bool report_needs_output(const command *c) {
            (c->goal == GOAL_OBJECT || c->goal == GOAL_ASSEMBLY);
 }
 
+/* clang gives these warnings only as it generates code. */
+static bool has_late_warnings(const command *c, const unit *u) {
+    if (find_flag(c, "-Wframe-larger-than"))
+        return true;
+    if (!u || !u->source)
+        return false;
+    for (const token *t = u->source->first; t < u->source->last; t++) {
+        if (t->kind == TOKEN_NAME && !t->in_system_header && is(t + 1, "(") &&
+            is_any(t, ASM_WORDS " warning __warning__") && !strstr(t->file->path, "weft/"))
+            return true;
+    }
+    return false;
+}
+
 /* Says how far the run goes, and where its output lands. */
-static void push_ending(const command *c, const char *source, bool by_clang, strings *words) {
+static void push_ending(const command *c, const unit *u, const char *source, bool by_clang,
+                        strings *words) {
     const char *output = temporary_path(format("%s.o", stem_of(source)));
     if (c->goal == GOAL_PROGRAM && files_messages(c)) {
         push_words(words, "-dumpbase-ext .c -dumpdir ./ -dumpbase");
@@ -49,7 +64,7 @@ static void push_ending(const command *c, const char *source, bool by_clang, str
     } else if (report_needs_output(c) && output_for(c, source)) {
         PUSH(*words, c->goal == GOAL_ASSEMBLY ? "-S" : "-c");
         output = output_for(c, source);
-    } else if (by_clang ? !find_flag(c, "-Wframe-larger-than") : has_flag(c, "-w")) {
+    } else if (by_clang ? !has_late_warnings(c, u) : has_flag(c, "-w")) {
         /* Many of gcc's warnings come from its optimiser, but hardly any of clang's. */
         PUSH(*words, "-fsyntax-only");
     } else {
@@ -59,7 +74,9 @@ static void push_ending(const command *c, const char *source, bool by_clang, str
     PUSH(*words, output);
 }
 
-static strings flags_as_written(const command *c, const char *source, bool by_clang) {
+/* `u` is NULL for a file in another language. */
+static strings flags_as_written(const command *c, const unit *u, const char *source,
+                                bool by_clang) {
     strings words = {0};
     FOR_EACH (a, c->arguments) {
         /* clang warns of the flags that a command does not use, and here it assembles nothing. */
@@ -73,12 +90,12 @@ static strings flags_as_written(const command *c, const char *source, bool by_cl
     if (by_clang && c->goal == GOAL_PROGRAM)
         PUSH(words, "-Qunused-arguments");
     push_dependency_flags(c, source, by_clang, &words);
-    push_ending(c, source, by_clang, &words);
+    push_ending(c, u, source, by_clang, &words);
     return words;
 }
 
 static strings words_as_written(const command *c, const unit *u) {
-    strings words = flags_as_written(c, u->path, u->by_clang);
+    strings words = flags_as_written(c, u, u->path, u->by_clang);
     push_words(&words, u->is_header ? "-D__WEFTC__=1 -xc-header" : "-D__WEFTC__=1 -xc");
     PUSH(words, u->path);
     return words;
@@ -96,7 +113,7 @@ static strings words_for_analysis(const command *c, const unit *u) {
     if (u->by_clang)
         push_words(&words, "-fsyntax-only -ferror-limit=0");
     else
-        push_ending(c, u->path, false, &words);
+        push_ending(c, u, u->path, false, &words);
     push_words(&words, "-x cpp-output");
     PUSH(words, temporary_file(base_of(u->path), translate_for_analysis(u->source, &u->parsing)));
     return words;
@@ -133,7 +150,7 @@ int report_on(const command *c, const unit *u) {
 }
 
 int report_on_other(const command *c, const argument *source, bool by_clang) {
-    strings words = flags_as_written(c, source->word, by_clang);
+    strings words = flags_as_written(c, NULL, source->word, by_clang);
     if (source->language)
         PUSH(words, format("-x%s", source->language));
     PUSH(words, source->word);

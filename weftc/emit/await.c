@@ -9,7 +9,7 @@ static token *callee_token(const node *call) {
 /* A frame with pinned variables may have lent them to the call. A debugger wants every caller. */
 bool can_pass_on(const printer *p, const node *await) {
     const function *fn = p->function;
-    return await->is_tail && !fn->has_pinned && !p->options.for_debugging &&
+    return await->is_tail && !fn->has_pinned && !p->options.for_debugging && !p->uncounted &&
            !await->entity == !fn->result_variable;
 }
 

@@ -149,7 +149,8 @@ void print_save(printer *p, entity *e) {
 }
 
 void print_restore(printer *p, entity *e) {
-    print_copy(p, e, name_of(p, e), format("weft__self->%s", e->member));
+    const char *known = sized_pointer_for(p, e);
+    print_copy(p, e, name_of(p, e), known ? known : format("weft__self->%s", e->member));
 }
 
 static bool is_all_zero(const node *value) {

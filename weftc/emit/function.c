@@ -237,8 +237,6 @@ static void print_suspension(printer *p) {
 static void print_entry(printer *p) {
     const function *fn = p->function;
     entity *result = fn->result_variable;
-    if (p->uncounted)
-        put_line(p, "__attribute__((__no_profile_instrument_function__))");
     print_header(p, false);
     p->wanted = fn->last->match;
     put_line(p, "{");
@@ -292,6 +290,8 @@ void print_function(printer *p, const expansion *source) {
     FOR_EACH (e, fn->parameters)
         e->hoisted |= fn->is_async;
     print_header(p, true);
+    if (p->uncounted && fn->is_async)
+        put(p, "__attribute__((__no_profile_instrument_function__))");
     put(p, ";");
     p->wanted = fn->name;
     print_hoisted_types(p);

@@ -39,11 +39,17 @@ const char *sized_name(const printer *p, entity *e, const token *use) {
     if (p->mode != PRINT_BODY || !is_sized(p, e))
         return name;
     const token *before = use ? use - 1 : NULL;
-    while (before && is(before, "("))
+    while (before && is_any(before, "( __extension__"))
         before--;
     if (before && (is_any(before, ALIGNOF_WORDS) || (!may_overflow(e) && !is(before, "&"))))
         return name;
     return format("(*weft__at_%s)", e->member);
+}
+
+const char *sized_pointer_for(const printer *p, const entity *pointer) {
+    const entity *object = pointer->points_to;
+    bool is_known = object && is_sized(p, object) && pointer->is_saved_once;
+    return is_known ? format("(void *)weft__at_%s", object->member) : NULL;
 }
 
 void print_fences(printer *p) {
@@ -91,14 +97,19 @@ void print_guards_down(printer *p) {
         put_line(p, "__asan_unpoison_memory_region(weft__self, sizeof *weft__self);");
 }
 
+static bool has_uninitialized_attribute(token *first, const token *last) {
+    const token *found = find_token(first, last, "uninitialized __uninitialized__");
+    return found && found->plain_name;
+}
+
 static bool opts_out_of_filling(const entity *e) {
-    return e->first_specifier &&
-           find_token(e->first_specifier, e->last, "uninitialized __uninitialized__");
+    return has_uninitialized_attribute(e->first_specifier, e->last_specifier) ||
+           has_uninitialized_attribute(e->first, e->last);
 }
 
 void print_filling(printer *p, entity *e) {
     const char *filler = p->options.instruments.filler;
-    if (filler && e->member && !opts_out_of_filling(e))
+    if (filler && e->member && e->name && !e->has_initialiser && !opts_out_of_filling(e))
         put_line(p, format("__builtin_memset((void *)&weft__self->%s, %s, sizeof weft__self->%s);",
                            e->member, filler, e->member));
 }

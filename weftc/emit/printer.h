@@ -103,6 +103,8 @@ void find_canary(printer *p);
 void print_sized_pointers(printer *p);
 /* `name_of`, in a form that tells the compiler the object's size. `use` may be NULL. */
 const char *sized_name(const printer *p, entity *e, const token *use);
+/* The value of a saved `pointer` to a variable of the frame, with that one's size; or NULL. */
+const char *sized_pointer_for(const printer *p, const entity *pointer);
 void print_fences(printer *p);
 /* For each place that control can reach from another block. */
 void print_arrival(printer *p);

@@ -166,6 +166,19 @@ static void hoist_definitions(const node *n) {
     }
 }
 
+/* The automatic object whose own address `value` is, or NULL. */
+static const entity *object_at(node *value) {
+    node *place = unwrap(value);
+    if (place->kind == NODE_ADDRESS)
+        place = unwrap(operand(place, 0));
+    else if (!value->decays)
+        return NULL;
+    const entity *e = place->kind == NODE_LITERAL ? place->entity
+                      : place->kind == NODE_NAME  ? place->first->entity
+                                                  : NULL;
+    return e && e->kind == ENTITY_VARIABLE ? e : NULL;
+}
+
 static void split_declaration(node *declaration, nodes *items) {
     nodes all = operands(declaration);
     node *specifiers = all.items[0];
@@ -175,7 +188,9 @@ static void split_declaration(node *declaration, nodes *items) {
     for (size_t i = 1; i < all.count; i++) {
         entity *e = all.items[i]->entity;
         node *declare = build(NODE_DECLARE, e->name, "%n %n;", specifiers, all.items[i]);
-        const node *value = initialiser(all.items[i]);
+        node *value = initialiser(all.items[i]);
+        e->has_initialiser = value != NULL;
+        e->points_to = value && e->type.shape == SHAPE_POINTER ? object_at(value) : NULL;
         if (value && can_be_static(e, value)) {
             e->kind = ENTITY_STATIC;
             declare = build(NODE_DECLARE, e->name, "static %n %n;", specifiers, all.items[i]);
