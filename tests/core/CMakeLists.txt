@@ -40,17 +40,19 @@ weft_add_test(core_memory_long memory.c BUILDS plain LIBRARIES test_support
   OPTIONS -DSCOPES=10000000 LABELS long)
 
 # The program replaces one of this library's functions. Both use the shared libweft.
-add_library(interposed SHARED interposed.c)
-add_executable(core_interposition interposition.c)
-foreach(target interposed core_interposition)
-  weft_enable(${target} LIBRARY weft_shared)
-  target_include_directories(${target} PRIVATE ..)
-  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
-endforeach()
-# Otherwise clang would bind the calls within the library to its own functions.
-target_compile_options(interposed PRIVATE -fsemantic-interposition)
-target_link_libraries(core_interposition PRIVATE interposed PkgConfig::cmocka ${CMAKE_DL_LIBS})
-add_test(NAME core_interposition COMMAND core_interposition)
+if(NOT WEFT_TARGET_TESTS)
+  add_library(interposed SHARED interposed.c)
+  add_executable(core_interposition interposition.c)
+  foreach(target interposed core_interposition)
+    weft_enable(${target} LIBRARY weft_shared)
+    target_include_directories(${target} PRIVATE ..)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  endforeach()
+  # Otherwise clang would bind the calls within the library to its own functions.
+  target_compile_options(interposed PRIVATE -fsemantic-interposition)
+  target_link_libraries(core_interposition PRIVATE interposed PkgConfig::cmocka ${CMAKE_DL_LIBS})
+  add_test(NAME core_interposition COMMAND core_interposition)
+endif()
 
 add_executable(parked parked.c)
 weft_enable(parked)

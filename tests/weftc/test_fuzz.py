@@ -52,7 +52,12 @@ class Fuzz(Scratch):
             run("gcc", "-w", "-E", f"-I{CASES}", source, "-o", plain, INCLUDE, cwd=self.folder)
             return None if plain.read_bytes() == text else "changed a plain file"
         compiled = attempt("gcc", "-w", "-fsyntax-only", output, cwd=self.folder, errors="replace")
-        return compiled.stdout if compiled.returncode != 0 else None
+        if compiled.returncode == 0:
+            return None
+        # As with the plain compiler, -E lets the source's own errors through.
+        written = attempt("gcc", "-w", "-fsyntax-only", "-DWEFT_EDITOR", f"-I{CASES}", INCLUDE,
+                          source, cwd=self.folder, errors="replace")
+        return compiled.stdout if written.returncode == 0 else None
 
     def check(self, seed):
         dice = random.Random(seed)
