@@ -1,5 +1,6 @@
 #include "sync/generator.h"
 
+#include "core/binding.h"
 #include "core/frame.h"
 #include "core/group.h"
 #include "core/scope.h"
@@ -23,7 +24,7 @@ static void stop(weft__group *tasks) {
 
 /* The generator that the running task belongs to, or NULL. */
 static weft_generator *own_generator(void) {
-    weft__group *outermost = weft__running()->scope->outermost;
+    weft__group *outermost = weft__outermost(weft__running()->scope);
     return outermost->stop ? WEFT__CONTAINER(outermost, weft_generator, tasks) : NULL;
 }
 
