@@ -22,6 +22,7 @@
 #include <weft/generator.h>
 #include <weft/group.h>
 #include <weft/keywords.h>
+#include <weft/local.h>
 #include <weft/lock.h>
 #include <weft/loop.h>
 #include <weft/macros.h>

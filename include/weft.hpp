@@ -12,6 +12,7 @@
 
 #include <weft.h>
 #include <weft/group.hpp>
+#include <weft/local.hpp>
 #include <weft/scope.hpp>
 #include <weft/task.hpp>
 

@@ -1,12 +1,36 @@
-/* What a scope inherits from those round it. */
+/* Task-local values. Each is a scope, which the scopes below it reach through their `anchor`. */
 #ifndef WEFT_CORE_BINDING_H
 #define WEFT_CORE_BINDING_H
 
 #include "core/runtime.h"
+#include <weft/local.h>
+
+typedef struct weft__binding {
+    weft__scope scope;
+    const weft_local *key;
+    const void *value;
+    /* The next binding that a lookup tries, or NULL. */
+    const struct weft__binding *outer;
+    weft__group *outermost;
+} weft__binding;
+
+/* The innermost binding at or above `scope`, or NULL. */
+static inline const weft__binding *weft__binding_of(const weft__scope *scope) {
+    return scope->anchor->kind == WEFT__BINDING_SCOPE ? (const weft__binding *)scope->anchor : NULL;
+}
 
 /* The outermost group at or above `scope`: the loop's root, or one that an object owns. */
 static inline weft__group *weft__outermost(const weft__scope *scope) {
-    return scope->outermost;
+    const weft__binding *binding = weft__binding_of(scope);
+    return WEFT__RARELY(binding) ? binding->outermost : (weft__group *)scope->anchor;
+}
+
+/* The value of `key` for the tasks in `scope`, or NULL. */
+static inline const void *weft__value_in(const weft__scope *scope, const weft_local *key) {
+    for (const weft__binding *each = weft__binding_of(scope); each; each = each->outer)
+        if (each->key == key)
+            return each->value;
+    return NULL;
 }
 
 #endif

@@ -81,7 +81,7 @@ void weft__loop_open(weft_loop *loop, const weft_loop_options *options) {
     static const weft_loop_options defaults;
     options = options ? options : &defaults;
     *loop = (weft_loop){
-        .root.scope = {.loop = loop, .outermost = &loop->root, .kind = WEFT__GROUP_SCOPE},
+        .root.scope = {.loop = loop, .anchor = &loop->root.scope, .kind = WEFT__GROUP_SCOPE},
         .owned = {.loop = loop},
         .options = *options,
         .clock = options->virtual_clock || weft__simulated ? &loop->virtual_now : NULL,

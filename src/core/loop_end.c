@@ -12,7 +12,7 @@ void weft__loop_cancel_owned(weft_loop *loop) {
     const weft__list *groups = &loop->owned.children;
     weft__scope_cancel(&loop->owned);
     for (weft__node *node = weft__list_first(groups); node; node = weft__list_next(groups, node)) {
-        weft__group *group = WEFT__CONTAINER(node, weft__scope, sibling)->outermost;
+        weft__group *group = WEFT__CONTAINER(node, weft__group, scope.sibling);
         if (group->stop)
             group->stop(group);
     }

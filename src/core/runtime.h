@@ -27,6 +27,8 @@ typedef enum weft__scope_kind {
     WEFT__GROUP_SCOPE,
     /* The `block` of a `weft__held_group`. */
     WEFT__BLOCK_SCOPE,
+    /* The first member of a `weft__binding`. */
+    WEFT__BINDING_SCOPE,
     /* The first member of a `weft__timed_scope`: one that a user declared, or a defer's. */
     WEFT__DECLARED_SCOPE,
     WEFT__CLEANUP_SCOPE,
@@ -44,8 +46,8 @@ typedef struct weft__scope {
     weft__list tasks;
     /* If set, is called when the parent is cancelled. Returning true keeps the cancel out. */
     bool (*holds_off)(struct weft__scope *scope);
-    /* The outermost group at or above this scope: the loop's root, or one that an object owns. */
-    struct weft__group *outermost;
+    /* The innermost binding at or above this scope, or else the outermost group. See binding.h. */
+    struct weft__scope *anchor;
     unsigned depth;
     bool cancelled;
     /* The cancel started at this scope, not at an ancestor. */

@@ -22,7 +22,7 @@ void weft__scope_attach(weft__scope *scope, weft__scope *parent) {
     scope->shortcut = shortcut_below(parent);
     scope->children = scope->tasks = (weft__list){0};
     scope->holds_off = NULL;
-    scope->outermost = parent->outermost;
+    scope->anchor = parent->anchor;
     scope->depth = parent->depth + 1;
     scope->cancelled = parent->cancelled;
     scope->is_origin = false;
@@ -37,8 +37,6 @@ void weft__scope_detach(weft__scope *scope) {
 
 bool weft__scope_holds_caller(const weft__scope *scope) {
     const weft__scope *own = weft__running()->scope;
-    if (own->outermost != scope->outermost)
-        return false;
     while (own->depth > scope->depth)
         own = own->shortcut->depth >= scope->depth ? own->shortcut : own->parent;
     return own == scope;

@@ -6,8 +6,8 @@ void weft__group_attach(weft__group *group, weft__scope *parent) {
     __builtin_memset(&group->joiners, 0, sizeof *group - offsetof(weft__group, joiners));
     weft__scope_attach(&group->scope, parent);
     group->scope.kind = WEFT__GROUP_SCOPE;
-    if (!parent->outermost)
-        group->scope.outermost = group;
+    if (!parent->anchor)
+        group->scope.anchor = &group->scope;
 }
 
 void weft__task_start(weft__group *group, weft__frame *call) {

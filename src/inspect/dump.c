@@ -3,6 +3,7 @@
 
 #include "inspect/backtrace.h"
 #include "inspect/census.h"
+#include "inspect/values.h"
 #include <stdlib.h>
 #include <weft/time.h>
 
@@ -108,6 +109,7 @@ static int print_alike(dump *self, const weft__census_task *tasks, size_t count,
         fputs(", shielded", self->out);
     print_deadline(self, tasks, count);
     fputc('\n', self->out);
+    weft__print_values(self->out, tasks, count, level * INDENT + INDENT / 2);
     if (tasks->task != weft__running())
         print_backtrace(self, tasks->task, level * INDENT + INDENT / 2);
     return print_groups_of(self, tasks, count, level);
@@ -135,9 +137,10 @@ static int print_owned(dump *self, const weft__list *owned) {
         return -ENOMEM;
     count = 0;
     for (weft__node *node = weft__list_first(owned); node; node = weft__list_next(owned, node)) {
-        const weft__scope *scope = WEFT__CONTAINER(node, weft__scope, sibling);
-        if (scope->outermost->running > 0)
-            groups[count++] = (weft__census_group){.scope = scope, .deadline = WEFT_FOREVER};
+        const weft__group *group = WEFT__CONTAINER(node, weft__group, scope.sibling);
+        if (group->running > 0)
+            groups[count++] =
+                (weft__census_group){.scope = &group->scope, .deadline = WEFT_FOREVER};
     }
     if (count > 0)
         fprintf(self->out, "%zu group%s of objects and generators\n", count, plural(count));

@@ -12,6 +12,7 @@ core_test(depth BUILDS debug OPTIONS -O0)
 core_test(durations)
 core_test(fairness)
 core_test(groups)
+core_test(locals)
 # Optimised, so that the sanitisers see the inline weft_yield too.
 core_test(loop OPTIONS -O2)
 core_test(macro_form WITHOUT_WEFTC)

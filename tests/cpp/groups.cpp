@@ -94,6 +94,25 @@ static weft::task<> other_forms_of_spawn_take_a_coroutine() {
     assert_trace("try:ok task:ok");
 }
 
+static weft_local request;
+
+static weft::task<> note_request() {
+    co_await weft_sleep(1);
+    note(static_cast<const char *>(weft_local_get(&request)));
+}
+
+static weft::task<> binding_reaches_the_tasks() {
+    {
+        const weft::binding bound(request, "id");
+        co_await weft::with_group([](weft::group &tasks) -> weft::task<> {
+            tasks.spawn(note_request());
+            co_await tasks.join();
+        });
+    }
+    assert_null(weft_local_get(&request));
+    assert_trace("id");
+}
+
 int group_tests() {
     const CMUnitTest tests[] = {
         TASK_TEST(group_runs_both_languages_at_once),
@@ -101,6 +120,7 @@ int group_tests() {
         TASK_TEST(cancel_spares_the_body),
         TASK_TEST(only_a_failfast_group_is_cancelled_by_a_result),
         TASK_TEST(timeout_reaches_the_tasks),
+        TASK_TEST(binding_reaches_the_tasks),
         TASK_TEST(tasks_talk_through_a_channel),
         TASK_TEST(other_forms_of_spawn_take_a_coroutine),
     };

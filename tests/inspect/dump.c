@@ -73,7 +73,18 @@ static async long measure(void) {
 static async void compete(void) {
     await weft_race(NULL, stand(), weft_timeout(WEFT_SEC(1), weft_sleep(WEFT_SEC(2))));
 }
-#line 76 "dump.c"
+
+static void format_text(char *text, size_t size, const void *value) {
+    snprintf(text, size, "%s", (const char *)value);
+}
+
+static weft_local request = {.name = "request", .format = format_text};
+
+static async void stand_as(const weft_local *key, const char *value) {
+    WEFT_BIND(key, value);
+    await stand();
+}
+#line 87 "dump.c"
 
 /* The caller frees it. */
 static char *dump_of(const weft_loop *loop) {
@@ -296,6 +307,37 @@ static void deadlock_hook_comes_before_the_cancel(void) {
     assert_trace("dumped");
 }
 
+static void values_of_folded_tasks_are_listed_up_to_a_limit(void) {
+    static const char letters[][2] = {"a", "b", "c", "d", "e", "f", "g", "h", "i"};
+    weft_loop *loop = weft_loop_new(NULL);
+    for (int i = 0; i < 900; i++)
+        weft_loop_spawn(loop, stand_as(&request, letters[i / 100]));
+    assert_settles_as(loop, "loop with 900 tasks\n"
+                            "900 tasks stand_as: waiting for weft_event_wait\n"
+                            "  with request = a, b, c, d, e, f, g, h and more\n"
+                            "  at stand (parts.c:2)\n"
+                            "  at stand_as (parts.c:75)\n");
+}
+
+static async void only_named_keys_with_values_are_shown(void) {
+    static weft_local nameless;
+    static weft_local plain = {.name = "plain"};
+    static weft_local empty = {.name = "empty"};
+    WEFT_BIND(&request, "hidden");
+    WEFT_BIND(&nameless, "secret");
+    WEFT_BIND(&plain, &plain);
+    WEFT_BIND(&empty, NULL);
+    WEFT_BIND(&request, "two\nlines");
+    char expected[200];
+    snprintf(expected, sizeof expected,
+             "loop with 1 task\n"
+             "task (the caller of weft_dump): running\n"
+             "  with request = two?lines\n"
+             "  with plain = %p\n",
+             (void *)&plain);
+    assert_dump(weft_loop_current(), expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PLAIN_TEST(empty_loop_is_one_line),
@@ -307,6 +349,8 @@ int main(void) {
         PLAIN_TEST(timeout_is_a_deadline_and_a_shield_hides_one),
         ASYNC_TEST(caller_and_a_cleanup_with_its_grace),
         PLAIN_TEST(groups_of_objects_come_last),
+        PLAIN_TEST(values_of_folded_tasks_are_listed_up_to_a_limit),
+        ASYNC_TEST(only_named_keys_with_values_are_shown),
         PLAIN_TEST(recursion_is_one_line),
         PLAIN_TEST(long_backtrace_is_cut_short),
         PLAIN_TEST(deep_nesting_is_cut_short),
