@@ -64,7 +64,8 @@ static void look_at(survey *s, const node *n, position at) {
 /* Nothing cancels `main` but a scope of its own. */
 static bool can_be_cancelled(const function *fn, const node *loop) {
     return !is(fn->name, "main") ||
-           find_token(fn->body->first, loop->first, "weft_scope_begin weft_deadline_begin");
+           find_token(fn->body->first, loop->first,
+                      "weft_scope_begin weft_deadline_begin weft_deadline_begin_at");
 }
 
 /* Returns whether a loop in `n` was reported, which spares the loops round it. */
