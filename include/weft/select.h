@@ -33,6 +33,9 @@ WEFT__API weft_arm weft_on_event(weft_event *event);
  *  first time that it is found ready, any other arm that is ready goes before it. */
 WEFT__API weft_arm weft_on_deadline(int64_t duration);
 
+/** `weft_on_deadline`, for a time on the clock of `weft_now`. */
+WEFT__API weft_arm weft_on_deadline_at(int64_t time);
+
 /** Is chosen if no other arm is ready at once. */
 WEFT__API weft_arm weft_on_default(void);
 

@@ -280,10 +280,8 @@ WEFT__SHARED int64_t weft__loop_now(const weft_loop *loop) {
     return loop && loop->clock ? *loop->clock : weft__os_now();
 }
 
-/* The deadline for a timer of `loop`, which may be NULL. One that is shorter than the span in which
- * timers share a wake stays exact. */
-static inline int64_t weft__deadline_after(weft_loop *loop, int64_t duration) {
-    int64_t now = weft__loop_now(loop);
+/* A timer that is shorter than the span in which timers share a wake stays exact. */
+static inline int64_t weft__deadline_from(weft_loop *loop, int64_t now, int64_t duration) {
     int64_t deadline = weft__time_after(now, duration);
     if (!WEFT__HOSTED || !loop)
         return deadline;
@@ -291,6 +289,17 @@ static inline int64_t weft__deadline_after(weft_loop *loop, int64_t duration) {
     if (duration < WEFT__SHARED_SPAN && deadline > loop->timers.exact_until)
         loop->timers.exact_until = deadline;
     return deadline;
+}
+
+/* The deadline for a timer of `loop`, which may be NULL. */
+static inline int64_t weft__deadline_after(weft_loop *loop, int64_t duration) {
+    return weft__deadline_from(loop, weft__loop_now(loop), duration);
+}
+
+/* The same for a time. One that has passed counts as now, so it adds nothing to the loop's lag. */
+static inline int64_t weft__deadline_at(weft_loop *loop, int64_t time) {
+    int64_t now = weft__loop_now(loop);
+    return weft__deadline_from(loop, now, time > now ? time - now : 0);
 }
 
 /* A number below `limit`, from a sequence that depends only on the first `*state`. This is

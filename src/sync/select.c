@@ -51,6 +51,11 @@ weft_arm weft_on_deadline(int64_t duration) {
         .kind = &deadline_kind, .deadline = weft__deadline_after(weft__current.loop, duration)});
 }
 
+weft_arm weft_on_deadline_at(int64_t time) {
+    return weft__arm_wrap((weft__arm){.kind = &deadline_kind,
+                                      .deadline = weft__deadline_at(weft__current.loop, time)});
+}
+
 weft_arm weft_on_default(void) {
     return weft__arm_wrap((weft__arm){.kind = &default_kind});
 }
