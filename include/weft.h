@@ -29,6 +29,7 @@
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>
+#include <weft/ticker.h>
 #include <weft/time.h>
 #include <weft/version.h>
 #include <weft/waker.h>

@@ -26,6 +26,12 @@ typedef struct weft_scope {
     weft_deadline_begin(&(name), __VA_ARGS__);                                                     \
     weft_defer weft_scope_end(&(name))
 
+/** `WEFT_DEADLINE_AT(name, time)` is the same, for a time on the clock of `weft_now`. */
+#define WEFT_DEADLINE_AT(name, ...)                                                                \
+    weft_scope name = {{0}};                                                                       \
+    weft_deadline_begin_at(&(name), __VA_ARGS__);                                                  \
+    weft_defer weft_scope_end(&(name))
+
 /**
  * `WEFT_SHIELD(name, grace)` is a `WEFT_SCOPE` that a cancel from outside reaches only `grace`
  * later. If the task is cancelled already, the grace starts here. `WEFT_FOREVER` keeps cancels out
@@ -48,6 +54,9 @@ WEFT__API void weft_scope_cancel(weft_scope *scope);
  */
 WEFT__API void weft_deadline_reset(weft_scope *scope, int64_t duration);
 
+/** `weft_deadline_reset`, to a time on the clock of `weft_now`. */
+WEFT__API void weft_deadline_reset_at(weft_scope *scope, int64_t time);
+
 /**
  * @return whether `scope` was cancelled because its own deadline or grace ran out, and not by
  *         something earlier. It holds after the end.
@@ -60,9 +69,10 @@ WEFT__API bool weft_scope_cancelled(const weft_scope *scope);
 /** @return whether the running task's operations give -ECANCELED. False outside a task. */
 WEFT__API bool weft_cancelled(void);
 
-/** What the three block macros start with, for the macro form. Only a task may call them. */
+/** What the block macros start with, for the macro form. Only a task may call them. */
 WEFT__API void weft_scope_begin(weft_scope *scope);
 WEFT__API void weft_deadline_begin(weft_scope *scope, int64_t duration);
+WEFT__API void weft_deadline_begin_at(weft_scope *scope, int64_t time);
 WEFT__API void weft_shield_begin(weft_scope *scope, int64_t grace);
 
 /**

@@ -70,6 +70,18 @@ class deadline : public detail::basic_scope {
     }
 };
 
+/** `WEFT_DEADLINE_AT`: a scope that is also cancelled once `weft_now` has reached `time`. */
+class deadline_at : public detail::basic_scope {
+  public:
+    [[nodiscard]] explicit deadline_at(int64_t time) noexcept {
+        weft_deadline_begin_at(get(), time);
+    }
+    /** Moves the deadline to `time`, unless the scope is cancelled already. */
+    void reset(int64_t time) noexcept {
+        weft_deadline_reset_at(get(), time);
+    }
+};
+
 /** `WEFT_SHIELD`: a scope that a cancel from outside reaches only `grace` later. */
 class shield : public detail::basic_scope {
   public:

@@ -43,6 +43,14 @@ WEFT__API weft_async int weft_yield(void);
  */
 WEFT__API weft_async int weft_sleep(int64_t duration);
 
+/**
+ * `weft_sleep`, until `weft_now` has reached `time`. One that has passed is like a duration of
+ * zero.
+ *
+ * @return 0; -ECANCELED; -ENOTSUP in a coroutine.
+ */
+WEFT__API weft_async int weft_sleep_until(int64_t time);
+
 WEFT__API int weft__yield_stopped(void);
 
 WEFT__INLINE int weft__direct_yield(void) {

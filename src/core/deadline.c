@@ -70,6 +70,12 @@ void weft_deadline_begin(weft_scope *handle, int64_t duration) {
     weft_deadline_reset(handle, duration);
 }
 
+void weft_deadline_begin_at(weft_scope *handle, int64_t time) {
+    if (begin_declared((timed_scope *)handle, "weft_deadline_begin_at"))
+        weft_scope_cancel(handle);
+    weft_deadline_reset_at(handle, time);
+}
+
 void weft_shield_begin(weft_scope *handle, int64_t grace) {
     timed_scope *self = (timed_scope *)handle;
     bool was_cancelled = begin_declared(self, "weft_shield_begin");
@@ -95,14 +101,27 @@ void weft_scope_cancel(weft_scope *handle) {
         self->cancelled_early = self;
 }
 
-void weft_deadline_reset(weft_scope *handle, int64_t duration) {
-    timed_scope *self = (timed_scope *)handle;
+/* Stops the timer, unless it is too late to move the deadline. Returns whether it has. */
+static inline __attribute__((always_inline)) bool clear_deadline(timed_scope *self) {
     if (self->scope.holds_off)
         weft__fatal("weft_deadline_reset", "a shield has no deadline: put one inside it", "");
     if (!self->scope.parent || self->scope.cancelled)
-        return;
+        return false;
     weft__timer_stop(&self->scope.loop->timers, &self->timer);
-    start_timer(self, duration);
+    return true;
+}
+
+void weft_deadline_reset(weft_scope *handle, int64_t duration) {
+    timed_scope *self = (timed_scope *)handle;
+    if (clear_deadline(self))
+        start_timer(self, duration);
+}
+
+void weft_deadline_reset_at(weft_scope *handle, int64_t time) {
+    timed_scope *self = (timed_scope *)handle;
+    weft_loop *loop = self->scope.loop;
+    if (clear_deadline(self))
+        weft__timer_start_last(&loop->timers, &self->timer, weft__deadline_at(loop, time), expire);
 }
 
 bool weft_scope_expired(const weft_scope *handle) {

@@ -32,8 +32,11 @@ static void cancel_sleep(weft__waiter *waiter) {
     weft__wake(waiter, -ECANCELED);
 }
 
-static int sleep_in(sleeper *self, int64_t duration) {
-    static const weft__wait_kind sleeping = {.name = "weft_sleep", .cancel = cancel_sleep};
+static const weft__wait_kind sleeping = {.name = "weft_sleep", .cancel = cancel_sleep};
+
+/* Being inlined, it leaves the absolute form out of a program that does not use it. */
+static inline __attribute__((always_inline)) int sleep_in(sleeper *self, int64_t time,
+                                                          bool is_absolute) {
     int error = weft__loop_wait_error();
     if (error < 0)
         return weft__finish(error);
@@ -41,8 +44,10 @@ static int sleep_in(sleeper *self, int64_t duration) {
     weft_loop *loop = weft__current.loop;
     /* In a race a sleep is a timeout, so input that came in time must beat it. */
     bool cancels = WEFT__HOSTED && weft__running()->is_racer && loop->wakeup.open && !loop->clock;
-    (cancels ? weft__timer_start_last : weft__timer_start)(
-        &loop->timers, &self->timer, weft__deadline_after(loop, duration), end_sleep);
+    int64_t deadline =
+        is_absolute ? weft__deadline_at(loop, time) : weft__deadline_after(loop, time);
+    (cancels ? weft__timer_start_last : weft__timer_start)(&loop->timers, &self->timer, deadline,
+                                                           end_sleep);
     return weft__park(NULL, &sleeping, self);
 }
 
@@ -55,4 +60,15 @@ int weft_sleep(int64_t duration) {
     return WEFT_START(weft_sleep, duration);
 }
 
-WEFT__RETRY(weft_sleep, sleep_in(&f->sleeper, f->duration))
+WEFT__RETRY(weft_sleep, sleep_in(&f->sleeper, f->duration, false))
+
+WEFT_FRAME(int, weft_sleep_until) {
+    int64_t time;
+    sleeper sleeper;
+};
+
+int weft_sleep_until(int64_t time) {
+    return WEFT_START(weft_sleep_until, time);
+}
+
+WEFT__RETRY(weft_sleep_until, sleep_in(&f->sleeper, f->time, true))

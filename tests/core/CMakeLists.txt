@@ -3,6 +3,7 @@ function(core_test topic)
   weft_add_test(core_${topic} ${topic}.c ${ARGN} BUILDS asan plain LIBRARIES test_support)
 endfunction()
 
+core_test(absolute_time)
 core_test(calls OPTIONS -Wno-psabi)
 core_test(cancellation)
 core_test(capture)

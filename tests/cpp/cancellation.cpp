@@ -102,12 +102,23 @@ static void freeing_the_loop_runs_destructors() {
     assert_trace("sleep:cancelled local parameter sleep:cancelled local parameter");
 }
 
+static weft::task<> deadline_at_a_time_can_be_moved() {
+    const int64_t start = weft_now();
+    weft::deadline_at limit(start + 5);
+    co_await sleeper("first", 3);
+    limit.reset(start + 10);
+    co_await sleeper("second", 99);
+    assert_trace("first:ok second:cancelled");
+    assert_int_equal(elapsed(), 10);
+}
+
 int cancellation_tests() {
     const CMUnitTest tests[] = {
         TASK_TEST(timeout_in_c_cancels_cpp),
         TASK_TEST(end_of_a_group_in_c_cancels_cpp),
         TASK_TEST(scope_in_cpp_cancels_c),
         TASK_TEST(deadline_reaches_through_both_languages),
+        TASK_TEST(deadline_at_a_time_can_be_moved),
         TASK_TEST(shield_lets_a_cancelled_task_clean_up),
         TASK_TEST(timeout_reports_its_own_timer),
         TASK_TEST(timeout_keeps_a_late_result),

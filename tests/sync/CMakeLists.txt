@@ -15,6 +15,7 @@ sync_test(losers)
 sync_test(misuse)
 sync_test(partners)
 sync_test(select)
+sync_test(tickers)
 sync_test(ties)
 
 set(CMAKE_C_EXTENSIONS OFF)
