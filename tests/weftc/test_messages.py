@@ -82,6 +82,8 @@ ERRORS = [
     ("jumps past the 'defer'", in_async("switch (n) { case 0: defer plain(1); @case 1:; }")),
     ("out of a 'defer'", in_async("defer @return 1;")),
     ("out of a 'defer'", in_async("while (n) { defer { if (n) @break; @continue; } n--; }")),
+    ("nursery cannot stand in a 'defer'", in_async("defer { @WEFT_NURSERY(t); await f(1); }")),
+    ("cannot return the failure", "async size_t g(void) { @WEFT_NURSERY(t);\nreturn 0; }"),
     ("out of a 'defer'", in_async("back: defer @goto back;")),
     ("into a 'defer'", in_async("defer { in:; } if (n) @goto in;")),
     ("variable length", in_async("int @v[n]; await use(v);")),

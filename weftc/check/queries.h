@@ -8,7 +8,8 @@
 
 /* These wait until the tasks of a group or a loop have ended. */
 #define WAITING_CALLS                                                                              \
-    "weft_join weft_group_end weft_group_free weft_loop_run weft_loop_run_ready weft_loop_free"
+    "weft_join weft_group_end weft_group_free weft_loop_run weft_loop_run_ready weft_loop_free "   \
+    "weft__nursery_end"
 
 /* NULL unless `argument` is a capture, which may follow a check of its type. */
 node *capture_in(node *argument);

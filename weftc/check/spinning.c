@@ -65,7 +65,8 @@ static void look_at(survey *s, const node *n, position at) {
 static bool can_be_cancelled(const function *fn, const node *loop) {
     return !is(fn->name, "main") ||
            find_token(fn->body->first, loop->first,
-                      "weft_scope_begin weft_deadline_begin weft_deadline_begin_at");
+                      "weft_scope_begin weft_deadline_begin weft_deadline_begin_at "
+                      "weft_nursery_begin");
 }
 
 /* Returns whether a loop in `n` was reported, which spares the loops round it. */

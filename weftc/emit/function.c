@@ -8,7 +8,7 @@
 
 #define BEGIN_CALLS                                                                                \
     "weft_scope_begin weft_deadline_begin weft_shield_begin weft_group_begin "                     \
-    "weft_group_begin_failfast weft_binding_begin weft_deadline_begin_at"
+    "weft_group_begin_failfast weft_binding_begin weft_deadline_begin_at weft_nursery_begin"
 
 enum {
     /* A body with more awaits is not offered for inlining, which would compile it twice. */

@@ -107,6 +107,31 @@ static void visit_jump(node *n, const context *here) {
     }
 }
 
+/* `WEFT_NURSERY` defers a return of its failure. That defer has no await, and so no shield to end:
+ * the return goes on as if it stood just before it. */
+static void resolve_nursery_return(node *n, const context *here) {
+    const char *type = here->function->result.name;
+    context outside = *here;
+    outside.active = here->within->outer;
+    outside.within = here->within->within;
+    if (outside.within)
+        report_error(n->first,
+                     "a nursery cannot stand in a 'defer', which cannot return its failure",
+                     "move it into a function of its own, and await that");
+    else if (!type || !(one_of(type, "int long") || equal(type, "long long")))
+        report_error(n->first, "this function cannot return the failure of its nursery",
+                     "make it return 'int', 'long' or 'long long'");
+    else
+        resolve(n, &outside, here->function->exit_label);
+}
+
+static void visit_return(node *n, const context *here) {
+    if (here->within && starts_with(n->first[1].word->text, "weft__failure_"))
+        resolve_nursery_return(n, here);
+    else
+        resolve(n, here, here->function->exit_label);
+}
+
 static void visit_case(node *n, const context *here) {
     n->entity = here->switch_label;
     if (!n->entity)
@@ -157,7 +182,7 @@ static void visit(node *n, context *here) {
         visit_breakable(n, here);
         return;
     case NODE_RETURN:
-        resolve(n, here, here->function->exit_label);
+        visit_return(n, here);
         break;
     default:
         break;
