@@ -26,6 +26,7 @@
 #include <weft/lock.h>
 #include <weft/loop.h>
 #include <weft/macros.h>
+#include <weft/nursery.h>
 #include <weft/race.h>
 #include <weft/scope.h>
 #include <weft/select.h>

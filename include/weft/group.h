@@ -20,7 +20,8 @@ typedef struct weft_group {
 /**
  * Declares the group `name`. Leaving the block cancels the tasks that still run and waits for
  * them, so declare what they borrow before the group. A cancel of the scope in which the group is
- * declared reaches its tasks.
+ * declared reaches its tasks. Only `weft_join` reports a task's failure: for tasks that work in the
+ * background, use a `WEFT_NURSERY`.
  */
 #define WEFT_GROUP(name)                                                                           \
     weft_group name;                                                                               \

@@ -6,6 +6,7 @@
 #define WEFT_GROUP_HPP
 
 #include <weft/group.h>
+#include <weft/nursery.h>
 #include <weft/scope.hpp>
 
 namespace weft {
@@ -17,6 +18,10 @@ namespace detail {
 /* A task<Result>, or else `Body` is not fit for `with_group`. */
 template <class Body>
 using body_task = task<typename std::invoke_result_t<std::decay_t<Body> &, group &>::value_type>;
+
+template <class Result>
+inline constexpr bool holds_error = std::is_same_v<Result, int> || std::is_same_v<Result, long> ||
+                                    std::is_same_v<Result, long long>;
 
 template <class Body> body_task<Body> run_group(Body body, void (*begin)(weft_group *));
 
@@ -105,7 +110,13 @@ detail::body_task<Body> detail::run_group(Body body, void (*begin)(weft_group *)
     auto ended = co_await settle(work);
     if (ended.exception)
         tasks.keep(ended.exception);
-    co_await call(weft_group_end, tasks.get());
+    if (begin != weft_nursery_begin) {
+        co_await call(weft_group_end, tasks.get());
+    } else if constexpr (holds_error<typename body_task<Body>::value_type>) {
+        const int failure = co_await call(weft__nursery_end, tasks.get());
+        if (failure < 0)
+            ended.value = failure;
+    }
     ended.exception = tasks.first_exception;
     co_return ended.take();
 }
@@ -127,6 +138,16 @@ template <class Body> detail::body_task<Body> with_group(Body &&body) {
 /** Like `weft::with_group`, but the first task that gives a negative result cancels the tasks. */
 template <class Body> detail::body_task<Body> with_failfast_group(Body &&body) {
     return detail::make_group(std::forward<Body>(body), weft_group_begin_failfast);
+}
+
+/**
+ * Like `weft::with_group`, but as `WEFT_NURSERY`: a task's negative result other than -ECANCELED
+ * cancels the tasks and the body, and replaces the body's result. An exception outranks it.
+ */
+template <class Body> detail::body_task<Body> with_nursery(Body &&body) {
+    static_assert(detail::holds_error<typename detail::body_task<Body>::value_type>,
+                  "the body of a nursery must give int, long or long long");
+    return detail::make_group(std::forward<Body>(body), weft_nursery_begin);
 }
 
 } // namespace weft

@@ -129,10 +129,10 @@ WEFT_BEGIN(weft_group_end, f)
         weft__fatal("weft_group_end", "the group is from weft_group_new: free it instead", "");
     if (!f->self)
         WEFT_RETURN();
+    if (WEFT__CHECKED && f->self->tasks.is_nursery)
+        weft__fatal("weft_group_end", "the group is a nursery: use WEFT_NURSERY_END", "");
     WEFT_AWAIT(weft__group_drain(&f->self->tasks, "weft_group_end"));
-    weft__cleanup_leave(&f->self->block, "weft_group_end");
-    f->handle->weft__tasks = NULL;
-    WEFT__DELETE(weft__held_group, f->self);
+    weft__group_release(f->handle, "weft_group_end");
 WEFT_END
 
 WEFT_FRAME(void, weft_group_free) {

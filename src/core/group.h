@@ -1,6 +1,8 @@
 #ifndef WEFT_CORE_GROUP_H
 #define WEFT_CORE_GROUP_H
 
+#include "core/allocator.h"
+#include "core/cleanup.h"
 #include "core/runtime.h"
 #include <weft/group.h>
 
@@ -18,5 +20,13 @@ static inline weft__group *weft__group_tasks(weft_group *handle, const char *cal
 /* Cancels `tasks`, waits until they and their joiners are gone, and detaches them. It may suspend,
  * cannot be cancelled, and uses up none of the caller's grace. */
 void weft__group_drain(weft__group *tasks, const char *caller);
+
+/* Takes the running task out of the block of a group that has been drained, and frees the state. */
+static inline void weft__group_release(weft_group *handle, const char *caller) {
+    weft__held_group *self = (weft__held_group *)handle->weft__tasks;
+    weft__cleanup_leave(&self->block, caller);
+    handle->weft__tasks = NULL;
+    WEFT__DELETE(weft__held_group, self);
+}
 
 #endif

@@ -96,6 +96,8 @@ typedef struct weft__group {
     unsigned users;
     int result;
     bool failfast;
+    /* A failure cancels the scope's parent, which is the block that declared the group. */
+    bool is_nursery;
     /* Only for the tasks of a generator: ends the waits that a cancel does not. */
     void (*stop)(struct weft__group *group);
 } weft__group;

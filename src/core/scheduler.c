@@ -89,6 +89,8 @@ static void note_result(weft__group *group, int64_t result) {
     group->result = weft__nearest_int(result);
     if (group->failfast)
         weft__scope_cancel(&group->scope);
+    else if (group->is_nursery && group->result != -ECANCELED)
+        weft__scope_cancel(group->scope.parent);
 }
 
 static __attribute__((noinline)) void free_unusual_task(weft_loop *loop, weft__task *task,

@@ -84,6 +84,11 @@ class MacroForm(HeaderTest):
     def test_result_of_a_void_function_is_refused(self):
         self.assert_refused(macro_function("void", "WEFT_RETURN(1);"), "too many arguments")
 
+    def test_nursery_needs_a_result_that_can_hold_its_failure(self):
+        statement = "WEFT_NURSERY_END((weft_group *)0);"
+        self.assert_compiles(macro_function("long", statement), "-std=c11", "-pedantic")
+        self.assert_refused(macro_function("unsigned", statement), "must return int")
+
     def test_target_of_the_wrong_type_is_refused(self):
         code = macro_function("int", "WEFT_AWAIT_TO(f->pair, weft_yield());")
         self.assert_refused(code, "incompatible type")

@@ -113,6 +113,21 @@ static weft::task<> binding_reaches_the_tasks() {
     assert_trace("id");
 }
 
+static weft::task<int> fail_soon() {
+    co_await weft_sleep(1);
+    co_return -EIO;
+}
+
+static weft::task<> nursery_gives_the_failure_of_a_task() {
+    const long result = co_await weft::with_nursery([](weft::group &tasks) -> weft::task<long> {
+        tasks.spawn(fail_soon());
+        co_await sleeper("body", 9);
+        co_return 0;
+    });
+    assert_int_equal(result, -EIO);
+    assert_trace("body:cancelled");
+}
+
 int group_tests() {
     const CMUnitTest tests[] = {
         TASK_TEST(group_runs_both_languages_at_once),
@@ -121,6 +136,7 @@ int group_tests() {
         TASK_TEST(only_a_failfast_group_is_cancelled_by_a_result),
         TASK_TEST(timeout_reaches_the_tasks),
         TASK_TEST(binding_reaches_the_tasks),
+        TASK_TEST(nursery_gives_the_failure_of_a_task),
         TASK_TEST(tasks_talk_through_a_channel),
         TASK_TEST(other_forms_of_spawn_take_a_coroutine),
     };
