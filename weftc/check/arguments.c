@@ -18,6 +18,7 @@ static const usage usages[] = {
     {"weft__spawn", "weft_spawn", "a group", "&group"},
     {"weft__spawn_now", "weft_spawn_now", "a group", "&group"},
     {"weft__spawn_into", "weft_spawn_into", "a group, a place for the result", "&group, &result"},
+    {"weft__spawn_limited", "weft_spawn_limited", "a group, a limit", "&group, 8"},
     {"weft__has_room", "weft_try_spawn", "a group", "&group"},
     {"weft__loop_spawn", "weft_loop_spawn", "a loop", "loop"},
     {"weft__run", "weft_run_with", "options", "&options"},
@@ -46,7 +47,7 @@ static bool lacks_argument(const token *name) {
     if (is(name, "weft__has_room"))
         return is(list->match + 1, "?") && is(list->match + 3, "weft__spawn") &&
                list->match[4].match && ends_with_empty_capture(list->match[4].match);
-    if (is(name, "weft__spawn_into"))
+    if (is_any(name, "weft__spawn_into weft__spawn_limited"))
         return ends_with_empty_capture(list->match);
     return is(list + 1, "(") && list[1].match == list->match - 1;
 }

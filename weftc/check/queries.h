@@ -4,7 +4,7 @@
 
 #include "tree.h"
 
-#define SPAWNING_CALLS "weft__spawn weft__spawn_now weft__spawn_into"
+#define SPAWNING_CALLS "weft__spawn weft__spawn_now weft__spawn_into weft__spawn_limited"
 
 /* These wait until the tasks of a group or a loop have ended. */
 #define WAITING_CALLS                                                                              \
