@@ -20,8 +20,8 @@ LIBRARY_FILE = "libweft"
 ADDON_FILE = re.compile(r"libweft-[^./]*")
 # The library's functions that only run a captured call, as in src/inspect/backtrace.c.
 WRAPPERS = frozenset((
-    "weft_generator", "weft_race_call", "weft_run", "weft_sim_spawn", "weft_spawn_into",
-    "weft_timeout", "weft_unsigned", "weft_with_token"))
+    "weft_generator", "weft_limited_task", "weft_race_call", "weft_run", "weft_sim_spawn",
+    "weft_spawn_into", "weft_timeout", "weft_unsigned", "weft_with_token"))
 
 
 class Call(NamedTuple):

@@ -50,6 +50,20 @@ typedef struct weft_group {
     WEFT__HAND_TO(weft__spawn_now)(WEFT__CAPTURE_LAST(#__VA_ARGS__, __VA_ARGS__))
 
 /**
+ * `await weft_spawn_limited(group, limit, CALL)` is `weft_spawn`, but first waits until fewer than
+ * `limit` of the tasks that it has started in `group` run. Spawners are served in order. A caller
+ * that is itself within such a task does not wait, which could deadlock: only its CALL does.
+ *
+ * The arguments of CALL are evaluated before the wait, and the call always runs. If the spawn
+ * fails, it starts regardless of the limit and cancelled, so it can release what it was handed. Its
+ * -ECANCELED then does not count for the group.
+ *
+ * @return 0; -ECANCELED if the caller or the group is cancelled; -EINVAL if `limit` is 0.
+ */
+#define weft_spawn_limited(group, limit, ...)                                                      \
+    WEFT__HAND_TO(weft__spawn_limited)(group, limit, WEFT__CAPTURE(#__VA_ARGS__, __VA_ARGS__))
+
+/**
  * `void weft_spawn_into(group, result, CALL)` is `weft_spawn`, and stores the result of CALL where
  * `result` points when the task ends. That must outlive the task. CALL may return any type, and
  * `result` points to the same. An integer, or 0 for `void`, may also go to another integer type,
@@ -129,6 +143,7 @@ WEFT__HOT void weft__spawn(weft_group *group, weft__frame *call);
 WEFT__HOT weft_async void weft__spawn_now(weft_group *group, weft__frame *call);
 WEFT__API void weft__spawn_into(weft_group *group, void *result, size_t size, size_t value_bits,
                                 weft__frame *call);
+WEFT__API weft_async int weft__spawn_limited(weft_group *group, size_t limit, weft__frame *call);
 WEFT__API bool weft__has_room(weft_group *group);
 
 #endif

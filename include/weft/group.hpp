@@ -54,6 +54,12 @@ class group {
     template <detail::status Result> [[nodiscard]] task<void> spawn_now(task<Result> work) {
         co_await call([&] { weft_spawn_now(&state, start(supervise(std::move(work)))); });
     }
+    /** `co_await tasks.spawn_limited(limit, work)` waits for room, as `weft_spawn_limited`. */
+    template <detail::status Result>
+    [[nodiscard]] task<int> spawn_limited(size_t limit, task<Result> work) {
+        co_return co_await call(
+            [&] { return weft_spawn_limited(&state, limit, start(supervise(std::move(work)))); });
+    }
     /** `co_await tasks.join()` is `weft_join`, with the same results. It throws nothing. */
     [[nodiscard]] weft_async int join() noexcept {
         return weft_join(&state);

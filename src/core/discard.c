@@ -10,6 +10,7 @@ static const struct holder {
     size_t calls;
 } holders[] = {
     {"weft_race", sizeof(weft__calls) / sizeof(weft__frame *)},
+    {"weft_spawn_limited", 1},
     {"weft_spawn_now", 1},
     {"weft_timeout", 1},
     {"weft_with_token", 1},

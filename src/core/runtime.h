@@ -98,6 +98,8 @@ typedef struct weft__group {
     bool failfast;
     /* A failure cancels the scope's parent, which is the block that declared the group. */
     bool is_nursery;
+    /* NULL unless tasks from `weft_spawn_limited` run. */
+    struct weft__slots *slots;
     /* Only for the tasks of a generator: ends the waits that a cancel does not. */
     void (*stop)(struct weft__group *group);
 } weft__group;

@@ -22,8 +22,8 @@ static bool is_public(const char *name) {
 /* The library's functions that only run a captured call. gdb/weft_gdb/calls.py has the same list.
  */
 static const char *const wrappers[] = {
-    "weft_generator",  "weft_race_call", "weft_run",      "weft_sim_spawn",
-    "weft_spawn_into", "weft_timeout",   "weft_unsigned", "weft_with_token",
+    "weft_generator",  "weft_limited_task", "weft_race_call", "weft_run",        "weft_sim_spawn",
+    "weft_spawn_into", "weft_timeout",      "weft_unsigned",  "weft_with_token",
 };
 
 static const char *name_of(const weft__frame *frame) {

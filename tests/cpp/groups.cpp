@@ -128,6 +128,15 @@ static weft::task<> nursery_gives_the_failure_of_a_task() {
     assert_trace("body:cancelled");
 }
 
+static weft::task<> limited_spawn_waits_for_room() {
+    co_await weft::with_group([](weft::group &tasks) -> weft::task<> {
+        co_await tasks.spawn_limited(1, sleeper("first", 9));
+        note_result("spawn", co_await tasks.spawn_limited(1, sleeper("second", 1)));
+        co_await tasks.join();
+    });
+    assert_trace("first:ok spawn:ok second:ok");
+}
+
 int group_tests() {
     const CMUnitTest tests[] = {
         TASK_TEST(group_runs_both_languages_at_once),
@@ -137,6 +146,7 @@ int group_tests() {
         TASK_TEST(timeout_reaches_the_tasks),
         TASK_TEST(binding_reaches_the_tasks),
         TASK_TEST(nursery_gives_the_failure_of_a_task),
+        TASK_TEST(limited_spawn_waits_for_room),
         TASK_TEST(tasks_talk_through_a_channel),
         TASK_TEST(other_forms_of_spawn_take_a_coroutine),
     };

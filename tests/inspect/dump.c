@@ -84,7 +84,13 @@ static async void stand_as(const weft_local *key, const char *value) {
     WEFT_BIND(key, value);
     await stand();
 }
-#line 87 "dump.c"
+
+static async void crowd_in(void) {
+    WEFT_GROUP(few);
+    for (int i = 0; i < 2; i++)
+        await weft_spawn_limited(&few, 1, stand());
+}
+#line 94 "dump.c"
 
 /* The caller frees it. */
 static char *dump_of(const weft_loop *loop) {
@@ -338,6 +344,17 @@ static async void only_named_keys_with_values_are_shown(void) {
     assert_dump(weft_loop_current(), expected);
 }
 
+static void limited_task_has_the_name_of_its_call(void) {
+    weft_loop *loop = weft_loop_new(NULL);
+    weft_loop_spawn(loop, crowd_in());
+    assert_settles_as(loop, "loop with 2 tasks\n"
+                            "task crowd_in: waiting for weft_spawn_limited\n"
+                            "  at crowd_in (parts.c:81)\n"
+                            "  group in crowd_in\n"
+                            "    task stand: waiting for weft_event_wait\n"
+                            "      at stand (parts.c:2)\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PLAIN_TEST(empty_loop_is_one_line),
@@ -351,6 +368,7 @@ int main(void) {
         PLAIN_TEST(groups_of_objects_come_last),
         PLAIN_TEST(values_of_folded_tasks_are_listed_up_to_a_limit),
         ASYNC_TEST(only_named_keys_with_values_are_shown),
+        PLAIN_TEST(limited_task_has_the_name_of_its_call),
         PLAIN_TEST(recursion_is_one_line),
         PLAIN_TEST(long_backtrace_is_cut_short),
         PLAIN_TEST(deep_nesting_is_cut_short),
