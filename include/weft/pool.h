@@ -16,7 +16,8 @@
 
 /**
  * A plain function that runs on a pool's thread, where it must not touch any loop's tasks or
- * handles. It reports a failure as Weft does, with a negative errno value.
+ * handles, except through `weft_blocking_await`. It reports a failure as Weft does, with a negative
+ * errno value.
  */
 typedef long weft_blocking_function(void *argument);
 
@@ -37,6 +38,23 @@ WEFT__API weft_async long weft_blocking(weft_blocking_function *function, void *
  * @return whether the task that waits for this thread's job is cancelled. False outside a job.
  */
 WEFT__API bool weft_blocking_cancelled(void);
+
+/** An async function that a job has its task run. */
+typedef weft_async long weft_blocking_callback(void *argument);
+
+/**
+ * A plain function for a job, at any depth: has the task that waits for the job run
+ * `callback(argument)`, and blocks until that has returned. The callback runs as if it were awaited
+ * in place of `weft_blocking`, so it may use the task's handles, and the task's deadlines and
+ * cancels apply. It always runs to its end, also in a task that is cancelled already.
+ *
+ * The job keeps its place in the pool meanwhile. Its thread runs any job that the callback starts
+ * on the same pool and no other thread takes, so a full pool does not hold the callback up.
+ *
+ * @return the result of `callback`. Otherwise it never ran: -EPERM if the thread is not running a
+ *         job; -ENOTSUP in a simulation, where a job has no thread to block.
+ */
+WEFT__API long weft_blocking_await(weft_blocking_callback *callback, void *argument);
 
 /** Threads for one kind of job, which then neither waits for other kinds nor holds them up. */
 typedef struct weft_pool weft_pool;

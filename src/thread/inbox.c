@@ -82,6 +82,13 @@ int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery
     return 0;
 }
 
+void weft__message_hold_clock(weft__message *message, bool holds) {
+    if (message->inbox->loop != weft__current.loop)
+        return;
+    message->inbox->attachment.holding_clock += (size_t)holds - message->holds_clock;
+    message->holds_clock = holds;
+}
+
 weft_loop *weft__message_post_quietly(weft__message *message) {
     inbox *self = message->inbox;
     weft__os_lock_take(&self->lock);

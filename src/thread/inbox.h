@@ -33,6 +33,9 @@ int weft__inbox_open(weft_loop *loop);
 /* Opens the inbox first, and fails only if that does. */
 int weft__message_expect(weft__message *message, weft_loop *loop, weft__delivery *deliver);
 
+/* Changes `holds_clock` for an expected message, if it is the running loop's. */
+void weft__message_hold_clock(weft__message *message, bool holds);
+
 /* From any thread, once for each expect. The message and its loop may be gone on return. */
 void weft__message_post(weft__message *message);
 

@@ -5,6 +5,7 @@
 #include "core/simulation.h"
 #include "core/wait.h"
 #include "os/thread.h"
+#include "thread/callback.h"
 #include "thread/workers.h"
 #include <stdlib.h>
 #include <weft/scope.h>
@@ -14,6 +15,14 @@ enum {
     DEFAULT_FILE_THREADS = 8,
     /* On a 32-bit system, the threads' stacks would soon use up the address space. */
     MOST_LOOKUP_THREADS = sizeof(void *) < 8 ? 128 : 4096,
+};
+
+/* What a wait for a job can end with, besides 0 and an error. */
+enum {
+    /* The job, and its request, have been left to their thread. */
+    ABANDONED = 1,
+    /* The job waits for its callback. */
+    CALLED_BACK
 };
 
 typedef struct loop_pools {
@@ -77,8 +86,12 @@ static weft_pool *pool_of(weft_loop *loop, weft__job_class job_class) {
     return self->pools[job_class];
 }
 
-static void job_finished(weft__message *message) {
+static void job_reported(weft__message *message) {
     request *self = WEFT__CONTAINER(message, request, job.finished);
+    if (self->job.callback) {
+        weft__wake(self->waiter, CALLED_BACK);
+        return;
+    }
     weft__workers_count_calls(self->pool, -1);
     weft__wake(self->waiter, 0);
 }
@@ -89,7 +102,7 @@ static int submit(request *self) {
         return -ECANCELED;
     self->waiter = &weft__running()->waiter;
     self->job.finished.holds_clock = true;
-    int error = weft__message_expect(&self->job.finished, loop, job_finished);
+    int error = weft__message_expect(&self->job.finished, loop, job_reported);
     if (error < 0)
         return error;
     if (self->job_class == WEFT__USER_JOBS) {
@@ -98,6 +111,7 @@ static int submit(request *self) {
     }
     if (!self->pool)
         self->pool = pool_of(loop, self->job_class);
+    self->job.outer = weft__callback_around(self->pool);
     error = self->pool ? weft__job_submit(self->pool, &self->job) : -ENOMEM;
     if (error < 0)
         weft__message_withdraw(&self->job.finished);
@@ -105,11 +119,6 @@ static int submit(request *self) {
         weft__workers_count_calls(self->pool, 1);
     return error;
 }
-
-/* What a wait ends with when the job, and its request, have been left to their thread. */
-enum {
-    ABANDONED = 1
-};
 
 static void cancel_job(weft__waiter *waiter) {
     request *self = waiter->data;
@@ -153,9 +162,10 @@ WEFT_BEGIN(simulate_job, f)
     WEFT_RETURN(error);
 WEFT_END
 
-/* Gives 0 once the job has a result, ABANDONED, or why it never ran. */
+static const weft__wait_kind cancellable = {.name = "weft_blocking", .cancel = cancel_job};
+
+/* Gives 0 once the job has a result, ABANDONED, CALLED_BACK, or why it never ran. */
 static int wait_for_job(request *self) {
-    static const weft__wait_kind cancellable = {.name = "weft_blocking", .cancel = cancel_job};
     static const weft__wait_kind uncancellable = {.name = "weft_blocking"};
     if (weft__simulated)
         return WEFT_START(simulate_job, self);
@@ -165,6 +175,17 @@ static int wait_for_job(request *self) {
     return weft__park(NULL, self->uncancellable ? &uncancellable : &cancellable, self);
 }
 
+/* Lets the job go on after its callback, and waits for it again. A cancel that came meanwhile has
+ * reached only the callback. The loop has its inbox by now, so the expect cannot fail. */
+static int resume_job(request *self) {
+    self->job.finished.holds_clock = true;
+    weft__message_expect(&self->job.finished, weft__current.loop, job_reported);
+    if (weft__cancelled())
+        weft__job_cancel(self->pool, &self->job);
+    weft__job_answer(&self->job);
+    return weft__park(NULL, &cancellable, self);
+}
+
 WEFT_FRAME(long, weft_blocking) {
     request request;
 };
@@ -172,6 +193,10 @@ WEFT_FRAME(long, weft_blocking) {
 WEFT_BEGIN(weft_blocking, f)
     int error;
     WEFT_AWAIT_TO(error, wait_for_job(&f->request));
+    while (error == CALLED_BACK) {
+        WEFT_AWAIT(weft__callback_run(&f->request.job));
+        WEFT_AWAIT_TO(error, resume_job(&f->request));
+    }
     if (error < 0 && f->request.uncancellable)
         WEFT_RETURN(f->request.job.function(f->request.job.argument));
     WEFT_RETURN(error < 0 ? error : f->request.job.result);

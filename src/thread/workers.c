@@ -23,6 +23,8 @@ struct weft_pool {
     size_t threads;
     /* The threads whose job nobody waits for. They count towards `ceiling`, but not `limit`. */
     size_t abandoned;
+    /* The threads that are inside `weft__job_ask`. */
+    size_t asking;
     size_t limit;
     size_t ceiling;
     int64_t idle_time;
@@ -67,7 +69,7 @@ static void renew(weft_pool *pool) {
     pool->lock = (weft__os_lock)WEFT__LOCK_INITIALIZER;
     pool->thread_ended = (weft__condition)WEFT__CONDITION_INITIALIZER;
     pool->queue = pool->idle = (weft__list){0};
-    pool->threads = pool->abandoned = 0;
+    pool->threads = pool->abandoned = pool->asking = 0;
     pool->any_ended = false;
     atomic_store(&pool->calls, 0);
 }
@@ -124,9 +126,10 @@ static void call(weft__job *job) {
     weft__signal_mask blocked;
     if (job->mask)
         weft__thread_set_mask(job->mask, &blocked);
+    weft__job *outer = running_job;
     running_job = job;
     job->result = job->function(job->argument);
-    running_job = NULL;
+    running_job = outer;
     if (job->mask)
         weft__thread_set_mask(&blocked, NULL);
     if (job->generation != weft__generation)
@@ -138,18 +141,27 @@ static bool is_over_limit(const weft_pool *pool) {
     return pool->threads - pool->abandoned > pool->limit;
 }
 
-static void run_job(weft_pool *pool, worker *self, weft__job *job) {
+static void dequeue(weft__job *job) {
     weft__list_remove(&job->node);
+    if (job->outer)
+        weft__list_remove(&job->in_outer);
+}
+
+/* `self` is NULL if the job is a callback's guest. */
+static void run_job(weft_pool *pool, worker *self, weft__job *job) {
+    dequeue(job);
     job->state = WEFT__JOB_RUNNING;
     weft__os_lock_drop(&pool->lock);
     call(job);
 
     weft__os_lock_take(&pool->lock);
     job->state = WEFT__JOB_FINISHED;
+    if (!self)
+        job->outer->guest = NULL;
     bool abandoned = job->discard && atomic_load(&job->cancelled);
     pool->abandoned -= abandoned;
     /* The woken task may submit its next job at once, and should find this thread free. */
-    if (weft__list_empty(&pool->queue) && !pool->closing && !abandoned)
+    if (self && weft__list_empty(&pool->queue) && !pool->closing && !abandoned)
         set_idle(pool, self, true);
     weft__os_lock_drop(&pool->lock);
     if (abandoned)
@@ -157,6 +169,73 @@ static void run_job(weft_pool *pool, worker *self, weft__job *job) {
     else
         weft__message_post(&job->finished);
     weft__os_lock_take(&pool->lock);
+}
+
+static bool is_guest(const weft__job *job) {
+    return job->outer && job->outer->guest == job;
+}
+
+/* Every thread of the pool may be waiting here, so each runs the jobs that its callback needs. */
+void weft__job_ask(weft__callback *callback) {
+    weft__job *job = running_job;
+    weft_pool *pool = job->pool;
+    weft__os_lock_take(&pool->lock);
+    job->callback = callback;
+    pool->asking += !is_guest(job);
+    weft__os_lock_drop(&pool->lock);
+    weft__message_post(&job->finished);
+
+    weft__os_lock_take(&pool->lock);
+    while (job->callback) {
+        weft__node *nested = weft__list_first(&callback->nested);
+        if (nested) {
+            callback->guest = WEFT__CONTAINER(nested, weft__job, in_outer);
+            run_job(pool, NULL, callback->guest);
+        } else {
+            weft__condition_wait(&callback->has_news, &pool->lock);
+        }
+    }
+    weft__os_lock_drop(&pool->lock);
+}
+
+/* Whether a queued job can start only once a callback has ended. That callback may be asleep, so
+ * the job must not hold a virtual clock. */
+static bool is_behind_callbacks(const weft_pool *pool, const weft__job *job) {
+    if (pool->asking < pool->limit)
+        return false;
+    return !job->outer || (job->outer->guest && job->outer->guest->callback);
+}
+
+static void update_clock_holds(weft_pool *pool) {
+    if (!weft__current.loop->options.virtual_clock)
+        return;
+    for (weft__node *node = weft__list_first(&pool->queue); node;
+         node = weft__list_next(&pool->queue, node)) {
+        weft__job *job = WEFT__CONTAINER(node, weft__job, node);
+        weft__message_hold_clock(&job->finished, !is_behind_callbacks(pool, job));
+    }
+}
+
+static void check_not_inherited(const weft__job *job) {
+    if (job->generation != weft__generation)
+        weft__fatal("weft_blocking", "a task waits for a job that began before a fork", "");
+}
+
+void weft__job_begin_callback(const weft__job *job) {
+    check_not_inherited(job);
+    weft__os_lock_take(&job->pool->lock);
+    update_clock_holds(job->pool);
+    weft__os_lock_drop(&job->pool->lock);
+}
+
+void weft__job_answer(weft__job *job) {
+    check_not_inherited(job);
+    weft__os_lock_take(&job->pool->lock);
+    weft__condition_signal(&job->callback->has_news);
+    job->callback = NULL;
+    job->pool->asking -= !is_guest(job);
+    update_clock_holds(job->pool);
+    weft__os_lock_drop(&job->pool->lock);
 }
 
 /* Unlocks `pool`, which may be gone afterwards. */
@@ -222,19 +301,24 @@ int weft__job_submit(weft_pool *pool, weft__job *job) {
     if (error == 0) {
         job->state = WEFT__JOB_QUEUED;
         weft__list_append(&pool->queue, &job->node);
+        if (is_behind_callbacks(pool, job))
+            weft__message_hold_clock(&job->finished, false);
+    }
+    if (error == 0 && job->outer) {
+        weft__list_append(&job->outer->nested, &job->in_outer);
+        weft__condition_signal(&job->outer->has_news);
     }
     weft__os_lock_drop(&pool->lock);
     return error;
 }
 
 weft__job_state weft__job_cancel(weft_pool *pool, weft__job *job) {
-    if (job->generation != weft__generation)
-        weft__fatal("weft_blocking", "a task waits for a job that began before a fork", "");
+    check_not_inherited(job);
     weft__os_lock_take(&pool->lock);
     weft__job_state state = job->state;
     atomic_store(&job->cancelled, true);
     if (state == WEFT__JOB_QUEUED) {
-        weft__list_remove(&job->node);
+        dequeue(job);
         weft__message_withdraw(&job->finished);
     } else if (state == WEFT__JOB_RUNNING && job->discard) {
         weft__message_withdraw(&job->finished);

@@ -12,10 +12,27 @@ typedef enum weft__job_state {
     WEFT__JOB_FINISHED
 } weft__job_state;
 
+/* A job's request that its task run a function. It is on the stack of the job's thread. */
+typedef struct weft__callback {
+    weft_blocking_callback *function;
+    void *argument;
+    long result;
+    /* The queued jobs that the function has started, which the waiting thread may run. */
+    weft__list nested;
+    /* The one of them that it is running, or NULL. */
+    struct weft__job *guest;
+    weft__condition has_news;
+} weft__callback;
+
 typedef struct weft__job {
     weft__node node;
-    /* Posted once `result` is set. */
+    /* Posted once `result` is set, and for each `callback`. */
     weft__message finished;
+    /* What the job is waiting for, or NULL. */
+    weft__callback *callback;
+    /* The callback, of a job on the same pool, that has started this job; or NULL. */
+    weft__callback *outer;
+    weft__node in_outer;
     weft_blocking_function *function;
     void *argument;
     /* If set, a cancel abandons the running job, and its thread calls this instead of posting. */
@@ -52,6 +69,15 @@ bool weft__in_job(void);
 /* For a job that is about to block: until this is called with NULL, a cancel calls `interrupt`, on
  * any thread and under the pool's lock. One that has come already does so now. */
 void weft__job_on_cancel(void (*interrupt)(void *argument), void *argument);
+
+/* For a job: posts its message with `callback`, and blocks until `weft__job_answer`. */
+void weft__job_ask(weft__callback *callback);
+
+/* For the loop that is about to run the callback of `job`. */
+void weft__job_begin_callback(const weft__job *job);
+
+/* Lets a job go on, once its callback has a result and its message is expected again. */
+void weft__job_answer(weft__job *job);
 
 /* Counts the calls that may still cancel a job, which the pool must outlive. */
 void weft__workers_count_calls(weft_pool *pool, int change);

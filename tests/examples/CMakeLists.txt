@@ -20,6 +20,9 @@ weft_add_python_test(examples_replicated test_replicated.py ENVIRONMENT
   "SIMULATE_ASAN=$<TARGET_FILE:replicated_simulate_asan>"
   "WEFTC=$<TARGET_FILE:weftc>")
 
+weft_add_sanitized_program(sql)
+weft_add_python_test(examples_sql test_sql.py EACH_BACKEND ENVIRONMENT "SQL=$<TARGET_FILE:sql_asan>")
+
 if(TARGET links)
   weft_add_sanitized_program(links)
   weft_add_python_test(examples_links test_links.py EACH_BACKEND ENVIRONMENT

@@ -161,6 +161,12 @@ class Examples(ServerTest):
         self.start(self.example)
         self.assertEqual(self.get("/quotes/120"), (200, 511))
 
+    def test_sql(self):
+        self.start(EXAMPLES["echo"])
+        self.assertEqual(
+            run(self.example, "%s:%d" % self.address, "600000", "SELECT upper(ask('weft'))"),
+            "WEFT\n")
+
     def test_tree(self):
         words = [f"{number:04}" for number in range(1000, 0, -1)]
         self.assertEqual(run(self.example, *words).split(), sorted(words))
