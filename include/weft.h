@@ -37,6 +37,7 @@
 #else
 #include <weft/address.h>
 #include <weft/backend.h>
+#include <weft/broadcast.h>
 #include <weft/buffered.h>
 #include <weft/custom_stream.h>
 #include <weft/descriptor.h>

@@ -9,6 +9,8 @@ function(thread_test topic)
     BUILDS ${arg_BUILDS} LIBRARIES io_fixture ${arg_WRAP})
 endfunction()
 
+thread_test(broadcast BUILDS asan)
+thread_test(broadcast_load)
 thread_test(callbacks)
 thread_test(channels WRAP pthread_cond_wait)
 thread_test(channel_load)

@@ -145,6 +145,23 @@ static async int receive_by_select(_Atomic int *runs) {
     return await wait_for_close(runs, true);
 }
 
+static async void free_watch(weft_watch *watch) {
+    weft_watch_free(watch);
+}
+
+static async int follow_watch(_Atomic int *runs) {
+    int value = 0;
+    weft_watch *watch = weft_watch_new(&value);
+    weft_subscriber *subscriber = watch ? weft_watch_subscribe(watch) : NULL;
+    defer weft_subscriber_free(subscriber);
+    WEFT_GROUP(group);
+    weft_spawn(&group, free_watch(watch));
+    int error = subscriber ? 0 : -ENOMEM;
+    while (error == 0)
+        error = await weft_subscriber_recv(subscriber, &value);
+    return error == -EPIPE ? (int)count_run(runs) : error;
+}
+
 static async int yield_under_token(_Atomic int *runs) {
     weft_token *token = weft_token_new();
     defer weft_token_free(token);
@@ -156,6 +173,7 @@ static void channels_and_tokens_work_or_give_the_error(void **state) {
     (void)state;
     fail_each_step(receive, ran_or_failed);
     fail_each_step(receive_by_select, ran_or_failed);
+    fail_each_step(follow_watch, ran_or_failed);
     fail_each_step(yield_under_token, ran_or_failed);
 }
 
@@ -175,6 +193,7 @@ static void coroutine_cannot_wait_for_a_thread(void **state) {
     assert_int_equal(result_in_coroutine(run_three), -ENOTSUP);
     assert_int_equal(result_in_coroutine(receive), -ENOTSUP);
     assert_int_equal(result_in_coroutine(receive_by_select), -ENOTSUP);
+    assert_int_equal(result_in_coroutine(follow_watch), -ENOTSUP);
     assert_int_equal(result_in_coroutine(yield_under_token), -ENOTSUP);
     assert_int_equal(result_in_coroutine(block_uncancellably), 0);
 }

@@ -14,6 +14,8 @@ enum {
 static weft_pool *pool;
 static weft_shared_chan *chan;
 static weft_token *token;
+static weft_watch *watch;
+static weft_subscriber *subscriber;
 
 static void expect_in_child(bool (*check)(void)) {
     pid_t child = fork();
@@ -115,6 +117,26 @@ static void inherited_channel_or_token_can_only_be_dropped(void **state) {
     weft_token_free(token);
 }
 
+static bool drops_the_watch(void) {
+    weft_subscriber_free(subscriber);
+    weft_watch_free(watch);
+    return true;
+}
+
+static void follow_watch(void) {
+    int value;
+    weft_run(weft_subscriber_recv(subscriber, &value));
+}
+
+static void inherited_watch_can_only_be_dropped(void **state) {
+    (void)state;
+    watch = weft_watch_new(&(int){0});
+    subscriber = weft_watch_subscribe(watch);
+    expect_in_child(drops_the_watch);
+    assert_stops(follow_watch, "weft_watch: the channel" TOO_OLD);
+    drops_the_watch();
+}
+
 /* Only the child returns. The parent ends as the child did. */
 static long return_in_child(void *unused) {
     (void)unused;
@@ -151,6 +173,7 @@ int main(void) {
         PLAIN_TEST(pool_with_an_idle_thread_starts_afresh),
         PLAIN_TEST(pool_that_other_threads_are_using_starts_afresh),
         PLAIN_TEST(inherited_channel_or_token_can_only_be_dropped),
+        PLAIN_TEST(inherited_watch_can_only_be_dropped),
         PLAIN_TEST(child_that_returns_to_a_vanished_caller_stops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
