@@ -33,7 +33,13 @@ enum {
     WEFT_STDIO_STDOUT = -4
 };
 
-/** A duplicate of the parent's `fd`, with which it shares its position and blocking mode. */
+/**
+ * A duplicate of the parent's `fd`, with which it shares its position and blocking mode.
+ *
+ * Few programs expect a standard stream that does not block. So on Linux, such a pipe is opened
+ * anew through `/proc`, and blocks for the child alone: `WEFT_STDIO_FD(weft_stream_fd(end))` passes
+ * an end of `weft_pipe`. What the stream has buffered is not passed.
+ */
 #define WEFT_STDIO_FD(fd) (WEFT__STDIO_FD_BASE + (fd))
 #define WEFT__STDIO_FD_BASE 0x10000
 
@@ -65,6 +71,8 @@ typedef struct weft_process_options {
     size_t input_size;
     /** For `weft_process_run`: the most bytes that it takes from each pipe. Default: 16 MiB. */
     size_t output_limit;
+    /** For `weft_process_run`: where a run that is cancelled or fails stores its output so far. */
+    struct weft_process_result **partial;
 } weft_process_options;
 
 /** How a child ended. Only success has a `code` of 0. */
@@ -174,6 +182,11 @@ typedef struct weft_process_result {
  * its errors to their ends, and waits for it. A child need not read all its input. Its descendants
  * may keep a pipe open after it has ended, so bound the call with `weft_timeout`. The caller frees
  * `*out` with `weft_process_result_free`. The arguments must last until the call returns.
+ *
+ * If the run is cancelled or fails once the child has started, `*partial` of `options` gets a
+ * result for the caller to free: all that the child wrote until it was stopped, up to the limit,
+ * and how it ended. Otherwise, or for lack of memory, that is set to NULL. `partial` may be the
+ * same as `out`.
  *
  * @return 0, however the child ended. Otherwise the child has been stopped as by
  *         `weft_process_free` and `*out` is NULL: -EMSGSIZE if a pipe held more than the limit;

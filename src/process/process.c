@@ -1,5 +1,5 @@
 /* Child processes: the side that tasks see. */
-#include <weft/process.h>
+#include "process/process.h"
 
 #include "backend/child.h"
 #include "core/lifetime.h"
@@ -185,8 +185,13 @@ void weft_process_detach(weft_process *process) {
 
 WEFT_FRAME(void, weft_process_free) {
     weft_process *process;
+    weft_exit_status *status;
     weft_scope shield;
 };
+
+void weft__process_free(weft_process *process, weft_exit_status *status) {
+    WEFT_START(weft_process_free, process, status);
+}
 
 void weft_process_free(weft_process *process) {
     WEFT_START(weft_process_free, process);
@@ -208,6 +213,8 @@ WEFT_BEGIN(weft_process_free, f)
     }
     /* A coroutine has no loop to wait in, so there the release blocks. */
     release(f->process, error < 0);
+    if (f->status)
+        *f->status = f->process->child.status;
     if (weft__call_end(&f->process->lifetime))
         free(f->process);
     WEFT_AWAIT(weft__finish(0));

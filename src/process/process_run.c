@@ -1,7 +1,8 @@
 /* Running a child to its end. Its pipes are all served at once, since it may block on any. */
-#include <weft/process.h>
+#include "process/process.h"
 
 #include "core/wait.h"
+#include "stream/calls.h"
 #include <stdlib.h>
 #include <weft/buffered.h>
 #include <weft/group.h>
@@ -87,6 +88,62 @@ WEFT_BEGIN(feed, f)
     WEFT_RETURN(error);
 WEFT_END
 
+/* Ends a `gather` that did not get to the end, with what the stream and its pipe hold. It must not
+ * wait, since a descendant may keep the pipe open. Returns false for lack of memory. */
+static bool gather_rest(weft_stream *pipe, size_t limit, char **bytes, size_t *size) {
+    if (*bytes)
+        return true;
+    weft__buffer *input = NULL;
+    if (pipe) {
+        input = pipe->input;
+        pipe->input = NULL;
+    }
+    while (pipe && weft__buffer_held(input) < limit) {
+        if (!weft__buffer_make_room(&input)) {
+            weft__buffer_free(input);
+            return false;
+        }
+        ssize_t count =
+            weft__stream_try_read(pipe, input->bytes + input->end, input->capacity - input->end);
+        if (count <= 0)
+            break;
+        input->end += (size_t)count;
+    }
+    *size = weft__smaller(weft__buffer_held(input), limit);
+    if (input)
+        input->end = input->start + *size;
+    *bytes = weft__buffer_into_string(input);
+    return *bytes != NULL;
+}
+
+WEFT_FRAME(void, salvage) {
+    weft_process *process;
+    size_t limit;
+    weft_process_result *result;
+    weft_process_result **partial;
+    weft_stream *output;
+    weft_stream *errors;
+};
+
+/* Frees the child of a run that has failed, and then completes `result` and hands it over. */
+static weft_async void salvage(weft_process *process, size_t limit, weft_process_result *result,
+                               weft_process_result **partial) {
+    WEFT_START(salvage, process, limit, result, partial);
+}
+
+WEFT_BEGIN(salvage, f)
+    f->output = weft_process_take_pipe(f->process, CHILD_OUTPUT);
+    f->errors = weft_process_take_pipe(f->process, CHILD_ERRORS);
+    WEFT_AWAIT(weft__process_free(f->process, &f->result->status));
+    if (gather_rest(f->output, f->limit, &f->result->out, &f->result->out_size) &&
+        gather_rest(f->errors, f->limit, &f->result->err, &f->result->err_size))
+        *f->partial = f->result;
+    else
+        weft_process_result_free(f->result);
+    weft_close(f->output);
+    weft_close(f->errors);
+WEFT_END
+
 static int pipe_by_default(int setting) {
     return setting != 0 ? setting : WEFT_STDIO_PIPE;
 }
@@ -126,6 +183,8 @@ int weft_process_run(weft_process_result **out, const char *const *argv,
 WEFT_BEGIN(weft_process_run, f)
     long error;
     *f->out = NULL;
+    if (f->options.partial)
+        *f->options.partial = NULL;
     f->result = calloc(1, sizeof *f->result);
     bool suits = suits_a_run(&f->options);
     /* A spawn feeds no input, so it refuses any. */
@@ -148,8 +207,12 @@ WEFT_BEGIN(weft_process_run, f)
     }
     WEFT_RETURN((int)error);
     WEFT_CLEANUP
-    weft_process_result_free(f->result);
-    WEFT_AWAIT(weft_process_free(f->process));
+    if (f->options.partial && f->process && f->result) {
+        WEFT_AWAIT(salvage(f->process, f->options.output_limit, f->result, f->options.partial));
+    } else {
+        weft_process_result_free(f->result);
+        WEFT_AWAIT(weft_process_free(f->process));
+    }
 WEFT_END
 
 void weft_process_result_free(weft_process_result *result) {

@@ -124,6 +124,69 @@ static async void cancelled_run_still_gives_the_child_its_grace(void) {
     assert_int_equal(unlink("cleaned") | close(ready[0]) | close(ready[1]), 0);
 }
 
+/* Cancels a run of `script` once that has written to descriptor 3, and gives its partial result. */
+static async weft_process_result *interrupt(const char *script, weft_process_options options) {
+    int ready[2];
+    assert_int_equal(pipe2(ready, O_CLOEXEC), 0);
+    int extra = WEFT_STDIO_FD(ready[1]);
+    weft_process_result *partial;
+    options.extra = &extra;
+    options.extra_count = 1;
+    options.partial = &partial;
+    options.grace = WEFT_FOREVER;
+    long results[2];
+    await weft_race_into(NULL, results, fail_to_run(script, options), weft_wait_readable(ready[0]));
+    assert_int_equal(results[0], -ECANCELED);
+    assert_int_equal(close(ready[0]) | close(ready[1]), 0);
+    return partial;
+}
+
+static async void cancelled_run_gives_the_output_so_far(void) {
+    weft_process_options options = {0};
+    weft_process_result *result =
+        await interrupt("echo a; echo b >&2; echo >&3; exec sleep 100", options);
+    assert_int_equal(result->status.signal, SIGTERM);
+    expect_result(result, -1, "a\n", "b\n");
+
+    options.err = WEFT_STDIO_NULL;
+    expect_result(await interrupt("echo a; exec >&-; echo >&3; exec sleep 100", options), -1, "a\n",
+                  "");
+    expect_result(await interrupt("echo >&3; exec sleep 100", options), -1, "", "");
+}
+
+static async void output_so_far_includes_what_the_child_wrote_while_stopping(void) {
+    const char *script = "trap 'echo last; exit 7' TERM; echo first; echo >&3; while :; do :; done";
+    expect_result(await interrupt(script, (weft_process_options){0}), 7, "first\nlast\n", "");
+}
+
+static async void output_so_far_does_not_wait_for_a_descendant(void) {
+    int input[2];
+    assert_int_equal(pipe2(input, O_CLOEXEC), 0);
+    weft_process_options options = {.in = WEFT_STDIO_FD(input[0])};
+    const char *script = "exec 4<&0; cat <&4 & echo a; echo >&3; exec sleep 100";
+    expect_result(await interrupt(script, options), -1, "a\n", "");
+    assert_int_equal(close(input[0]) | close(input[1]), 0);
+}
+
+static async void output_so_far_stops_at_the_limit(void) {
+    weft_process_result *result;
+    weft_process_options options = {.output_limit = 5, .partial = &result};
+    assert_int_equal(await weft_process_run(&result, (const char *[]){"yes", NULL}, &options),
+                     -EMSGSIZE);
+    expect_result(result, -1, "y\ny\ny", "");
+}
+
+static async void partial_result_is_null_after_a_success_or_with_no_child(void) {
+    weft_process_result *partial = (void *)&partial;
+    weft_process_options options = {.partial = &partial};
+    expect_result(await run("echo a", &options), 0, "a\n", "");
+    assert_null(partial);
+    partial = (void *)&partial;
+    options.program = "./none";
+    assert_int_equal(await fail_to_run("", options), -ENOENT);
+    assert_null(partial);
+}
+
 static async void run_that_cannot_work_starts_nothing(void) {
     const weft_process_options wrong[] = {
         {.input = "a", .input_size = 1, .in = WEFT_STDIO_NULL},
@@ -144,11 +207,13 @@ static async void run_that_cannot_work_starts_nothing(void) {
 static void any_one_failure_gives_an_error_or_the_whole_result(void **state) {
     (void)state;
     const char *argv[] = {"cat", NULL};
+    weft_process_result *partial;
     weft_process_options options = {
-        .input = pattern(), .input_size = LARGE / 4, .err = WEFT_STDIO_NULL};
+        .input = pattern(), .input_size = LARGE / 4, .err = WEFT_STDIO_NULL, .partial = &partial};
     int errors = 0;
     for (int nth = 0, failed = true; failed; nth++) {
         weft_process_result *result = NULL;
+        partial = NULL;
         calls_left = nth;
         int error = weft_run(weft_timeout(WEFT_SEC(30), weft_process_run(&result, argv, &options)));
         failed = calls_left < 0;
@@ -160,6 +225,9 @@ static void any_one_failure_gives_an_error_or_the_whole_result(void **state) {
             assert_int_equal(result->out_size, options.input_size);
             assert_memory_equal(result->out, options.input, options.input_size);
         }
+        if (partial)
+            assert_memory_equal(partial->out, options.input, partial->out_size);
+        weft_process_result_free(partial);
         weft_process_result_free(result);
     }
     assert_true(errors >= 10);
@@ -175,6 +243,11 @@ int main(void) {
         CHILD_TEST(output_beyond_the_limit_stops_the_child),
         CHILD_TEST(timeout_stops_and_reaps_the_child),
         CHILD_TEST(cancelled_run_still_gives_the_child_its_grace),
+        CHILD_TEST(cancelled_run_gives_the_output_so_far),
+        CHILD_TEST(output_so_far_includes_what_the_child_wrote_while_stopping),
+        CHILD_TEST(output_so_far_does_not_wait_for_a_descendant),
+        CHILD_TEST(output_so_far_stops_at_the_limit),
+        CHILD_TEST(partial_result_is_null_after_a_success_or_with_no_child),
         CHILD_TEST(run_that_cannot_work_starts_nothing),
         cmocka_unit_test_setup_teardown(any_one_failure_gives_an_error_or_the_whole_result,
                                         enter_test, leave_child_test),

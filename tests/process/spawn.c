@@ -45,6 +45,41 @@ static async void environment_and_folder_are_inherited_or_given(void) {
                         "too\n/dev\n");
 }
 
+static async void ends_of_a_weft_pipe_make_a_pipeline(void) {
+    weft_stream *reader;
+    weft_stream *writer;
+    assert_int_equal(weft_pipe(&reader, &writer), 0);
+    weft_process *last = await start(
+        "exec wc -c", (weft_process_options){.in = WEFT_STDIO_FD(weft_stream_fd(reader))});
+    defer await weft_process_free(last);
+    weft_close(reader);
+    weft_process *first =
+        await start("exec head -c 3000000 /dev/zero",
+                    (weft_process_options){.out = WEFT_STDIO_FD(weft_stream_fd(writer))});
+    defer await weft_process_free(first);
+    weft_close(writer);
+    await expect(last, STDOUT_FILENO, "3000000\n");
+    await expect_exit(first, 0, 0);
+    await expect_exit(last, 0, 0);
+}
+
+static async void pipe_blocks_only_as_a_standard_stream_of_the_child(void) {
+    weft_stream *reader;
+    weft_stream *writer;
+    assert_int_equal(weft_pipe(&reader, &writer), 0);
+    defer weft_close(reader);
+    defer weft_close(writer);
+    int end = WEFT_STDIO_FD(weft_stream_fd(reader));
+    char script[160];
+    snprintf(script, sizeof script,
+             "for fd in 0 3; do set -- $(grep flags /proc/$$/fdinfo/$fd);"
+             " echo $((($2 & %d) != 0)); done",
+             O_NONBLOCK);
+    await expect_output(script, (weft_process_options){.in = end, .extra = &end, .extra_count = 1},
+                        "0\n1\n");
+    assert_true(fcntl(weft_stream_fd(reader), F_GETFL) & O_NONBLOCK);
+}
+
 static async void failure_to_start_is_an_error_of_the_spawn(void) {
     weft_process_options piped = {.in = WEFT_STDIO_PIPE, .out = WEFT_STDIO_PIPE};
     await expect_refusal((const char *[]){"weft-no-such-program", NULL}, piped, -ENOENT);
@@ -301,6 +336,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CHILD_TEST(arguments_arrive_untouched),
         CHILD_TEST(environment_and_folder_are_inherited_or_given),
+        CHILD_TEST(ends_of_a_weft_pipe_make_a_pipeline),
+        CHILD_TEST(pipe_blocks_only_as_a_standard_stream_of_the_child),
         CHILD_TEST(failure_to_start_is_an_error_of_the_spawn),
         CHILD_TEST(wrong_options_are_refused),
         CHILD_TEST(taken_pipe_is_the_callers),

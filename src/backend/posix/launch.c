@@ -6,6 +6,8 @@
 #include "os/thread.h"
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -86,6 +88,40 @@ static int pass_pipe(launch *self, int target) {
     return error;
 }
 
+/* Opens a non-blocking pipe anew, so that its mode can change for the child alone. Gives -ENOTSUP
+ * for any other descriptor, and where that cannot be done. */
+static int reopen_pipe(int fd) {
+#ifdef __linux__
+    struct stat status;
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0 || fstat(fd, &status) < 0)
+        return -errno;
+    if (!(flags & O_NONBLOCK) || !S_ISFIFO(status.st_mode))
+        return -ENOTSUP;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int own = open(path, (flags & O_ACCMODE) | O_NONBLOCK | O_CLOEXEC);
+    if (own < 0)
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ENOTSUP;
+    /* This clears O_NONBLOCK. O_DIRECT is a pipe's packet mode, which `open` refuses. */
+    if (fcntl(own, F_SETFL, flags & O_DIRECT) == 0)
+        return own;
+    int error = -errno;
+    close(own);
+    return error;
+#else
+    (void)fd;
+    return -ENOTSUP;
+#endif
+}
+
+static int pass_given(launch *self, int source, int target) {
+    int own = target < WEFT__STANDARD_STREAMS ? reopen_pipe(source) : -ENOTSUP;
+    if (own == -ENOTSUP)
+        return pass(self, source, false, target);
+    return own < 0 ? own : pass(self, own, true, target);
+}
+
 static int set_descriptor(launch *self, int target) {
     int setting = setting_of(self->options, target);
     switch (setting) {
@@ -98,7 +134,7 @@ static int set_descriptor(launch *self, int target) {
     case WEFT_STDIO_STDOUT:
         return -posix_spawn_file_actions_adddup2(&self->actions, STDOUT_FILENO, target);
     default:
-        return pass(self, setting - WEFT__STDIO_FD_BASE, false, target);
+        return pass_given(self, setting - WEFT__STDIO_FD_BASE, target);
     }
 }
 
