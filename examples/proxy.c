@@ -15,21 +15,6 @@ typedef struct settings {
     int64_t grace;
 } settings;
 
-/* Carries one direction. It reads only after it has written, so a slow side costs one buffer. */
-static async int pump(weft_stream *to, weft_stream *from, weft_scope *deadline, int64_t idle) {
-    char *bytes;
-    ssize_t count;
-    while ((count = await weft_read_borrowed(from, &bytes)) > 0) {
-        defer weft_give_back(bytes);
-        weft_deadline_reset(deadline, idle);
-        int error = await weft_write(to, bytes, (size_t)count);
-        if (error < 0)
-            return error;
-        weft_deadline_reset(deadline, idle);
-    }
-    return count < 0 ? (int)count : await weft_shutdown(to);
-}
-
 static async void relay(weft_stream *client, const settings *config) {
     defer weft_close(client);
     weft_stream *server;
@@ -42,11 +27,7 @@ static async void relay(weft_stream *client, const settings *config) {
     }
     defer weft_close(server);
 
-    WEFT_DEADLINE(deadline, config->idle);
-    WEFT_GROUP_FAILFAST(pumps);
-    weft_spawn(&pumps, pump(server, client, &deadline, config->idle));
-    weft_spawn(&pumps, pump(client, server, &deadline, config->idle));
-    if (await weft_join(&pumps) < 0) {
+    if (await weft_relay(client, server, config->idle, NULL) < 0) {
         /* A plain close would pass off what was cut short as complete. */
         weft_tcp_set_reset_on_close(client, true);
         weft_tcp_set_reset_on_close(server, true);

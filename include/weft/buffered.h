@@ -27,6 +27,17 @@
 WEFT__API weft_async ssize_t weft_read_line(weft_stream *stream, char *line, size_t size);
 
 /**
+ * Takes the next line and drops it, as after -EMSGSIZE. It holds a bounded part of the line at a
+ * time, however long that is. A line ends as for `weft_read_line`.
+ *
+ * If it is cancelled or fails, a line of more than 16 KiB may have lost its start. What is left is
+ * still too long for a `weft_read_line` that has refused it, and so never passes for a line.
+ *
+ * @return 0; -EPIPE at the end of the stream; -EBADMSG as for `weft_read_line`.
+ */
+WEFT__API weft_async int weft_skip_line(weft_stream *stream);
+
+/**
  * Reads what comes before the next `delimiter` into `buffer`, and adds no NUL. The delimiter is
  * taken and not stored.
  *
@@ -52,6 +63,29 @@ WEFT__API weft_async int weft_read_exact(weft_stream *stream, void *buffer, size
  * @return how many bytes it read, which may be 0; -EMSGSIZE as soon as there are more than `limit`.
  */
 WEFT__API weft_async ssize_t weft_read_all(weft_stream *stream, char **out, size_t limit);
+
+/**
+ * Copies up to `size` of the next bytes to `buffer`, and leaves them to be read. It waits until the
+ * stream has buffered `least` bytes, or has ended. With a `least` of 0 it reads no more input.
+ *
+ * @return how many bytes it copied, which is below `least` only at the end of the stream; -EINVAL
+ *         if `least` is above `size`.
+ */
+WEFT__API weft_async ssize_t weft_peek(weft_stream *stream, void *buffer, size_t size,
+                                       size_t least);
+
+/** @return how many bytes the stream has read ahead or been given back, for the next reads. */
+WEFT__API size_t weft_buffered(const weft_stream *stream);
+
+/**
+ * Puts a copy of `size` bytes in front of the stream's input, for the next read. They may be any
+ * bytes. It never waits and needs no task, so a cancelled task can give back what it has read.
+ * A file's position moves back by `size`, and a seek or a write drops the bytes.
+ *
+ * @return 0; -ENOMEM; -EBUSY if a read or a select is under way on the stream. For a file or a
+ *         stream of your own, that includes the reading ahead that may outlast a select by a turn.
+ */
+WEFT__API int weft_unread(weft_stream *stream, const void *bytes, size_t size);
 
 /**
  * Like `weft_read`, but lends the caller a buffer, and takes that only once there are bytes: a

@@ -89,6 +89,22 @@ WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from,
                                              size_t *copied);
 
 /**
+ * Copies in both directions at once, as a proxy does. When the input of one stream ends, it shuts
+ * the other down, and the opposite direction goes on. An error in either direction stops both, and
+ * so does a pause of `idle` in which no byte moves in either; `WEFT_FOREVER` sets no limit. Unless
+ * `copied` is NULL, it holds two counts as for `weft_copy_up_to`: from `first`, and from `second`.
+ *
+ * It closes neither stream. If it is cancelled or times out, no byte is lost, and another relay
+ * goes on from there. To give up instead, use `weft_close_abruptly`, so that a TCP peer does not
+ * take what was cut short for the whole.
+ *
+ * @return 0 once both directions have ended; -ETIMEDOUT; -EINVAL if the streams are the same; the
+ *         errors of `weft_copy` and `weft_shutdown`.
+ */
+WEFT__API weft_async int weft_relay(weft_stream *first, weft_stream *second, int64_t idle,
+                                    size_t copied[2]);
+
+/**
  * `weft_read` and `weft_write_some` as arms of a select. If the arm is chosen, the select gives the
  * call's error, or 0, and `*count` gets how many bytes moved: 0 for the end of the stream and with
  * an error. Otherwise none of its bytes has moved, though `*count` may be set to 0. `count` may

@@ -1,7 +1,8 @@
 /* Copying one stream to another. Bytes leave the source's buffer only once they are written. */
-#include "stream/calls.h"
+#include "stream/copy.h"
 
 #include "core/scope.h"
+#include "stream/calls.h"
 #include <limits.h>
 
 WEFT_FRAME(ssize_t, weft_copy) {
@@ -9,6 +10,7 @@ WEFT_FRAME(ssize_t, weft_copy) {
     weft_stream *from;
     size_t limit;
     size_t *report;
+    weft__progress *progress;
     size_t copied;
     bool is_reader;
     bool is_writer;
@@ -23,6 +25,10 @@ ssize_t weft_copy(weft_stream *to, weft_stream *from) {
 
 ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit, size_t *copied) {
     return WEFT_START(weft_copy, to, from, weft__smaller(limit, SSIZE_MAX), copied);
+}
+
+ssize_t weft__copy(weft_stream *to, weft_stream *from, size_t *copied, weft__progress *progress) {
+    return WEFT_START(weft_copy, to, from, SIZE_MAX, copied, progress);
 }
 
 static ssize_t write_input(weft_stream *to, weft__buffer *input, size_t limit) {
@@ -50,6 +56,8 @@ WEFT_BEGIN(weft_copy, f)
     if (f->is_writer)
         WEFT_AWAIT_TO(result, weft__output_flush(f->to));
     while (result == 0) {
+        if (f->progress && (f->from->input || f->copied > 0))
+            f->progress->moved(f->progress);
         if (!f->from->input || f->copied == f->limit) {
             WEFT_AWAIT_TO(result, weft__output_push(f->to));
             if (result == 0 && f->copied == f->limit)

@@ -64,7 +64,8 @@ weft_stream *weft__handle_stream_new(weft__handle_kind kind) {
                                                  .free = free_stream,
                                                  .write_pieces = write_pieces,
                                                  .try_fill = try_fill,
-                                                 .taken = input_taken};
+                                                 .taken = input_taken,
+                                                 .put_back = weft__rights_shift};
     static const weft__stream_kind pipe = {.read = read_handle,
                                            .write = write_handle,
                                            .shutdown = shut_handle,

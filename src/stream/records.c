@@ -11,6 +11,8 @@ typedef struct record {
     size_t size;
     const void *delimiter;
     size_t delimiter_size;
+    /* How many bytes a peek waits for. */
+    size_t least;
 } record;
 
 /* The result for a record that is not all there, and may have `limit` bytes. */
@@ -37,6 +39,13 @@ static size_t line_length(weft__buffer *input, size_t size) {
     return size > 0 && weft__buffer_first(input)[size - 1] == '\r' ? size - 1 : size;
 }
 
+/* Whether the input that is left at the end of the stream is a line. */
+static bool has_last_line(const weft_stream *stream) {
+    return stream->input &&
+           (stream->kind->ends_lines ||
+            (stream->handle && weft__handle_has(stream->handle, WEFT__IS_STANDARD)));
+}
+
 /* The end stays for the next read, which on a terminal would otherwise wait for another. */
 static ssize_t take_last_line(weft_stream *stream, const record *wanted) {
     size_t length = weft__buffer_held(stream->input);
@@ -56,15 +65,31 @@ static ssize_t take_line(weft_stream *stream, const record *wanted, bool ended) 
         line_length(stream->input, weft__smaller(newline, weft__buffer_held(stream->input)));
     if (length >= wanted->size)
         return -EMSGSIZE;
-    bool ends_lines = stream->kind->ends_lines ||
-                      (stream->handle && weft__handle_has(stream->handle, WEFT__IS_STANDARD));
-    if (newline == SIZE_MAX && ended && stream->input && ends_lines)
+    if (newline == SIZE_MAX && ended && has_last_line(stream))
         return take_last_line(stream, wanted);
     if (newline == SIZE_MAX)
         return incomplete(stream, wanted->size - 1, ended);
     take_bytes(stream, wanted->into, length, newline + 1 - length);
     ((char *)wanted->into)[length] = '\0';
     return (ssize_t)length;
+}
+
+/* Until the line ends, its latest `size` bytes stay, which is all that a cancel would leave. */
+static ssize_t drop_line(weft_stream *stream, const record *wanted, bool ended) {
+    size_t held = weft__buffer_held(stream->input);
+    size_t newline = weft__buffer_find(stream->input, held, "\n", 1);
+    if (newline != SIZE_MAX) {
+        weft__input_drop(stream, newline + 1);
+        return 0;
+    }
+    if (ended && has_last_line(stream)) {
+        weft__input_drop(stream, held);
+        stream->read_outcome = WEFT__END;
+        return 0;
+    }
+    if (held > wanted->size)
+        weft__input_drop(stream, held - wanted->size);
+    return incomplete(stream, SIZE_MAX, ended);
 }
 
 static ssize_t take_until(weft_stream *stream, const record *wanted, bool ended) {
@@ -100,6 +125,20 @@ static ssize_t take_all(weft_stream *stream, const record *wanted, bool ended) {
     stream->input = NULL;
     *(char **)wanted->into = string;
     return string ? (ssize_t)size : -ENOMEM;
+}
+
+static ssize_t take_nothing(weft_stream *stream, const record *wanted, bool ended) {
+    if (wanted->least > wanted->size)
+        return -EINVAL;
+    size_t count = weft__smaller(wanted->size, weft__buffer_held(stream->input));
+    if (count < wanted->least && !ended)
+        return -EAGAIN;
+    /* A terminal reports its end only once. A file is asked again, since it may grow. */
+    if (ended && !stream->kind->unwatched_handle)
+        stream->read_outcome = WEFT__END;
+    if (count > 0)
+        memcpy(wanted->into, weft__buffer_first(stream->input), count);
+    return (ssize_t)count;
 }
 
 /* Whether an error of the stream itself would pass for a clean end, or for a bad record. */
@@ -151,8 +190,31 @@ ssize_t weft_read_line(weft_stream *stream, char *line, size_t size) {
 
 ssize_t weft_read_until(weft_stream *stream, void *buffer, size_t size, const void *delimiter,
                         size_t delimiter_size) {
-    return read_record(stream, (record){take_until, buffer, size, delimiter, delimiter_size});
+    return read_record(stream, (record){take_until, buffer, size, delimiter, delimiter_size, 0});
 }
+
+ssize_t weft_peek(weft_stream *stream, void *buffer, size_t size, size_t least) {
+    return read_record(
+        stream, (record){.take = take_nothing, .into = buffer, .size = size, .least = least});
+}
+
+WEFT_FRAME(int, weft_skip_line) {
+    weft_stream *stream;
+};
+
+int weft_skip_line(weft_stream *stream) {
+    return WEFT_START(weft_skip_line, stream);
+}
+
+WEFT_BEGIN(weft_skip_line, f)
+    ssize_t result;
+    /* One more than a read has refused, since the last byte kept may be the "\r" of the ending. */
+    size_t kept = weft__input_held(f->stream) + 1;
+    if (kept < WEFT__BUFFER_SIZE)
+        kept = WEFT__BUFFER_SIZE;
+    WEFT_AWAIT_TO(result, read_record(f->stream, (record){.take = drop_line, .size = kept}));
+    WEFT_RETURN((int)result);
+WEFT_END
 
 /* This needs a frame of its own, because it gives an `int`. */
 WEFT_FRAME(int, weft_read_exact) {

@@ -107,3 +107,10 @@ void weft__rights_pass(weft__handle_stream *socket, size_t count) {
         each->end -= count;
     }
 }
+
+void weft__rights_shift(weft_stream *socket, size_t count) {
+    for (rights *each = ((weft__handle_stream *)socket)->rights; each; each = each->next) {
+        each->start += count;
+        each->end += count;
+    }
+}

@@ -15,4 +15,7 @@ ssize_t weft__rights_read(weft__handle_stream *socket, void *buffer, size_t size
 /* Moves past `count` bytes of the buffer, and closes the descriptors that came with them alone. */
 void weft__rights_pass(weft__handle_stream *socket, size_t count);
 
+/* The `put_back` of a connection: keeps each descriptor with the bytes that it came with. */
+void weft__rights_shift(weft_stream *socket, size_t count);
+
 #endif

@@ -33,6 +33,8 @@ typedef struct weft__stream_kind {
     ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
     /* Called when readers have taken `count` bytes out of the stream's buffer. */
     void (*taken)(weft_stream *stream, size_t count);
+    /* Called when `count` bytes have been put in front of those in the stream's buffer. */
+    void (*put_back)(weft_stream *stream, size_t count);
     /* For a stream with no handle that is closed with output left: writes that now, with no task.
      * Returns false if calls under way have to end first. */
     bool (*write_rest)(weft_stream *stream);

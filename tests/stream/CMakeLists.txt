@@ -8,7 +8,7 @@ set(wrapped calloc malloc realloc sendmsg)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(shared stream_sources io_fixture ${wrapped})
 
-foreach(topic arms copy model writing)
+foreach(topic arms copy model peeking relay writing)
   weft_add_test(stream_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
 endforeach()
 weft_add_test(stream_custom custom.c ../support/child.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
