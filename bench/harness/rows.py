@@ -124,6 +124,8 @@ def io_rows(default_backend: str) -> list[Row]:
     servers = (*weft, TOKIO, ASIO, GO, LIBUV, EPOLL, IO_URING)
     readers = (*weft, TOKIO, GO, LIBUV)
     threaded = (*weft, TOKIO, GO)
+    senders = (*(replace(each, workload="send") for each in weft),
+               Entrant("bare sendfile", "weft-io", Role.FLOOR, workload="send-bare"))
     return [
         Row("echo-100", "TCP echo, 100 connections", servers, (*ECHO, SYSTEM_CALLS),
             3000, 100, seconds=0.12, rounds=31, charted=True),
@@ -135,6 +137,8 @@ def io_rows(default_backend: str) -> list[Row]:
         Row("files-1", "4 KiB read of a cached file, 1 reader", readers, TIME, 1000, 1, cores=2),
         Row("files-32", "4 KiB read of a cached file, 32 readers", readers, TIME,
             3200, 32, cores=2),
+        Row("files-send", "MiB of a cached file sent over TCP", senders, TIME, 2, 1,
+            seconds=0.2, cores=2),
         Row("cores-1", "round trip within a process, 1 core", threaded, TIME,
             2000, 1, seconds=0.2),
         Row("cores-2", "round trip within a process, 2 cores", threaded, TIME,

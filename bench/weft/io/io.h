@@ -7,6 +7,8 @@
 async double serve(const job *job);
 async double time_cores(const job *job);
 async double time_files(const job *job);
+async double time_send(const job *job);
+async double time_bare_send(const job *job);
 /* Their SIZE is the number of simulated hosts. */
 async double time_simulated_tcp(const job *job);
 async double time_simulated_udp(const job *job);

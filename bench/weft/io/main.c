@@ -5,6 +5,8 @@ async int main(int argc, char **argv) {
     static const workload workloads[] = {{"serve", serve},
                                          {"cores", time_cores},
                                          {"files", time_files},
+                                         {"send", time_send},
+                                         {"send-bare", time_bare_send},
                                          {"simtcp", time_simulated_tcp},
                                          {"simudp", time_simulated_udp},
                                          {NULL, NULL}};
