@@ -76,6 +76,9 @@ WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *bu
  * If it is cancelled or fails, no byte is lost: what has not been written is still to be read from
  * `from`, so another copy goes on from there.
  *
+ * A file that is open only for reading may lend its pages to a TCP connection, as with `sendfile`.
+ * If other code overwrites them before the peer has read them, the peer may get the new bytes.
+ *
  * @return how many bytes it copied, or SSIZE_MAX if more; -ECANCELED; -EBADF if either stream was
  *         closed during the call; the errors of `weft_read` and `weft_write`.
  */

@@ -1,6 +1,7 @@
 #include "fs/file.h"
 #include "stream/calls.h"
 
+#include "backend/send_file.h"
 #include "stream/handle_stream.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -165,6 +166,12 @@ static ssize_t write_pieces(weft_stream *stream, const struct iovec *pieces, int
                       {.kind = WEFT__FILE_WRITEV, .from = pieces, .size = (size_t)count});
 }
 
+static int try_send(weft_stream *stream, weft__handle *to, size_t size) {
+    weft__file *self = file_of(stream);
+    bool may_block = !self->tries_cache || self->operations > 0;
+    return may_block ? 0 : weft__send_file(&self->handle, to, size);
+}
+
 static int shut_file(weft_stream *stream) {
     if (weft__cancelled())
         return -ECANCELED;
@@ -237,6 +244,7 @@ static const weft__stream_kind file_kind = {
     .free = free_file,
     .unwatched_handle = handle_of,
     .write_pieces = write_pieces,
+    .try_send = try_send,
     .write_rest = write_rest,
     .outlives_errors = true,
     .ends_lines = true,

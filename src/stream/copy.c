@@ -1,6 +1,8 @@
 /* Copying one stream to another. Bytes leave the source's buffer only once they are written. */
 #include "stream/copy.h"
 
+#include "backend/send_file.h"
+#include "backend/watch.h"
 #include "core/scope.h"
 #include "stream/calls.h"
 #include <limits.h>
@@ -12,6 +14,8 @@ WEFT_FRAME(ssize_t, weft_copy) {
     size_t *report;
     weft__progress *progress;
     size_t copied;
+    /* How many more bytes go through the buffer before a direct send is tried. */
+    size_t until_send;
     bool is_reader;
     bool is_writer;
     /* Closing one stream has to end a wait for the other. */
@@ -36,11 +40,18 @@ static ssize_t write_input(weft_stream *to, weft__buffer *input, size_t limit) {
                               weft__smaller(limit, weft__buffer_held(input)));
 }
 
+static bool can_send(const weft_stream *to, const weft_stream *from) {
+    return from->kind->try_send && to->handle && !weft__input_is_ready(from) &&
+           !weft__cancelled() && to->write_error == 0 && !weft__is_writing_rest();
+}
+
 WEFT_BEGIN(weft_copy, f)
     static const weft__wait_kind waiting = {.name = "weft_copy", .cancel = weft__wake_cancelled};
     ssize_t result;
     if (f->report)
         *f->report = 0;
+    /* For a small file, the checks before a send cost more than the copy. */
+    f->until_send = WEFT__BUFFER_SIZE;
     weft__call_begin(&f->from->lifetime);
     weft__call_begin(&f->to->lifetime);
     weft__scope_enter(&f->scope, "weft_copy");
@@ -58,17 +69,29 @@ WEFT_BEGIN(weft_copy, f)
     while (result == 0) {
         if (f->progress && (f->from->input || f->copied > 0))
             f->progress->moved(f->progress);
-        if (!f->from->input || f->copied == f->limit) {
+        if (f->until_send == 0 && f->copied < f->limit && can_send(f->to, f->from)) {
+            result = f->from->kind->try_send(f->from, f->to->handle, f->limit - f->copied);
+            if (result == -EAGAIN)
+                WEFT_AWAIT_TO(result, weft__handle_wait(f->to->handle, WEFT__OUTPUT));
+            else if (result == 0)
+                f->until_send = WEFT__LARGEST_SEND;
+            else /* A send takes as long as a whole budget of other operations. */
+                weft__this_thread.budget = 1;
+        } else if (!f->from->input || f->copied == f->limit) {
             WEFT_AWAIT_TO(result, weft__output_push(f->to));
             if (result == 0 && f->copied == f->limit)
                 result = WEFT__END;
             else if (result == 0)
                 WEFT_AWAIT_TO(result, weft__input_fill(f->from));
             continue;
+        } else {
+            WEFT_AWAIT_TO(result, write_input(f->to, f->from->input, f->limit - f->copied));
+            if (result > 0) {
+                weft__input_drop(f->from, (size_t)result);
+                f->until_send -= weft__smaller(f->until_send, (size_t)result);
+            }
         }
-        WEFT_AWAIT_TO(result, write_input(f->to, f->from->input, f->limit - f->copied));
         if (result > 0) {
-            weft__input_drop(f->from, (size_t)result);
             f->copied = weft__smaller(f->copied + (size_t)result, SSIZE_MAX);
             if (f->report)
                 *f->report = f->copied;

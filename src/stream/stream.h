@@ -31,6 +31,8 @@ typedef struct weft__stream_kind {
     weft_async int (*flush)(weft_stream *stream);
     /* As `weft__stream_try_read`, for the stream's own buffer. */
     ssize_t (*try_fill)(weft_stream *stream, void *buffer, size_t size);
+    /* As `weft__send_file`, for a stream with no input buffered. */
+    int (*try_send)(weft_stream *stream, weft__handle *to, size_t size);
     /* Called when readers have taken `count` bytes out of the stream's buffer. */
     void (*taken)(weft_stream *stream, size_t count);
     /* Called when `count` bytes have been put in front of those in the stream's buffer. */

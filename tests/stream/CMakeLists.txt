@@ -20,3 +20,6 @@ weft_add_test(stream_reading reading.c BUILDS asan plain EACH_BACKEND SIMULATED 
 
 weft_add_test(stream_idle idle.c BUILDS plain EACH_BACKEND SIMULATED LIBRARIES io_fixture)
 weft_add_long_run(stream_idle_plain EACH_BACKEND ENVIRONMENT WEFT_CONNECTIONS=15000)
+
+weft_add_test(stream_send_file send_file.c EACH_BACKEND LIBRARIES io_fixture
+              -Wl,--wrap=sendfile,--wrap=sendfile64,--wrap=syscall,--wrap=weft__native_file_call)

@@ -37,25 +37,40 @@ static bool is_pending(void) {
     return sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
 }
 
-static ssize_t write_without_sigpipe(int fd, const void *buffer, size_t size) {
+static sigset_t only_sigpipe(void) {
     sigset_t sigpipe;
-    sigset_t previous;
     sigemptyset(&sigpipe);
     sigaddset(&sigpipe, SIGPIPE);
+    return sigpipe;
+}
+
+weft__sigpipe_hold weft__hold_sigpipe(void) {
+    sigset_t sigpipe = only_sigpipe();
+    sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &sigpipe, &previous);
     bool was_blocked = sigismember(&previous, SIGPIPE);
-    bool was_pending = was_blocked && is_pending();
+    return (weft__sigpipe_hold){was_blocked, was_blocked && is_pending()};
+}
 
-    ssize_t result = plain_write(fd, buffer, size);
-    if (result == -EPIPE) {
-        while (sigtimedwait(&sigpipe, NULL, &(struct timespec){0}) < 0 && errno == EINTR)
+bool weft__release_sigpipe(weft__sigpipe_hold hold, bool may_be_raised) {
+    sigset_t sigpipe = only_sigpipe();
+    int taken = -1;
+    if (may_be_raised) {
+        while ((taken = sigtimedwait(&sigpipe, NULL, &(struct timespec){0})) < 0 && errno == EINTR)
             continue;
         /* Our SIGPIPE merges with one pending for the thread, but not for the process. */
-        if (was_pending && !is_pending())
+        if (hold.was_pending && !is_pending())
             raise(SIGPIPE);
     }
-    if (!was_blocked)
+    if (!hold.was_blocked)
         pthread_sigmask(SIG_UNBLOCK, &sigpipe, NULL);
+    return taken == SIGPIPE;
+}
+
+static ssize_t write_without_sigpipe(int fd, const void *buffer, size_t size) {
+    weft__sigpipe_hold hold = weft__hold_sigpipe();
+    ssize_t result = plain_write(fd, buffer, size);
+    weft__release_sigpipe(hold, result == -EPIPE);
     return result;
 }
 #endif
