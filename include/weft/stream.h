@@ -76,6 +76,9 @@ WEFT__API weft_async ssize_t weft_write_some(weft_stream *stream, const void *bu
  * If it is cancelled or fails, no byte is lost: what has not been written is still to be read from
  * `from`, so another copy goes on from there.
  *
+ * A file that is open only for reading may lend its pages to a TCP connection, as with `sendfile`.
+ * If other code overwrites them before the peer has read them, the peer may get the new bytes.
+ *
  * @return how many bytes it copied, or SSIZE_MAX if more; -ECANCELED; -EBADF if either stream was
  *         closed during the call; the errors of `weft_read` and `weft_write`.
  */
@@ -87,6 +90,22 @@ WEFT__API weft_async ssize_t weft_copy(weft_stream *to, weft_stream *from);
  */
 WEFT__API weft_async ssize_t weft_copy_up_to(weft_stream *to, weft_stream *from, size_t limit,
                                              size_t *copied);
+
+/**
+ * Copies in both directions at once, as a proxy does. When the input of one stream ends, it shuts
+ * the other down, and the opposite direction goes on. An error in either direction stops both, and
+ * so does a pause of `idle` in which no byte moves in either; `WEFT_FOREVER` sets no limit. Unless
+ * `copied` is NULL, it holds two counts as for `weft_copy_up_to`: from `first`, and from `second`.
+ *
+ * It closes neither stream. If it is cancelled or times out, no byte is lost, and another relay
+ * goes on from there. To give up instead, use `weft_close_abruptly`, so that a TCP peer does not
+ * take what was cut short for the whole.
+ *
+ * @return 0 once both directions have ended; -ETIMEDOUT; -EINVAL if the streams are the same; the
+ *         errors of `weft_copy` and `weft_shutdown`.
+ */
+WEFT__API weft_async int weft_relay(weft_stream *first, weft_stream *second, int64_t idle,
+                                    size_t copied[2]);
 
 /**
  * `weft_read` and `weft_write_some` as arms of a select. If the arm is chosen, the select gives the

@@ -8,7 +8,7 @@ set(wrapped calloc malloc realloc sendmsg)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(shared stream_sources io_fixture ${wrapped})
 
-foreach(topic arms copy model writing)
+foreach(topic arms copy model peeking relay writing)
   weft_add_test(stream_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
 endforeach()
 weft_add_test(stream_custom custom.c ../support/child.c EACH_BACKEND SIMULATED LIBRARIES ${shared})
@@ -20,3 +20,6 @@ weft_add_test(stream_reading reading.c BUILDS asan plain EACH_BACKEND SIMULATED 
 
 weft_add_test(stream_idle idle.c BUILDS plain EACH_BACKEND SIMULATED LIBRARIES io_fixture)
 weft_add_long_run(stream_idle_plain EACH_BACKEND ENVIRONMENT WEFT_CONNECTIONS=15000)
+
+weft_add_test(stream_send_file send_file.c EACH_BACKEND LIBRARIES io_fixture
+              -Wl,--wrap=sendfile,--wrap=sendfile64,--wrap=syscall,--wrap=weft__native_file_call)
