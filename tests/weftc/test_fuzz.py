@@ -52,12 +52,7 @@ class Fuzz(Scratch):
             run("gcc", "-w", "-E", f"-I{CASES}", source, "-o", plain, INCLUDE, cwd=self.folder)
             return None if plain.read_bytes() == text else "changed a plain file"
         compiled = attempt("gcc", "-w", "-fsyntax-only", output, cwd=self.folder, errors="replace")
-        if compiled.returncode == 0:
-            return None
-        # As with the plain compiler, -E lets the source's own errors through.
-        written = attempt("gcc", "-w", "-fsyntax-only", "-DWEFT_EDITOR", f"-I{CASES}", INCLUDE,
-                          source, cwd=self.folder, errors="replace")
-        return compiled.stdout if written.returncode == 0 else None
+        return compiled.stdout if compiled.returncode != 0 else None
 
     def check(self, seed):
         dice = random.Random(seed)
@@ -71,6 +66,11 @@ class Fuzz(Scratch):
         elif result.returncode == 0:
             problem = self.fault_in_output(name, f"{seed}.i")
             is_weft = HEADER in (self.folder / f"{seed}.i").read_bytes()
+            if problem and is_weft:
+                # As with the plain compiler, -E lets the source's own errors through.
+                result = attempt("gcc", "-w", "-fsyntax-only", "-DWEFT_EDITOR", f"-I{CASES}",
+                                 INCLUDE, name, cwd=self.folder, errors="replace")
+                problem = None if result.returncode else problem
         for path in self.folder.glob(f"{seed}.*"):
             path.unlink()
         if problem is not None:
