@@ -45,6 +45,12 @@ typedef struct weft_udp_options {
 
 /** What a receive tells of a datagram, besides its bytes. */
 typedef struct weft_datagram {
+    /**
+     * The sender. On a socket that is open on every interface, this and its copies also remember
+     * which of the machine's addresses the sender wrote to. What such a socket sends to them leaves
+     * from that address, unless it is a broadcast or multicast one or is gone. Routing chooses in
+     * those cases, for `weft_udp_connect`, and on macOS and FreeBSD.
+     */
     weft_address from;
     /** How many of its bytes were stored. */
     size_t size;
@@ -64,8 +70,9 @@ WEFT__API int weft_udp_open(weft_udp **out, const char *address, const weft_udp_
 
 /**
  * Makes a socket that owns `fd`, a UDP socket, such as one from a service manager. Weft marks it to
- * be closed on exec and changes nothing else, so it must have `O_NONBLOCK` already. After a failure
- * `*out` is NULL, and `fd` is still the caller's.
+ * be closed on exec and, if it is open on every interface, sets `IP_PKTINFO` or `IPV6_RECVPKTINFO`.
+ * It changes nothing else, so `fd` must have `O_NONBLOCK` already. After a failure `*out` is NULL,
+ * and `fd` is still the caller's.
  *
  * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks or is of another type; -EAFNOSUPPORT unless it
  *         is IPv4 or IPv6; -ENOMEM or -ENOBUFS.

@@ -89,6 +89,8 @@ typedef struct weft__handle {
     bool is_reporting : 1;
     /* Made to watch a descriptor that other code owns, and freed once nobody watches. */
     bool is_borrowed : 1;
+    /* A UDP socket on every interface, which learns the host that each datagram was sent to. */
+    bool learns_asked_host : 1;
     unsigned standard_fd : 2;
 } weft__handle;
 

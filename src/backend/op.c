@@ -143,7 +143,8 @@ int weft__op_run(weft__op *op) {
     /* A racer must take nothing once it has lost. */
     if (weft__running()->is_racer)
         return weft__op_run_in_task(op);
-    if (weft__worth_attempting(op->handle, weft__op_direction(op)) || op->kind == WEFT__CONNECT) {
+    if (weft__worth_attempting(op->handle, weft__op_direction(op)) ||
+        (weft__op_is_unbatched(op) && !op->handle->blocked[weft__op_direction(op)])) {
         int result = weft__op_attempt(op);
         if (!weft__op_must_wait(op, result))
             return result;

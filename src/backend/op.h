@@ -74,6 +74,13 @@ static inline bool weft__op_must_wait(const weft__op *op, int result) {
     return result == (op->kind == WEFT__CONNECT ? -EINPROGRESS : -EAGAIN);
 }
 
+/* Whether even a back end that batches leaves `op` to plain attempts. A datagram's address and
+ * control messages would take room in every request of the batch. */
+static inline bool weft__op_is_unbatched(const weft__op *op) {
+    return (1U << op->kind) &
+           (1U << WEFT__CONNECT | 1U << WEFT__RECEIVE_DATAGRAM | 1U << WEFT__SEND_DATAGRAM);
+}
+
 /* Does `op` now, on any back end, and returns its result: -EAGAIN if it would have to wait. It
  * needs no task and keeps no pointer, so `op` may be on the C stack. */
 int weft__op_attempt(weft__op *op);

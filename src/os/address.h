@@ -42,6 +42,12 @@ int weft__address_make(weft_address *out, const weft__address_parts *parts);
 /* `address`, with a mapped IPv4 host made plain. */
 weft_address weft__address_unmapped(const weft_address *address);
 
+/* The IP address of a datagram's sender can carry the host of this machine that the datagram was
+ * sent to, which is of the same family and has no port. It is no part of the address's value. The
+ * second call gives parts of no family if there is none. */
+void weft__address_set_asked(weft_address *sender, const weft__address_parts *asked);
+weft__address_parts weft__address_asked(const weft_address *sender);
+
 /* Sets the host of `parts` from `text`. False if that is not in the notation of their family. */
 bool weft__host_parse(weft__address_parts *parts, const char *text);
 void weft__host_format(const weft__address_parts *parts, char text[WEFT__NUMERIC_HOST_SIZE]);

@@ -77,14 +77,14 @@ static void bring_up(const char *name) {
     submit(&self, name);
 }
 
-static void add_address(int family, const char *host, int prefix) {
+static void change_address(int type, int family, const char *host, int prefix) {
     struct ifaddrmsg address = {.ifa_family = family,
                                 .ifa_prefixlen = prefix,
                                 .ifa_flags = IFA_F_NODAD,
                                 .ifa_index = if_nametoindex("veth0")};
     struct in6_addr bytes;
     require(inet_pton(family, host, &bytes) == 1, host);
-    request self = begin_request(RTM_NEWADDR, &address, sizeof address);
+    request self = begin_request(type, &address, sizeof address);
     add_attribute(&self, IFA_LOCAL, &bytes,
                   family == AF_INET ? sizeof(struct in_addr) : sizeof bytes);
     submit(&self, host);
@@ -111,6 +111,21 @@ static void await_local_route(const char *host) {
     close(fd);
 }
 
+static void change_host(int type, const char *host) {
+    bool is_ipv6 = strchr(host, ':');
+    change_address(type, is_ipv6 ? AF_INET6 : AF_INET, host, is_ipv6 ? 64 : 24);
+}
+
+void add_host(const char *host) {
+    change_host(RTM_NEWADDR, host);
+    if (strchr(host, ':'))
+        await_local_route(host);
+}
+
+void remove_host(const char *host) {
+    change_host(RTM_DELADDR, host);
+}
+
 static void write_setting(const char *path, const char *format, unsigned id) {
     FILE *file = fopen(path, "w");
     require(file && fprintf(file, format, id) > 0 && fclose(file) == 0, path);
@@ -134,9 +149,8 @@ void enter_namespace(void) {
     bring_up("lo");
     bring_up("veth1");
     bring_up("veth0");
-    add_address(AF_INET, "10.9.0.1", 24);
-    add_address(AF_INET6, "fd09::1", 64);
-    await_local_route("fd09::1");
+    add_host("10.9.0.1");
+    add_host("fd09::1");
 }
 
 void add_neighbour(const char *host) {

@@ -42,6 +42,10 @@ async void expect_text(weft_udp *udp, const char *text);
  * `lo`, and `veth0` with 10.9.0.1/24 and fd09::1/64, whose other end has neither. */
 void enter_namespace(void);
 
+/* These give `veth0` a further IPv4 or IPv6 host, and take it away. */
+void add_host(const char *host);
+void remove_host(const char *host);
+
 /* Gives an IPv4 host on `veth0` a hardware address, so that packets for it stop waiting for one. */
 void add_neighbour(const char *host);
 

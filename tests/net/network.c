@@ -345,11 +345,13 @@ static async int ttl_on_the_way(weft_udp *sender, const family *kind, const char
                      0);
     await send_to(sender, "", host, PORT);
     block_until(fd, POLLIN);
-    char control[CMSG_SPACE(sizeof(int))] = {0};
+    _Alignas(struct cmsghdr) char control[128] = {0};
     struct msghdr message = {.msg_control = control, .msg_controllen = sizeof control};
     assert_int_equal(recvmsg(fd, &message, 0), 0);
-    int ttl;
-    memcpy(&ttl, control + CMSG_LEN(0), sizeof ttl);
+    int ttl = -1;
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part; part = CMSG_NXTHDR(&message, part))
+        if (part->cmsg_type == (kind == &ipv4 ? IP_TTL : IPV6_HOPLIMIT))
+            memcpy(&ttl, CMSG_DATA(part), sizeof ttl);
     return ttl;
 }
 

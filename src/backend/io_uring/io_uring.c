@@ -76,14 +76,14 @@ static void add_to_batch(weft__op *op) {
 }
 
 static int start(weft__op *op) {
-    if (op->kind == WEFT__CONNECT || op->handle->blocked[weft__op_direction(op)])
+    if (weft__op_is_unbatched(op) || op->handle->blocked[weft__op_direction(op)])
         return weft__op_await_report(op);
     add_to_batch(op);
     return 0;
 }
 
 static void retry(weft__op *op) {
-    if (op->kind == WEFT__CONNECT)
+    if (weft__op_is_unbatched(op))
         weft__op_attempt_again(op);
     else
         add_to_batch(op);

@@ -13,17 +13,12 @@ void weft__request_prepare(weft__request *request, struct io_uring_sqe *entry) {
         io_uring_prep_recv(entry, fd, op->into, size, MSG_DONTWAIT);
     else if (op->kind == WEFT__WRITE)
         io_uring_prep_send(entry, fd, op->from, size, WEFT__SEND_FLAGS);
-    else if (op->kind == WEFT__RECEIVE_DATAGRAM)
-        io_uring_prep_recvmsg(entry, fd, weft__header_for(op, &request->header),
-                              WEFT__RECEIVE_FLAGS);
     else
         io_uring_prep_sendmsg(entry, fd, weft__header_for(op, &request->header), WEFT__SEND_FLAGS);
 }
 
 void weft__request_end(weft__request *request, int result) {
     weft__op *op = request->op;
-    if (op->kind == WEFT__RECEIVE_DATAGRAM)
-        weft__header_report(op, &request->header, result);
     result = result == -EINTR ? weft__op_attempt(op) : weft__op_note(op, result);
     if (result != -EAGAIN || (result = weft__op_await_report(op)) < 0)
         weft__op_complete(op, result);

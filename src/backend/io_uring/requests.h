@@ -10,7 +10,7 @@ typedef struct weft__request {
     weft__message_header header;
 } weft__request;
 
-/* Prepares any transfer on a socket. The request does not wait: it gives -EAGAIN instead. */
+/* Prepares a transfer on a connection. The request does not wait: it gives -EAGAIN instead. */
 void weft__request_prepare(weft__request *request, struct io_uring_sqe *entry);
 
 /* Takes the kernel's result: completes the operation, or has it await a report. */

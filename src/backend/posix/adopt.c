@@ -2,6 +2,7 @@
 #include "backend/posix/adopt.h"
 
 #include "backend/inherited.h"
+#include "backend/posix/asked_host.h"
 #include "backend/posix/socket.h"
 #include <fcntl.h>
 #include <stdio.h>
@@ -166,7 +167,6 @@ static int check_socket(int fd, int type) {
     return actual == type && (flags & O_NONBLOCK) ? 0 : -EINVAL;
 }
 
-/* This and `check_datagrams` give the handle's traits, or an error. */
 static int check_listener(int fd) {
     int error = check_socket(fd, SOCK_STREAM);
 #ifndef __APPLE__
@@ -177,23 +177,25 @@ static int check_listener(int fd) {
     return error;
 }
 
-static int check_datagrams(int fd) {
+static int adopt_datagrams(weft__handle *socket) {
     weft__address local = {.size = sizeof local.room};
-    int error = check_socket(fd, SOCK_DGRAM);
+    int error = check_socket(socket->fd, SOCK_DGRAM);
     /* The family is the socket's own, so a mapped host must stay as it is. */
-    if (error < 0 || getsockname(fd, &local.any, &local.size) < 0)
+    if (error < 0 || getsockname(socket->fd, &local.any, &local.size) < 0)
         return error < 0 ? error : -errno;
-    if (local.any.sa_family == AF_INET6)
-        return WEFT__IS_IPV6;
-    return local.any.sa_family == AF_INET ? 0 : -EAFNOSUPPORT;
+    if (local.any.sa_family != AF_INET && local.any.sa_family != AF_INET6)
+        return -EAFNOSUPPORT;
+    socket->traits = local.any.sa_family == AF_INET6 ? WEFT__IS_IPV6 : 0;
+    weft_address bound = weft__address_wrap(&local);
+    return weft__asked_host_enable(socket, &bound);
 }
 
 int weft__adopt_socket(weft__handle *out, int fd, weft__handle_kind kind) {
     if (weft__simulated)
         return -ENOTSUP;
-    int traits = kind == WEFT__LISTENER ? check_listener(fd) : check_datagrams(fd);
-    if (traits < 0)
-        return traits;
-    *out = weft__posix_handle(fd, kind, (unsigned)traits);
-    return 0;
+    weft__handle socket = weft__posix_handle(fd, kind, 0);
+    int error = kind == WEFT__LISTENER ? check_listener(fd) : adopt_datagrams(&socket);
+    if (error == 0)
+        *out = socket;
+    return error;
 }

@@ -1,5 +1,6 @@
 #include "backend/posix/attempt.h"
 
+#include "backend/posix/datagram.h"
 #include "backend/posix/pipe.h"
 #include "backend/posix/socket.h"
 #include <fcntl.h>
@@ -85,26 +86,8 @@ struct msghdr *weft__header_for(const weft__op *op, weft__message_header *header
     if (op->kind == WEFT__WRITE_PIECES) {
         header->message.msg_iov = (struct iovec *)op->pieces;
         header->message.msg_iovlen = (int)op->size;
-    } else if (op->kind == WEFT__RECEIVE_DATAGRAM) {
-        header->message.msg_name = &header->peer;
-        header->message.msg_namelen = sizeof header->peer;
-    } else if (op->kind == WEFT__SEND_DATAGRAM && op->address) {
-        weft__address peer = weft__address_for_socket(op->handle, op->address);
-        header->peer = peer.ipv6;
-        header->message.msg_name = &header->peer;
-        header->message.msg_namelen = peer.size;
     }
     return &header->message;
-}
-
-int weft__header_report(const weft__op *op, const weft__message_header *header, int result) {
-    if (result < 0 || !op->datagram)
-        return result;
-    *op->datagram = (weft_datagram){.size = (size_t)result,
-                                    .truncated = (header->message.msg_flags & MSG_TRUNC) != 0};
-    weft__address_report(&op->datagram->from, (const struct sockaddr *)&header->peer,
-                         header->message.msg_namelen);
-    return result;
 }
 
 /* Not every system closes the descriptors that do not fit, so there is room for all. */
@@ -161,10 +144,10 @@ static __attribute__((noinline)) int perform_other(weft__op *op) {
     int fd = op->handle->fd;
     weft__message_header header;
     switch (op->kind) {
-    case WEFT__RECEIVE_DATAGRAM: {
-        int size = result_of(recvmsg(fd, weft__header_for(op, &header), WEFT__RECEIVE_FLAGS));
-        return weft__header_report(op, &header, size);
-    }
+    case WEFT__RECEIVE_DATAGRAM:
+        return weft__receive_datagram(op);
+    case WEFT__SEND_DATAGRAM:
+        return weft__send_datagram(op);
     case WEFT__READ_DESCRIPTORS:
         return read_descriptors(op);
     case WEFT__WRITE_DESCRIPTORS:

@@ -1,6 +1,7 @@
 /* Opening sockets with their options. */
 #include "backend/posix/socket.h"
 
+#include "backend/posix/asked_host.h"
 #include "backend/posix/bound_path.h"
 #include <limits.h>
 #include <netinet/tcp.h>
@@ -120,9 +121,11 @@ int weft__posix_open_udp(weft__handle *out, const weft_address *at,
         error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
     if (error == 0)
         error = hear_own_groups_only(fd, family);
+    weft__handle udp =
+        weft__posix_handle(fd, WEFT__DATAGRAMS, family == AF_INET6 ? WEFT__IS_IPV6 : 0);
+    if (error == 0)
+        error = weft__asked_host_enable(&udp, at);
     if (error == 0)
         error = weft__socket_bind_plainly(fd, weft__address_of(at));
-    return keep_unless(
-        error, out,
-        weft__posix_handle(fd, WEFT__DATAGRAMS, family == AF_INET6 ? WEFT__IS_IPV6 : 0));
+    return keep_unless(error, out, udp);
 }

@@ -231,6 +231,20 @@ static int route_to(weft__sim_route *out, const weft__sim_udp *self, const weft_
     return weft__sim_find_route(out, self->socket.host, self->binding.local, to);
 }
 
+/* Makes the host that `to` had asked the source of `route`, if the socket can send from there. */
+static void answer_as_asked(weft__sim_route *route, const weft__sim_udp *self,
+                            const weft_address *to) {
+    weft__address_parts parts = weft__address_asked(to);
+    if (self->opened_on.ip != 0 || parts.family == WEFT__NO_FAMILY)
+        return;
+    weft_address asked;
+    weft__sim_endpoint from;
+    parts.port = route->from.port;
+    weft__address_make(&asked, &parts);
+    if (weft__sim_own_endpoint(&from, self->socket.host, &asked) == 0)
+        weft__sim_find_route(route, self->socket.host, from, route->to);
+}
+
 static int take_error(weft__sim_udp *self) {
     int error = self->error;
     self->error = 0;
@@ -262,6 +276,8 @@ static int send_datagram(weft__sim_udp *self, const weft__op *op) {
         error = weft__sim_find_route(&route, host, self->binding.local, self->binding.peer);
     if (error != 0)
         return error;
+    if (op->address)
+        answer_as_asked(&route, self, op->address);
     if (op->size > (route.to.is_ipv6 ? LARGEST_IPV6 : LARGEST_IPV4))
         return -EMSGSIZE;
     if (self->error != 0)
@@ -274,6 +290,17 @@ static int send_datagram(weft__sim_udp *self, const weft__op *op) {
                     weft__sim_endpoint_label(host->sim, route.to).text);
     post(new_datagram(host, &route, op->from, op->size));
     return (int)op->size;
+}
+
+static void name_sender(weft_address *out, const weft__sim_udp *self,
+                        const weft__sim_route *route) {
+    weft__sim_endpoint_address(route->from, out);
+    if (self->opened_on.ip != 0)
+        return;
+    weft_address asked;
+    weft__sim_endpoint_address(route->to, &asked);
+    weft__address_parts parts = weft__address_parts_of(&asked);
+    weft__address_set_asked(out, &parts);
 }
 
 static int receive_datagram(weft__sim_udp *self, const weft__op *op) {
@@ -290,7 +317,7 @@ static int receive_datagram(weft__sim_udp *self, const weft__op *op) {
     if (op->datagram) {
         op->datagram->size = size;
         op->datagram->truncated = size < oldest->size;
-        weft__sim_endpoint_address(oldest->route.from, &op->datagram->from);
+        name_sender(&op->datagram->from, self, &oldest->route);
     }
     self->queued -= oldest->size + OVERHEAD;
     free(oldest);

@@ -197,6 +197,23 @@ int weft__address_make(weft_address *out, const weft__address_parts *parts) {
     return error;
 }
 
+void weft__address_set_asked(weft_address *sender, const weft__address_parts *asked) {
+    weft__address *self = (weft__address *)sender;
+    memcpy(self->asked.host, asked->host, sizeof asked->host);
+    self->asked.zone = asked->zone;
+    self->asked.is_known = true;
+}
+
+weft__address_parts weft__address_asked(const weft_address *sender) {
+    const weft__address *self = weft__address_of(sender);
+    weft__family family = weft__address_family(sender);
+    if (family == WEFT__UNIX || !self->asked.is_known)
+        return (weft__address_parts){.family = WEFT__NO_FAMILY};
+    weft__address_parts parts = {.family = family, .zone = self->asked.zone};
+    memcpy(parts.host, self->asked.host, sizeof parts.host);
+    return parts;
+}
+
 bool weft__host_parse(weft__address_parts *parts, const char *text) {
     return inet_pton(parts->family == WEFT__IPV4 ? AF_INET : AF_INET6, text, parts->host) == 1;
 }

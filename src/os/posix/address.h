@@ -8,13 +8,21 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* What a `weft_address` holds. The bytes past `size` are zero, so a path is always terminated. */
+/* What a `weft_address` holds. The bytes past `size` are zero, so a path is always terminated. An
+ * IP address may have `asked` there. */
 typedef struct weft__address {
     union {
         struct sockaddr any;
         struct sockaddr_in ipv4;
         struct sockaddr_in6 ipv6;
         struct sockaddr_un local;
+        /* See `weft__address_set_asked`. */
+        struct {
+            struct sockaddr_in6 sender;
+            uint8_t host[16];
+            uint32_t zone;
+            bool is_known;
+        } asked;
         char room[sizeof(struct sockaddr_un) + 1];
     };
     socklen_t size;
