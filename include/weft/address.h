@@ -4,8 +4,10 @@
  * - `192.0.2.1:80`;
  * - `[2001:db8::1]:80`, or `[fe80::1%eth0]:80` with an interface's name or number as the zone;
  * - `localhost:80`, which is 127.0.0.1;
+ * - `:80`, which is `[::]:80`. A socket that is opened on it gets `0.0.0.0:80` where IPv6 will not
+ *   do, and `weft_connect` and `weft_resolve` take it for `localhost:80`;
  * - `unix:PATH`;
- * - `unix-abstract:NAME`, a Unix socket that has no file. Only Linux has those.
+ * - `unix:@NAME` or `unix-abstract:NAME`, a Unix socket that has no file. Only Linux has those.
  *
  * Where a socket on IPv6 deals with an IPv4 host, Weft reports a plain IPv4 address. Nothing here
  * needs a task or a loop.
@@ -40,10 +42,17 @@ typedef struct weft_address {
 WEFT__API int weft_address_parse(weft_address *out, const char *text);
 
 /**
+ * `weft_strerror` for the `error` of any call that was given `text` as its address. If the text is
+ * malformed, the message shows the forms that an address takes. -ENXIO and -ENOSYS, which are about
+ * a host name, get messages that say so.
+ */
+WEFT__API const char *weft_address_strerror(const char *text, int error);
+
+/**
  * Writes `address` into `text`, in a form that parses to an equal address. The exceptions are an
  * empty address, which gives no text; a Unix socket without a name, which gives `unix:`; an
- * abstract name with zero bytes, which show as `@`; and a path that leaves no room for a
- * terminator.
+ * abstract name with zero bytes, which show as `@`; a path that starts with `@`, which gets `./`
+ * before it; and a path that leaves no room for a terminator.
  *
  * @return `text`.
  */

@@ -53,8 +53,8 @@ typedef struct weft_resolve_options {
 
 /**
  * Finds the addresses of `address`, which is `name:port`, and stores the best `capacity` of them in
- * `out`, best first by the rules of RFC 6724. Any other form of weft/address.h gives that one
- * address. `options` may be NULL.
+ * `out`, best first by the rules of RFC 6724. `:port` is `localhost:port`, and any other form of
+ * weft/address.h gives that one address. `options` may be NULL.
  *
  * @return how many it stored, at least 1. Otherwise `out` holds nothing of use: the errors of a
  *         lookup; those of `weft_address_parse` but -ENOSYS; -EINVAL if `capacity` is 0.

@@ -7,7 +7,8 @@
  * - -EAFNOSUPPORT if the system lacks its family;
  * - -ENOENT, -ENOTDIR and their like if its path leads nowhere.
  *
- * Only `weft_connect` resolves host names, as weft/resolve.h describes.
+ * `weft_listen` and `weft_connect` resolve host names, as weft/resolve.h describes.
+ * `weft_address_strerror` has a message for each error that suits whoever typed the address.
  *
  * Every async call here gives -ENOTSUP if `WEFT_BACKEND` names a back end that is unknown or not
  * available, and its arguments must last until it returns. A call that makes a listener or a stream
@@ -63,7 +64,7 @@ typedef struct weft_listen_options {
 typedef struct weft_connect_options {
     /**
      * The numeric address that TCP connects from, where port 0 picks a free port. A peer of another
-     * family gives -EAFNOSUPPORT. Default: the system chooses.
+     * family gives -EAFNOSUPPORT; `:PORT` suits both. Default: the system chooses.
      */
     const char *local_address;
     /** Lets TCP hold small writes back to merge them. Otherwise the stream has `TCP_NODELAY`. */
@@ -78,15 +79,17 @@ typedef struct weft_connect_options {
 } weft_connect_options;
 
 /**
- * Listens on `address`. Port 0 picks a free port; the hosts `0.0.0.0` and `[::]` mean every
- * interface. Connections that linger from an earlier listener do not keep a port in use. A Unix
- * address makes the socket's file. It replaces that of a socket which no process has open, but no
- * other file, and a server that is still there notices nothing. `options` may be NULL.
+ * Listens on `address`. Port 0 picks a free port; `:PORT` and the hosts `0.0.0.0` and `[::]` mean
+ * every interface. Connections that linger from an earlier listener do not keep a port in use. A
+ * Unix address makes the socket's file. It replaces that of a socket which no process has open, but
+ * no other file, and a server that is still there notices nothing. `options` may be NULL.
+ *
+ * A host name goes to the system's resolver. The listener gets the first of its addresses that this
+ * machine has, with IPv4 before IPv6; `ipv6_only` leaves IPv4 out.
  *
  * @return 0; -EADDRINUSE if the port or path is taken; -EADDRNOTAVAIL if the host is not this
- *         machine; -ENOSYS if it is a name other than `localhost`, which weft/resolve.h can look
- *         up; -EACCES; -EINVAL for an option out of range; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS;
- *         -ECANCELED, with nothing opened.
+ *         machine; the errors of a lookup, such as -ENXIO; -EACCES; -EINVAL for an option out of
+ *         range; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS; -ECANCELED, with nothing opened.
  */
 WEFT__API weft_async int weft_listen(weft_listener **out, const char *address,
                                      const weft_listen_options *options);

@@ -59,8 +59,9 @@ typedef struct weft_datagram {
 } weft_datagram;
 
 /**
- * Opens a socket on `address`, in a form of weft/address.h. Port 0 picks a free port; the hosts
- * `0.0.0.0` and `[::]` mean every interface. `options` may be NULL. `*out` is NULL after a failure.
+ * Opens a socket on `address`, in a form of weft/address.h. Port 0 picks a free port; `:PORT` and
+ * the hosts `0.0.0.0` and `[::]` mean every interface. It looks up no host name. `options` may be
+ * NULL. `*out` is NULL after a failure.
  *
  * @return 0; the errors of `weft_address_parse`; -EAFNOSUPPORT for a Unix address or a family that
  *         the system lacks; -EADDRINUSE; -EADDRNOTAVAIL if the host is not this machine; -EACCES;

@@ -80,6 +80,10 @@ static int parse(weft__address_parts *parts, const char *text) {
     if (parts->is_abstract || starts_with(text, PATH_PREFIX)) {
         parts->family = WEFT__UNIX;
         parts->name = strchr(text, ':') + 1;
+        if (!parts->is_abstract && *parts->name == '@') {
+            parts->is_abstract = true;
+            parts->name++;
+        }
         parts->name_length = strlen(parts->name);
         return parts->name_length > 0 ? 0 : -EINVAL;
     }
@@ -89,6 +93,10 @@ static int parse(weft__address_parts *parts, const char *text) {
         return port;
     parts->port = (uint16_t)port;
     size_t length = strlen(host);
+    if (length == 0) {
+        parts->family = WEFT__IPV6;
+        return 0;
+    }
     if (length < 2 || host[0] != '[' || host[length - 1] != ']')
         return parse_ipv4(parts, host);
     host[length - 1] = '\0';
@@ -102,9 +110,22 @@ int weft_address_parse(weft_address *out, const char *text) {
     return error < 0 ? error : weft__address_make(out, &parts);
 }
 
+bool weft__address_fall_back(weft_address *address, const char *text) {
+    if (!weft__address_lacks_host(text))
+        return false;
+    weft__address_parts any = {.family = WEFT__IPV4, .port = (uint16_t)weft_address_port(address)};
+    return weft__address_make(address, &any) == 0;
+}
+
+static const char *prefix_for(const weft__address_parts *parts) {
+    if (parts->is_abstract)
+        return ABSTRACT_PREFIX;
+    /* Such a path would be read back as an abstract name. */
+    return *parts->name == '@' ? PATH_PREFIX "./" : PATH_PREFIX;
+}
+
 static void format_local(const weft__address_parts *parts, char *text) {
-    text +=
-        snprintf(text, WEFT_ADDRESS_TEXT_SIZE, parts->is_abstract ? ABSTRACT_PREFIX : PATH_PREFIX);
+    text += snprintf(text, WEFT_ADDRESS_TEXT_SIZE, "%s", prefix_for(parts));
     for (size_t i = 0; i < parts->name_length; i++)
         *text++ = (char)(parts->name[i] != '\0' ? parts->name[i] : '@');
     *text = '\0';

@@ -2,6 +2,7 @@
 #include <weft/socket.h>
 
 #include "core/pause.h"
+#include "net/address.h"
 #include "net/connect_name.h"
 #include "net/lookup.h"
 #include "stream/handle_stream.h"
@@ -15,6 +16,8 @@ static int open_client(weft__handle *out, const weft_address *peer,
     int error = has_source ? weft_address_parse(&source, options->local_address) : 0;
     if (error < 0)
         return error;
+    if (has_source && weft__address_family(peer) == WEFT__IPV4)
+        weft__address_fall_back(&source, options->local_address);
     if (has_source && weft__address_family(&source) != weft__address_family(peer))
         return -EAFNOSUPPORT;
     return weft__current_system()->open_client(out, peer, has_source ? &source : NULL, options);

@@ -2,6 +2,8 @@
 #include "net/listener.h"
 
 #include "backend/inherited.h"
+#include "net/address.h"
+#include "net/lookup.h"
 #include <stdlib.h>
 
 /* The listener owns the handle of `model` once this has succeeded. */
@@ -25,21 +27,83 @@ static int keep_or_close(weft_listener **out, weft_listener *model, int error) {
     return error;
 }
 
-static int open_listener(weft_listener **out, const char *text,
-                         const weft_listen_options *options) {
-    weft_address address;
-    int error = options->backlog >= 0 ? weft_address_parse(&address, text) : -EINVAL;
+static int open_at(weft_listener **out, const weft_address *address,
+                   const weft_listen_options *options) {
     /* A server should learn now that it cannot wait, not at its first accept. */
-    if (error < 0 || (error = weft__reactor_open(weft__current.loop)) < 0)
+    int error = weft__reactor_open(weft__current.loop);
+    if (error < 0)
         return error;
     weft_listener model = {0};
-    if (weft__address_family(&address) == WEFT__UNIX) {
+    if (weft__address_family(address) == WEFT__UNIX) {
         model.receive_buffer = options->receive_buffer;
         model.send_buffer = options->send_buffer;
     }
     return keep_or_close(out, &model,
-                         weft__current_system()->listen(&model.handle, &address, options));
+                         weft__current_system()->listen(&model.handle, address, options));
 }
+
+static int open_parsed(weft_listener **out, weft_address *address, const char *text,
+                       const weft_listen_options *options) {
+    int error = open_at(out, address, options);
+    if (error == -EAFNOSUPPORT && !options->ipv6_only && weft__address_fall_back(address, text))
+        error = open_at(out, address, options);
+    return error;
+}
+
+enum {
+    MOST_CANDIDATES = 32
+};
+
+typedef struct candidates {
+    weft__lookup lookup;
+    weft_address addresses[MOST_CANDIDATES];
+    size_t count;
+} candidates;
+
+static void add_candidate(weft__lookup *lookup, const weft_address *address) {
+    candidates *self = WEFT__CONTAINER(lookup, candidates, lookup);
+    if (self->count < MOST_CANDIDATES)
+        self->addresses[self->count++] = *address;
+}
+
+/* Any other error ends the search: a second server must not settle on the name's next address. */
+static int open_first_own(weft_listener **out, const candidates *found,
+                          const weft_listen_options *options) {
+    for (weft__family family = options->ipv6_only ? WEFT__IPV6 : WEFT__IPV4; family <= WEFT__IPV6;
+         family++) {
+        for (size_t i = 0; i < found->count; i++) {
+            if (weft__address_family(&found->addresses[i]) != family)
+                continue;
+            int error = open_at(out, &found->addresses[i], options);
+            if (error != -EADDRNOTAVAIL && error != -EAFNOSUPPORT)
+                return error;
+        }
+    }
+    return found->count > 0 ? -EADDRNOTAVAIL : -ENXIO;
+}
+
+WEFT_FRAME(int, listen_by_name) {
+    weft_listener **out;
+    const char *text;
+    const weft_listen_options *options;
+    candidates found;
+};
+
+static int listen_by_name(weft_listener **out, const char *text,
+                          const weft_listen_options *options) {
+    return WEFT_START(listen_by_name, out, text, options, {.lookup.found = add_candidate});
+}
+
+WEFT_BEGIN(listen_by_name, f)
+    int error = weft__lookup_begin(&f->found.lookup, f->text);
+    if (error == 0)
+        error = weft__reactor_open(weft__current.loop);
+    if (error == 0 && f->found.count == 0)
+        WEFT_AWAIT_TO(error, weft__ask_system((weft__name_question){.lookup = &f->found.lookup}));
+    if (error < 0 || weft__cancelled())
+        WEFT_RETURN(error < 0 ? error : -ECANCELED);
+    WEFT_RETURN(open_first_own(f->out, &f->found, f->options));
+WEFT_END
 
 WEFT_FRAME(int, weft_listen) {
     weft_listener **out;
@@ -56,7 +120,15 @@ WEFT_BEGIN(weft_listen, f)
     WEFT__CLEAR(f->out);
     /* Giving way comes first, so that a call that loses a race has opened nothing. */
     WEFT_AWAIT(weft__pace());
-    WEFT_RETURN(weft__cancelled() ? -ECANCELED : open_listener(f->out, f->address, f->options));
+    if (weft__cancelled())
+        WEFT_RETURN(-ECANCELED);
+    weft_address parsed;
+    int error = f->options->backlog >= 0 ? weft_address_parse(&parsed, f->address) : -EINVAL;
+    if (error == 0)
+        WEFT_RETURN(open_parsed(f->out, &parsed, f->address, f->options));
+    if (error == -ENOSYS)
+        WEFT_AWAIT_TO(error, listen_by_name(f->out, f->address, f->options));
+    WEFT_RETURN(error);
 WEFT_END
 
 /* Reads only what never changes, since `listener` may be another thread's. */

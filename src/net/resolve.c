@@ -1,48 +1,13 @@
-/* Looking names up: the checks, the special names, and the choice of a resolver. */
+/* Looking names up: the public calls, and the choice of a resolver. */
 #include <weft/resolve.h>
 
 #include "core/wait.h"
 #include "net/address.h"
 #include "net/lookup.h"
-#include "thread/pool.h"
-#include <stdlib.h>
 #include <string.h>
-
-#define LOCALHOST "localhost"
-
-enum {
-    LONGEST_LABEL = 63,
-    LONGEST_NAME = 253,
-    LOCALHOST_LENGTH = sizeof LOCALHOST - 1,
-};
+#include <weft/macros.h>
 
 static const weft_resolve_options defaults;
-
-static size_t length_without_root(const char *name) {
-    size_t length = strlen(name);
-    return length - (length > 0 && name[length - 1] == '.');
-}
-
-static bool is_well_formed(const char *name) {
-    if (length_without_root(name) > LONGEST_NAME || weft__name_is_number(name))
-        return false;
-    do {
-        size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                     "0123456789-_");
-        if (length == 0 || length > LONGEST_LABEL)
-            return false;
-        name += length;
-    } while (*name == '.' && *++name != '\0');
-    return *name == '\0';
-}
-
-static bool is_localhost(const char *name) {
-    size_t length = length_without_root(name);
-    if (length < LOCALHOST_LENGTH)
-        return false;
-    const char *last = name + length - LOCALHOST_LENGTH;
-    return (last == name || last[-1] == '.') && weft__starts_with_word(last, LOCALHOST);
-}
 
 static bool needs_cares(const weft_resolve_options *options) {
     return options->servers || options->cares;
@@ -65,50 +30,6 @@ static int refusal(const weft_resolve_options *options) {
     return needs_cares(options) && uses_system(options) ? -ENOTSUP : weft__loop_wait_error();
 }
 
-static long call_resolver(void *query) {
-    return weft__name_call(query);
-}
-
-static void free_query(void *query) {
-    free(((weft__name_query *)query)->found);
-    free(query);
-}
-
-/* One of `lookup` and `address` is NULL. The name of an address goes to `name`. */
-typedef struct question {
-    weft__lookup *lookup;
-    const weft_address *address;
-    char *name;
-} question;
-
-WEFT_FRAME(int, ask_system) {
-    question asked;
-    /* The job owns the query, so a cancel need not wait for the resolver. */
-    weft__name_query *query;
-};
-
-WEFT_BEGIN(ask_system, f)
-    f->query = malloc(sizeof *f->query);
-    if (!f->query)
-        WEFT_RETURN(-ENOMEM);
-    *f->query = (weft__name_query){.is_reverse = !f->asked.lookup};
-    if (f->asked.lookup)
-        memcpy(f->query->name, f->asked.lookup->name, sizeof f->asked.lookup->name);
-    else
-        f->query->address = *f->asked.address;
-    long error;
-    WEFT_AWAIT_TO(
-        error, weft__offload_abandonable(WEFT__LOOKUP_JOBS, call_resolver, f->query, free_query));
-    if (error == -ECANCELED)
-        WEFT_RETURN(-ECANCELED);
-    if (!f->asked.lookup)
-        memcpy(f->asked.name, f->query->name, sizeof f->query->name);
-    for (size_t i = 0; f->asked.lookup && i < f->query->count; i++)
-        weft__lookup_report(f->asked.lookup, f->query->found[i]);
-    free_query(f->query);
-    WEFT_RETURN((int)error);
-WEFT_END
-
 #ifdef WEFT_HAVE_CARES
 /* The parser of c-ares would take an empty list, or a mistyped port, for the default. */
 static int parse_servers(weft__resolver *resolver, const char *list) {
@@ -119,7 +40,7 @@ static int parse_servers(weft__resolver *resolver, const char *list) {
             memcpy(text, list, length);
         weft_address *server = &resolver->servers[resolver->server_count++];
         if (weft_address_parse(server, text) < 0 || weft_address_port(server) <= 0 ||
-            strchr(text, '%'))
+            strchr(text, '%') || weft__address_lacks_host(text))
             break;
         if (list[length] == '\0')
             return 0;
@@ -129,7 +50,7 @@ static int parse_servers(weft__resolver *resolver, const char *list) {
 }
 
 WEFT_FRAME(int, ask_cares) {
-    question asked;
+    weft__name_question asked;
     weft__resolver resolver;
 };
 
@@ -144,31 +65,13 @@ WEFT_BEGIN(ask_cares, f)
 WEFT_END
 #endif
 
-static int ask(question asked, const weft_resolve_options *options) {
+static int ask(weft__name_question asked, const weft_resolve_options *options) {
 #ifdef WEFT_HAVE_CARES
     if (!uses_system(options))
         return WEFT_START(ask_cares, asked, {.options = options});
 #endif
     (void)options;
-    return WEFT_START(ask_system, asked);
-}
-
-int weft__parse_unless_name(weft_address *out, const char *text) {
-    int error = weft_address_parse(out, text);
-    if (error == 0 && weft__starts_with_word(text, LOCALHOST ":"))
-        return -ENOSYS;
-    return error;
-}
-
-/* IPv4 comes first because that is where a listener on `localhost` is. */
-static void report_loopback(weft__lookup *lookup) {
-    static const weft__address_parts loopbacks[] = {{.family = WEFT__IPV4, .host = {127, 0, 0, 1}},
-                                                    {.family = WEFT__IPV6, .host[15] = 1}};
-    for (size_t i = 0; i < sizeof loopbacks / sizeof *loopbacks; i++) {
-        weft_address address;
-        weft__address_make(&address, &loopbacks[i]);
-        weft__lookup_report(lookup, address);
-    }
+    return weft__ask_system(asked);
 }
 
 WEFT_FRAME(int, weft__lookup_run) {
@@ -181,18 +84,14 @@ int weft__lookup_run(weft__lookup *lookup, const char *text) {
 }
 
 WEFT_BEGIN(weft__lookup_run, f)
-    f->lookup->port = weft__address_split(f->lookup->name, f->text);
-    if (!is_well_formed(f->lookup->name))
-        WEFT_RETURN(-EINVAL);
-    if (is_localhost(f->lookup->name)) {
-        report_loopback(f->lookup);
-        WEFT_RETURN(0);
-    }
+    int error = weft__lookup_begin(f->lookup, f->text);
+    if (error < 0 || f->lookup->has_found)
+        WEFT_RETURN(error);
     if (!f->lookup->options)
         f->lookup->options = &defaults;
-    int error = refusal(f->lookup->options);
+    error = refusal(f->lookup->options);
     if (error == 0)
-        WEFT_AWAIT_TO(error, ask((question){.lookup = f->lookup}, f->lookup->options));
+        WEFT_AWAIT_TO(error, ask((weft__name_question){.lookup = f->lookup}, f->lookup->options));
     if (f->lookup->has_found)
         WEFT_RETURN(0);
     WEFT_RETURN(error < 0 ? error : -ENXIO);
@@ -253,10 +152,11 @@ WEFT_BEGIN(weft_resolve_reverse, f)
         error = refusal(f->options);
     if (error == 0) {
         f->plain = weft__address_unmapped(f->address);
-        WEFT_AWAIT_TO(error, ask((question){.address = &f->plain, .name = f->name}, f->options));
+        WEFT_AWAIT_TO(
+            error, ask((weft__name_question){.address = &f->plain, .name = f->name}, f->options));
     }
     /* A stranger wrote the answer, and it may end up in a log or a command. */
-    if (error == 0 && !is_well_formed(f->name))
+    if (error == 0 && !weft__name_is_well_formed(f->name))
         error = -ENXIO;
     if (error < 0)
         f->name[0] = '\0';

@@ -2,6 +2,7 @@
 #include "net/udp.h"
 
 #include "backend/inherited.h"
+#include "net/address.h"
 #include <stdlib.h>
 
 static int new_udp(weft_udp **out, const weft__handle *handle) {
@@ -21,7 +22,10 @@ int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *o
     if (error < 0 || weft__address_family(&local) == WEFT__UNIX)
         return error < 0 ? error : -EAFNOSUPPORT;
     weft__handle handle;
-    error = weft__current_system()->open_udp(&handle, &local, options ? options : &defaults);
+    options = options ? options : &defaults;
+    error = weft__current_system()->open_udp(&handle, &local, options);
+    if (error == -EAFNOSUPPORT && !options->ipv6_only && weft__address_fall_back(&local, address))
+        error = weft__current_system()->open_udp(&handle, &local, options);
     if (error == 0 && (error = new_udp(out, &handle)) < 0)
         weft__handle_close(&handle);
     return error;

@@ -81,7 +81,6 @@ static async void malformed_address_is_invalid(void) {
     static const char *const addresses[] = {
         "",
         ":",
-        ":80",
         "127.0.0.1",
         "127.0.0.1:",
         "127.0.0.1:65536",
@@ -119,11 +118,6 @@ static async void overlong_address_is_refused(void) {
     snprintf(address, sizeof address, "unix:%0107d", 0);
     assert_int_equal(await weft_listen(&listener, address, NULL), 0);
     weft_listener_close(listener);
-}
-
-static async void listener_looks_no_name_up(void) {
-    weft_listener *listener;
-    assert_int_equal(await weft_listen(&listener, "weft.invalid:80", NULL), -ENOSYS);
 }
 
 static async void path_that_leads_nowhere_is_not_found(void) {
@@ -521,7 +515,6 @@ int main(void) {
         ASYNC_TEST(localhost_needs_no_resolver),
         ASYNC_TEST(malformed_address_is_invalid),
         ASYNC_TEST(overlong_address_is_refused),
-        ASYNC_TEST(listener_looks_no_name_up),
         ASYNC_TEST(path_that_leads_nowhere_is_not_found),
         ASYNC_TEST(address_in_use_is_reported_and_left_alone),
         ASYNC_TEST(port_without_a_listener_refuses),

@@ -47,6 +47,11 @@ static void other_spellings_come_back_canonical(void **state) {
     (void)state;
     static const char *const spellings[][2] = {{"LOCALhost:080", "127.0.0.1:80"},
                                                {"[2001:DB8:0:0:0:0:0:1]:1", "[2001:db8::1]:1"},
+                                               {":80", "[::]:80"},
+                                               {"unix:@a", "unix-abstract:a"},
+                                               {"unix:@@", "unix-abstract:@"},
+                                               {"unix-abstract:@a", "unix-abstract:@a"},
+                                               {"unix:./@a", "unix:./@a"},
                                                {"[fe80::1%1]:1", "[fe80::1%lo]:1"},
                                                {"[fe80::1%0]:1", "[fe80::1]:1"}};
     for (size_t i = 0; i < COUNT(spellings); i++) {
@@ -75,9 +80,26 @@ static void failed_parse_says_why_and_leaves_it_empty(void **state) {
     expect_refusal("[fe80::1%99999999999]:80", -EINVAL);
     expect_refusal("192.0.2.1%lo:80", -EINVAL);
     expect_refusal("unix-abstract:", -EINVAL);
+    expect_refusal("unix:@", -EINVAL);
+    expect_refusal("::80", -EINVAL);
+    expect_refusal(":65536", -EINVAL);
     expect_refusal("weft.invalid:80", -ENOSYS);
     expect_refusal("[fe80::1%no-such]:80", -ENODEV);
     expect_refusal("[fe80::1%longer-than-any-interface]:80", -ENODEV);
+}
+
+static void message_shows_the_forms_only_if_the_text_is_at_fault(void **state) {
+    (void)state;
+    static const char *const malformed[] = {NULL,     "",        "8080", "host",  "http://host:80/",
+                                            "::1:80", "a..b:80", "*:80", "unix:@"};
+    for (size_t i = 0; i < COUNT(malformed); i++) {
+        assert_non_null(strstr(weft_address_strerror(malformed[i], -EINVAL), ":PORT, HOST:PORT"));
+        assert_string_equal(weft_address_strerror(malformed[i], -ECANCELED), strerror(ECANCELED));
+    }
+    assert_string_equal(weft_address_strerror(":80", -EINVAL), strerror(EINVAL));
+    assert_string_equal(weft_address_strerror("weft.invalid:80", -EINVAL), strerror(EINVAL));
+    assert_string_equal(weft_address_strerror("weft.invalid:80", -ENXIO), "No such host");
+    assert_non_null(strstr(weft_address_strerror("weft.invalid:80", -ENOSYS), "IPV4:PORT"));
 }
 
 static void names_of_107_bytes_are_the_longest(void **state) {
@@ -176,6 +198,9 @@ static void names_that_no_text_can_make_still_print(void **state) {
     expect_format(&address, "unix:");
     assert_int_equal(from_exact_copy(&address, &system, start + 4), 0);
     expect_format(&address, "unix-abstract:a@b");
+    system.sun_path[0] = '@';
+    assert_int_equal(from_exact_copy(&address, &system, start + 2), 0);
+    expect_format(&address, "unix:./@a");
 
     char expected[WEFT_ADDRESS_TEXT_SIZE];
     snprintf(expected, sizeof expected, "unix:%0108d", 0);
@@ -214,6 +239,7 @@ int main(void) {
         cmocka_unit_test(other_spellings_come_back_canonical),
         cmocka_unit_test(address_equals_only_itself),
         cmocka_unit_test(failed_parse_says_why_and_leaves_it_empty),
+        cmocka_unit_test(message_shows_the_forms_only_if_the_text_is_at_fault),
         cmocka_unit_test(names_of_107_bytes_are_the_longest),
         cmocka_unit_test(only_ip_addresses_have_a_port),
         cmocka_unit_test(system_form_converts_both_ways),

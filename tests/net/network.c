@@ -74,6 +74,30 @@ static async void dual_listener_reports_ipv4_clients_as_ipv4(void) {
     expect_address(&address, host, 7000);
 }
 
+static async void port_alone_is_every_interface_and_to_a_client_this_machine(void) {
+    weft_listener *listener;
+    assert_int_equal(await weft_listen(&listener, ":7003", NULL), 0);
+    defer weft_listener_close(listener);
+    static const char *const cases[][3] = {{":7003", ":7004", "127.0.0.1:7004"},
+                                           {"[::1]:7003", ":7005", "[::1]:7005"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        weft_connect_options options = {.local_address = cases[i][1]};
+        weft_stream *ends[2];
+        assert_int_equal(await weft_connect(&ends[0], cases[i][0], &options), 0);
+        defer weft_close(ends[0]);
+        assert_int_equal(await weft_accept(listener, &ends[1]), 0);
+        defer weft_close(ends[1]);
+        weft_address address;
+        char text[WEFT_ADDRESS_TEXT_SIZE];
+        assert_int_equal(weft_stream_peer_address(ends[1], &address), 0);
+        assert_string_equal(weft_address_format(&address, text), cases[i][2]);
+    }
+    weft_udp *udp = open_udp(":7003", NULL);
+    defer weft_udp_close(udp);
+    await expect_silence(udp, &ipv4);
+    await expect_silence(udp, &ipv6);
+}
+
 static async void ipv6_only_sockets_leave_the_port_to_ipv4(void) {
     static const weft_listen_options options = {.ipv6_only = true};
     weft_listener *listener;
@@ -381,6 +405,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ASYNC_TEST(host_of_another_machine_cannot_be_bound),
         ASYNC_TEST(dual_listener_reports_ipv4_clients_as_ipv4),
+        ASYNC_TEST(port_alone_is_every_interface_and_to_a_client_this_machine),
         ASYNC_TEST(ipv6_only_sockets_leave_the_port_to_ipv4),
         ASYNC_TEST(dual_udp_socket_deals_with_plain_ipv4),
         ASYNC_TEST(disconnected_socket_keeps_its_address_and_hears_all),

@@ -32,6 +32,7 @@ function(add_names_test topic)
 endfunction()
 
 add_names_test(lookup ALSO_WITHOUT_CARES BUILDS tsan)
+add_names_test(listen WRAP socket)
 add_names_test(pool ALSO_WITHOUT_CARES BUILDS tsan WRAP getaddrinfo)
 add_names_test(race ALSO_WITHOUT_CARES WRAP weft__posix_open_client)
 add_names_test(sweep BUILDS tsan WRAP calloc malloc socket weft__os_alloc)

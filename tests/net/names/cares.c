@@ -85,6 +85,7 @@ static async void malformed_servers_do_not_fall_back_on_the_system(void) {
         "",
         "127.0.0.53",
         "127.0.0.53:0",
+        ":53",
         "127.0.0.53:65589",
         DNS ",",
         "," DNS,
