@@ -18,6 +18,7 @@
 #define WEFT_SOCKET_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 #include <weft/address.h>
 #include <weft/resolve.h>
 #include <weft/select.h>
@@ -223,6 +224,26 @@ WEFT__API weft_async ssize_t weft_read_fds(weft_stream *stream, void *buffer, si
  */
 WEFT__API int weft_stream_local_address(const weft_stream *stream, weft_address *out);
 WEFT__API int weft_stream_peer_address(const weft_stream *stream, weft_address *out);
+
+/** A process, with its effective user and group. */
+typedef struct weft_credentials {
+    /** 0 if it has no number here, as in another PID namespace. It may since have been reused. */
+    pid_t pid;
+    uid_t uid;
+    gid_t gid;
+} weft_credentials;
+
+/**
+ * Tells who is at the other end of a Unix socket: the process that connected, listened or made the
+ * pair, as it was then. The kernel vouches for that, also once the peer has closed. In a simulation
+ * it is the program's own user and group, with a `pid` of 0. It needs no task.
+ *
+ * After a failure `pid` is 0, and `uid` and `gid` are -1, which is nobody's.
+ *
+ * @return 0; -ENOTSOCK unless a socket is beneath `stream`; -EAFNOSUPPORT unless that is a Unix
+ *         one; -ENOTCONN if it has never been connected; -ENOBUFS.
+ */
+WEFT__API int weft_stream_peer_credentials(const weft_stream *stream, weft_credentials *out);
 
 /**
  * These change an option of an open TCP stream, and need no task. A NULL `keep_alive` stops the

@@ -23,7 +23,8 @@ CANNOT_FAIL = re.compile(r"""
     _.* | abort | environ | stderr | stdout | in6addr_.* | weft_.*
   | mem.* | str.* | .*printf | inet_.* | if_.* | free | munmap | cfmakeraw | getenv | qsort
   | clock_gettime | get[ps]id | sysconf | isatty | dirfd | closedir | raise | sig.*
-  | dl_iterate_phdr | getauxval | getrusage | getrlimit | sched_yield | pthread_detach
+  | gete[ug]id | dl_iterate_phdr | getauxval | getrusage | getrlimit | sched_yield
+  | pthread_detach
     # Both descriptors are open, so it has nothing to allocate.
   | dup2
   | pthread_(attr|cond|mutex).* | pthread_(getattr_np|join|once|self|sigmask) | io_uring_queue_exit
