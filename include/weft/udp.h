@@ -129,6 +129,52 @@ WEFT__API weft_async ssize_t weft_udp_recv(weft_udp *udp, void *buffer, size_t s
 WEFT__API weft_arm weft_on_udp_recv(weft_udp *udp, void *buffer, size_t size,
                                     weft_datagram *datagram);
 
+/** The most datagrams that one system call moves. */
+#define WEFT_UDP_BATCH 32
+
+/** Room for one datagram. The caller sets `buffer` and `size`, which a receive leaves alone. */
+typedef struct weft_udp_slot {
+    void *buffer;
+    size_t size;
+    weft_datagram datagram;
+} weft_udp_slot;
+
+/**
+ * Waits for one datagram, and then takes those that are queued, oldest first, into the first of
+ * `count` slots. It takes `WEFT_UDP_BATCH` at most, on Linux with one system call.
+ *
+ * @return how many it took, at least 1; -ECANCELED, with nothing taken; -EINVAL if `count` is 0.
+ */
+WEFT__API weft_async int weft_udp_recv_many(weft_udp *udp, weft_udp_slot *slots, size_t count);
+
+/**
+ * The same as an arm of a select, like `weft_on_udp_recv`. If it is chosen with 0, `*taken` is how
+ * many slots it has filled.
+ */
+WEFT__API weft_arm weft_on_udp_recv_many(weft_udp *udp, weft_udp_slot *slots, size_t count,
+                                         size_t *taken);
+
+/** The arguments of one `weft_udp_send_to`, and its result. */
+typedef struct weft_udp_message {
+    const void *buffer;
+    size_t size;
+    const weft_address *to;
+    int error;
+} weft_udp_message;
+
+/**
+ * Sends `count` datagrams in order, waiting for room as often as it has to, with no other sender in
+ * between. On Linux, one system call sends up to `WEFT_UDP_BATCH`. It sets the `error` of every
+ * message: 0 if that was sent. One that fails does not hold the later ones back, but a cancel or a
+ * close gives its error to all that are left. The network's answer to an earlier datagram, such as
+ * -ECONNREFUSED, goes unreported if it comes in the middle of a batch.
+ *
+ * @return how many were sent; if none was, the last message's error, so -ECANCELED means that
+ *         nothing was sent; -EBADF after a close, whatever was sent.
+ */
+WEFT__API weft_async ssize_t weft_udp_send_many(weft_udp *udp, weft_udp_message *messages,
+                                                size_t count);
+
 /** @return 0; -ENOBUFS; for the peer, -ENOTCONN if there is none. `*out` is then empty. */
 WEFT__API int weft_udp_local_address(const weft_udp *udp, weft_address *out);
 WEFT__API int weft_udp_peer_address(const weft_udp *udp, weft_address *out);

@@ -86,9 +86,11 @@ static int submit(weft__reactor *reactor, weft__op *op) {
     static const weft__wait_kind waits[] = {
         [WEFT__READ] = {.name = "weft_read", .cancel = cancel_wait},
         [WEFT__RECEIVE_DATAGRAM] = {.name = "weft_udp_recv", .cancel = cancel_wait},
+        [WEFT__RECEIVE_DATAGRAMS] = {.name = "weft_udp_recv_many", .cancel = cancel_wait},
         [WEFT__WRITE] = {.name = "weft_write", .cancel = cancel_wait},
         [WEFT__WRITE_PIECES] = {.name = "weft_writev", .cancel = cancel_wait},
         [WEFT__SEND_DATAGRAM] = {.name = "weft_udp_send", .cancel = cancel_wait},
+        [WEFT__SEND_DATAGRAMS] = {.name = "weft_udp_send_many", .cancel = cancel_wait},
         [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_wait},
     };
     int error = weft__handle_attach(op->handle, reactor);

@@ -14,6 +14,8 @@ typedef enum weft__op_kind {
     WEFT__READ,
     /* Also fills `datagram`, which may be NULL. */
     WEFT__RECEIVE_DATAGRAM,
+    /* Into `size` slots, 1 to WEFT_UDP_BATCH. Gives how many it has filled. */
+    WEFT__RECEIVE_DATAGRAMS,
     /* Also fills `descriptors`. Only for attempts, not for `weft__op_run`. */
     WEFT__READ_DESCRIPTORS,
     /* Opens `accepted` and gives 0, or -ECONNABORTED for a connection that failed in the queue. It
@@ -25,6 +27,8 @@ typedef enum weft__op_kind {
     WEFT__WRITE_PIECES,
     /* To `address`, or to the peer if that is NULL. */
     WEFT__SEND_DATAGRAM,
+    /* Of `size` messages, 1 to WEFT_UDP_BATCH. Gives how many it has sent, or the first's error. */
+    WEFT__SEND_DATAGRAMS,
     /* Only for attempts, not for `weft__op_run`. */
     WEFT__WRITE_DESCRIPTORS,
     /* To `address`. Gives 0, or -EAGAIN if the backlog of a Unix listener is full. */
@@ -56,6 +60,8 @@ struct weft__op {
         const void *from;
         const struct iovec *pieces;
         weft__handle *accepted;
+        weft_udp_slot *slots;
+        const weft_udp_message *messages;
     };
     size_t size;
     union {
@@ -78,12 +84,17 @@ static inline bool weft__op_must_wait(const weft__op *op, int result) {
  * control messages would take room in every request of the batch. */
 static inline bool weft__op_is_unbatched(const weft__op *op) {
     return (1U << op->kind) &
-           (1U << WEFT__CONNECT | 1U << WEFT__RECEIVE_DATAGRAM | 1U << WEFT__SEND_DATAGRAM);
+           (1U << WEFT__CONNECT | 1U << WEFT__RECEIVE_DATAGRAM | 1U << WEFT__SEND_DATAGRAM |
+            1U << WEFT__RECEIVE_DATAGRAMS | 1U << WEFT__SEND_DATAGRAMS);
 }
 
 /* Does `op` now, on any back end, and returns its result: -EAGAIN if it would have to wait. It
  * needs no task and keeps no pointer, so `op` may be on the C stack. */
 int weft__op_attempt(weft__op *op);
+
+/* A system's attempt at several datagrams, made of one attempt for each. As in `sendmmsg`, an error
+ * after the first only ends the batch. */
+int weft__op_attempt_singly(const weft__op *op);
 
 /* Whether the running task does better to attempt an operation than to go to `weft__op_run`. */
 static inline bool weft__worth_attempting(const weft__handle *handle, weft__direction direction) {

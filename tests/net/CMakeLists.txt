@@ -8,6 +8,8 @@ weft_add_test(net_address address.c)
 foreach(topic answers credentials network options rights udp)
   weft_add_test(net_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES net_fixture io_fixture)
 endforeach()
+weft_add_test(net_batches batches.c EACH_BACKEND SIMULATED
+              LIBRARIES net_fixture io_fixture -Wl,--wrap=recvmmsg,--wrap=sendmmsg)
 weft_add_test(net_listener listener.c EACH_BACKEND SIMULATED BUILDS asan tsan
               LIBRARIES net_fixture io_fixture)
 
@@ -19,6 +21,6 @@ foreach(topic accept_arm failures)
                 LIBRARIES net_fixture io_fixture ${wrapped})
 endforeach()
 
-foreach(program net_accept_arm net_rights net_udp)
+foreach(program net_accept_arm net_batches net_rights net_udp)
   weft_add_long_run(${program} EACH_BACKEND ENVIRONMENT WEFT_TIES=100000)
 endforeach()

@@ -148,6 +148,10 @@ static __attribute__((noinline)) int perform_other(weft__op *op) {
         return weft__receive_datagram(op);
     case WEFT__SEND_DATAGRAM:
         return weft__send_datagram(op);
+    case WEFT__RECEIVE_DATAGRAMS:
+        return weft__receive_datagrams(op);
+    case WEFT__SEND_DATAGRAMS:
+        return weft__send_datagrams(op);
     case WEFT__READ_DESCRIPTORS:
         return read_descriptors(op);
     case WEFT__WRITE_DESCRIPTORS:

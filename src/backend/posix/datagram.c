@@ -56,15 +56,64 @@ static struct msghdr header_to_send(envelope *room, const weft__handle *socket, 
     return header;
 }
 
+/* Follows a send that has failed. If the reason may be that the host which was asked is a broadcast
+ * address, or that this machine has since lost it, leaves the source to routing and returns true.
+ */
+static bool drop_source(struct msghdr *header) {
+    if (!header->msg_control || (errno != EINVAL && errno != ENETUNREACH))
+        return false;
+    header->msg_control = NULL;
+    header->msg_controllen = 0;
+    return true;
+}
+
 int weft__send_datagram(const weft__op *op) {
     envelope room;
     struct msghdr header = header_to_send(&room, op->handle, op->from, op->size, op->address);
-    ssize_t size = sendmsg(op->handle->fd, &header, WEFT__SEND_FLAGS);
-    /* The host that was asked is a broadcast address, or this machine has since lost it. */
-    if (size < 0 && header.msg_control && (errno == EINVAL || errno == ENETUNREACH)) {
-        header.msg_control = NULL;
-        header.msg_controllen = 0;
+    ssize_t size;
+    do
         size = sendmsg(op->handle->fd, &header, WEFT__SEND_FLAGS);
-    }
+    while (size < 0 && drop_source(&header));
     return size < 0 ? -errno : (int)size;
 }
+
+#ifdef __linux__
+int weft__receive_datagrams(const weft__op *op) {
+    envelope rooms[WEFT_UDP_BATCH];
+    struct mmsghdr headers[WEFT_UDP_BATCH];
+    for (size_t i = 0; i < op->size; i++)
+        headers[i] =
+            (struct mmsghdr){.msg_hdr = header_to_receive(&rooms[i], op->handle,
+                                                          op->slots[i].buffer, op->slots[i].size)};
+    /* The kernel keeps an error that follows the first datagram for the next call. */
+    int count = recvmmsg(op->handle->fd, headers, (unsigned)op->size, WEFT__RECEIVE_FLAGS, NULL);
+    if (count < 0)
+        return -errno;
+    for (int i = 0; i < count; i++)
+        describe(&op->slots[i].datagram, &headers[i].msg_hdr, headers[i].msg_len);
+    return count;
+}
+
+int weft__send_datagrams(const weft__op *op) {
+    envelope rooms[WEFT_UDP_BATCH];
+    struct mmsghdr headers[WEFT_UDP_BATCH] = {0};
+    for (size_t i = 0; i < op->size; i++) {
+        const weft_udp_message *message = &op->messages[i];
+        headers[i].msg_hdr =
+            header_to_send(&rooms[i], op->handle, message->buffer, message->size, message->to);
+    }
+    int count;
+    do
+        count = sendmmsg(op->handle->fd, headers, (unsigned)op->size, WEFT__SEND_FLAGS);
+    while (count < 0 && drop_source(&headers[0].msg_hdr));
+    return count < 0 ? -errno : count;
+}
+#else
+int weft__receive_datagrams(const weft__op *op) {
+    return weft__op_attempt_singly(op);
+}
+
+int weft__send_datagrams(const weft__op *op) {
+    return weft__op_attempt_singly(op);
+}
+#endif

@@ -6,5 +6,7 @@
 
 int weft__receive_datagram(const weft__op *op);
 int weft__send_datagram(const weft__op *op);
+int weft__receive_datagrams(const weft__op *op);
+int weft__send_datagrams(const weft__op *op);
 
 #endif

@@ -71,6 +71,9 @@ static int attempt(weft__op *op) {
     case WEFT__RECEIVE_DATAGRAM:
     case WEFT__SEND_DATAGRAM:
         return weft__sim_udp_attempt(object, op);
+    case WEFT__RECEIVE_DATAGRAMS:
+    case WEFT__SEND_DATAGRAMS:
+        return weft__op_attempt_singly(op);
     default:
         return weft__sim_transfer(object, op);
     }
