@@ -1,6 +1,6 @@
 /**
  * @file
- * UDP sockets. Their descriptors are closed on exec.
+ * UDP sockets, and Unix datagram sockets. Their descriptors are closed on exec.
  *
  * Like a stream, a socket belongs to a thread and may outlive the loops that use it. One task may
  * receive while another sends. Several receivers, or several senders, take turns in the order in
@@ -14,6 +14,18 @@
  * - -EBADF if the socket was closed during the call;
  * - -ENOTSUP if there is no back end, and -EBUSY as for a stream;
  * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means.
+ *
+ * A socket that is opened on a Unix address takes the same calls, with these differences:
+ * - Nothing is lost: a send waits while its receiver is full. `weft_udp_send` goes on as soon as
+ *   there is room; a send with an address tries again at most 100 ms later.
+ * - A send or a connect gives -ENOENT and its like if the path leads nowhere; -ECONNREFUSED if no
+ *   socket is there; -EPROTOTYPE if a listener is; -EPERM if that socket is connected to another;
+ *   -EINVAL for a sender that has no name. A send gives -EMSGSIZE beyond the send buffer.
+ * - The first send after a connected peer has closed gives -ECONNREFUSED, and disconnects.
+ * - On Linux, a socket that leaves its peer drops the datagrams that it has queued, and the peer
+ *   may then get -ECONNRESET once.
+ * - It ignores the options about IP and ports, and the calls for broadcast, multicast and the time
+ *   to live give -EAFNOSUPPORT.
  */
 #ifndef WEFT_UDP_H
 #define WEFT_UDP_H
@@ -63,20 +75,24 @@ typedef struct weft_datagram {
  * the hosts `0.0.0.0` and `[::]` mean every interface. It looks up no host name. `options` may be
  * NULL. `*out` is NULL after a failure.
  *
- * @return 0; the errors of `weft_address_parse`; -EAFNOSUPPORT for a Unix address or a family that
- *         the system lacks; -EADDRINUSE; -EADDRNOTAVAIL if the host is not this machine; -EACCES;
- *         -EINVAL for an option out of range; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS.
+ * A Unix socket's file is made, replaced and removed as a listener's is. `unix:` alone opens a
+ * socket with no name, which can send but not be answered.
+ *
+ * @return 0; the errors of `weft_address_parse`; -EAFNOSUPPORT for a family that the system lacks;
+ *         -EADDRINUSE; -EADDRNOTAVAIL if the host is not this machine; -EACCES; -ENOENT and its
+ *         like if the path leads nowhere; -EINVAL for an option out of range; -EMFILE, -ENFILE,
+ *         -ENOMEM or -ENOBUFS.
  */
 WEFT__API int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options);
 
 /**
- * Makes a socket that owns `fd`, a UDP socket, such as one from a service manager. Weft marks it to
- * be closed on exec and, if it is open on every interface, sets `IP_PKTINFO` or `IPV6_RECVPKTINFO`.
- * It changes nothing else, so `fd` must have `O_NONBLOCK` already. After a failure `*out` is NULL,
- * and `fd` is still the caller's.
+ * Makes a socket that owns `fd`, a datagram socket, such as one from a service manager. Weft marks
+ * it to be closed on exec and, if it is open on every interface, sets `IP_PKTINFO` or
+ * `IPV6_RECVPKTINFO`. It changes nothing else, so `fd` must have `O_NONBLOCK` already. After a
+ * failure `*out` is NULL, and `fd` is still the caller's.
  *
  * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks or is of another type; -EAFNOSUPPORT unless it
- *         is IPv4 or IPv6; -ENOMEM or -ENOBUFS.
+ *         is IPv4, IPv6 or Unix; -ENOMEM or -ENOBUFS.
  */
 WEFT__API int weft_udp_from_fd(weft_udp **out, int fd);
 

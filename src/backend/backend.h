@@ -91,6 +91,8 @@ typedef struct weft__handle {
     bool is_borrowed : 1;
     /* A UDP socket on every interface, which learns the host that each datagram was sent to. */
     bool learns_asked_host : 1;
+    /* Set only on a socket for datagrams. */
+    bool is_unix : 1;
     unsigned standard_fd : 2;
 } weft__handle;
 
@@ -139,6 +141,7 @@ struct weft__system {
     /* Opens a socket for a WEFT__CONNECT. `source` is NULL, or of the peer's family. */
     int (*open_client)(weft__handle *out, const weft_address *peer, const weft_address *source,
                        const weft_connect_options *options);
+    /* Opens a Unix datagram socket too, with no name if `at` has none. */
     int (*open_udp)(weft__handle *out, const weft_address *at, const weft_udp_options *options);
     /* Two Unix connections, or a pipe whose first end reads. */
     int (*open_pair)(weft__handle *first, weft__handle *second, weft__handle_kind kind);
@@ -192,6 +195,10 @@ static inline bool weft__handle_is(const weft__handle *handle, weft__handle_kind
 
 static inline bool weft__handle_has(const weft__handle *handle, unsigned trait) {
     return handle->traits & trait;
+}
+
+static inline bool weft__handle_is_unix_datagrams(const weft__handle *handle) {
+    return handle->is_unix;
 }
 
 static inline bool weft__handle_is_open(const weft__handle *handle) {

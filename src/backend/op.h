@@ -25,7 +25,8 @@ typedef enum weft__op_kind {
     WEFT__WRITE,
     /* Of `size` pieces, to a connection. */
     WEFT__WRITE_PIECES,
-    /* To `address`, or to the peer if that is NULL. */
+    /* To `address`, or to the peer if that is NULL. Gives -ENOBUFS if a Unix receiver is full and
+     * no report will tell of room. */
     WEFT__SEND_DATAGRAM,
     /* Of `size` messages, 1 to WEFT_UDP_BATCH. Gives how many it has sent, or the first's error. */
     WEFT__SEND_DATAGRAMS,

@@ -5,16 +5,21 @@
 #include "backend/backend.h"
 #include "sync/call_lock.h"
 #include <stdlib.h>
+#include <weft/event.h>
 
 struct weft_udp {
     weft__handle handle;
     weft__call_lock locks[WEFT__DIRECTIONS];
     weft__lifetime lifetime;
+    /* Ends the pause of a send to a full Unix socket. */
+    weft_event closed;
 };
 
 /* Returns 0 if the socket can send to `to`, or else -EAFNOSUPPORT. */
 static inline int weft__udp_check_peer(const weft_udp *udp, const weft_address *to) {
     weft__family family = weft__address_family(to);
+    if (weft__handle_is_unix_datagrams(&udp->handle))
+        return family == WEFT__UNIX ? 0 : -EAFNOSUPPORT;
     bool is_ipv6 = weft__handle_has(&udp->handle, WEFT__IS_IPV6);
     return family == WEFT__IPV4 || (family == WEFT__IPV6 && is_ipv6) ? 0 : -EAFNOSUPPORT;
 }

@@ -4,6 +4,7 @@
 #include "backend/inherited.h"
 #include "net/address.h"
 #include <stdlib.h>
+#include <string.h>
 
 static int new_udp(weft_udp **out, const weft__handle *handle) {
     *out = malloc(sizeof **out);
@@ -13,14 +14,19 @@ static int new_udp(weft_udp **out, const weft__handle *handle) {
     return 0;
 }
 
+static int parse_local(weft_address *out, const char *text) {
+    if (text && strcmp(text, "unix:") == 0)
+        return weft__address_make(out, &(weft__address_parts){.family = WEFT__UNIX});
+    return weft_address_parse(out, text);
+}
+
 int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options) {
     static const weft_udp_options defaults;
     *out = NULL;
     weft_address local;
-    int error = weft_address_parse(&local, address);
-    /* A send to a full Unix socket would have nothing to wait for: the sender polls as ready. */
-    if (error < 0 || weft__address_family(&local) == WEFT__UNIX)
-        return error < 0 ? error : -EAFNOSUPPORT;
+    int error = parse_local(&local, address);
+    if (error < 0)
+        return error;
     weft__handle handle;
     options = options ? options : &defaults;
     error = weft__current_system()->open_udp(&handle, &local, options);
@@ -49,6 +55,7 @@ void weft_udp_close(weft_udp *udp) {
     weft__handle_close(&udp->handle);
     for (int direction = 0; direction < WEFT__DIRECTIONS; direction++)
         weft__wake_all(&udp->locks[direction].waiters, -EBADF);
+    weft_event_set(&udp->closed);
     if (is_unused)
         free(udp);
 }

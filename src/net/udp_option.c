@@ -3,8 +3,14 @@
 
 #include "net/address.h"
 
+static int apply(weft_udp *udp, weft__option option) {
+    if (weft__handle_is_unix_datagrams(&udp->handle))
+        return -EAFNOSUPPORT;
+    return weft__handle_set(&udp->handle, option);
+}
+
 static int set(weft_udp *udp, weft__setting setting, int value) {
-    return weft__handle_set(&udp->handle, (weft__option){.setting = setting, .value = value});
+    return apply(udp, (weft__option){.setting = setting, .value = value});
 }
 
 int weft_udp_set_broadcast(weft_udp *udp, bool allowed) {
@@ -52,7 +58,7 @@ static int change_membership(weft_udp *udp, weft__setting change, const char *gr
                            .value = index_of(interface),
                            .address = &hosts[0],
                            .source = source ? &hosts[1] : NULL};
-    return option.value < 0 ? option.value : weft__handle_set(&udp->handle, option);
+    return option.value < 0 ? option.value : apply(udp, option);
 }
 
 int weft_udp_join(weft_udp *udp, const char *group, const char *source, const char *interface) {

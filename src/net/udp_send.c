@@ -2,6 +2,37 @@
 #include "net/udp.h"
 
 #include "backend/op.h"
+#include "core/pause.h"
+
+WEFT_FRAME(int, send_over_unix) {
+    weft_udp *udp;
+    weft__op *op;
+    int64_t pause;
+    weft_arm arms[2];
+};
+
+WEFT_BEGIN(send_over_unix, f)
+    int result = weft__reactor_open(weft__current.loop);
+    while (result == 0) {
+        /* The task always makes an attempt: that one receiver was full says nothing of the next. */
+        WEFT_AWAIT_TO(result, weft__op_run_in_task(f->op));
+        if (result != -ENOBUFS)
+            break;
+        f->pause = weft__next_pause(f->pause);
+        f->arms[0] = weft_on_event(&f->udp->closed);
+        f->arms[1] = weft_on_deadline(f->pause);
+        WEFT_AWAIT_TO(result, weft_select(NULL, f->arms, 2));
+        if (f->udp->lifetime.closed)
+            result = -EBADF;
+    }
+    WEFT_RETURN(result);
+WEFT_END
+
+static int run_send(weft_udp *udp, weft__op *op) {
+    if (weft__handle_is_unix_datagrams(&udp->handle))
+        return WEFT_START(send_over_unix, udp, op);
+    return weft__op_run(op);
+}
 
 WEFT_FRAME(int, weft_udp_send_to) {
     weft_udp *udp;
@@ -34,7 +65,7 @@ WEFT_BEGIN(weft_udp_send_to, f)
         result = weft__udp_check_peer(f->udp, &f->to);
     }
     if (result == 0)
-        WEFT_AWAIT_TO(result, weft__op_run(&f->op));
+        WEFT_AWAIT_TO(result, run_send(f->udp, &f->op));
     weft__lock_pass(&f->udp->locks[WEFT__OUTPUT]);
     WEFT_RETURN(weft__udp_end_call(f->udp, result < 0 ? result : 0));
 WEFT_END
@@ -87,7 +118,7 @@ WEFT_BEGIN(weft_udp_send_many, f)
         f->op = next_batch(&f->all);
         result = -EAFNOSUPPORT;
         if (f->op.size > 0)
-            WEFT_AWAIT_TO(result, weft__op_run(&f->op));
+            WEFT_AWAIT_TO(result, run_send(f->all.udp, &f->op));
         if (result > 0)
             settle(&f->all, (size_t)result, 0);
         else if (!f->all.udp->lifetime.closed)

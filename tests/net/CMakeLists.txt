@@ -5,7 +5,7 @@ target_include_directories(net_fixture PRIVATE
 target_compile_definitions(net_fixture PRIVATE _GNU_SOURCE)
 
 weft_add_test(net_address address.c)
-foreach(topic answers credentials network options rights udp)
+foreach(topic answers credentials network options rights udp unix_datagrams)
   weft_add_test(net_${topic} ${topic}.c EACH_BACKEND SIMULATED LIBRARIES net_fixture io_fixture)
 endforeach()
 weft_add_test(net_batches batches.c EACH_BACKEND SIMULATED

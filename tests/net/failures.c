@@ -3,6 +3,7 @@
 #include "faults.h"
 #include "net.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* Gives 0 or its first error. */
@@ -96,10 +97,10 @@ static async void passing_descriptors_survives_any_failure(void) {
     await fail_each_call(pass_a_descriptor);
 }
 
-static async int send_to_itself(void) {
+static async int send_to_itself(const char *text) {
     static const weft_udp_options options = {.receive_buffer = 9000, .send_buffer = 9000};
     weft_udp *udp;
-    int error = weft_udp_open(&udp, IPV6, &options);
+    int error = weft_udp_open(&udp, text, &options);
     if (error < 0)
         return error;
     int fd = dup(weft_udp_fd(udp));
@@ -121,15 +122,26 @@ static async int send_to_itself(void) {
     return error < 0 ? error : weft_udp_connect(udp, NULL);
 }
 
-static async void udp_survives_any_failure(void) {
-    await fail_each_call(send_to_itself);
+static async int send_over_udp(void) {
+    return await send_to_itself(IPV6);
+}
+
+static async int send_over_unix(void) {
+    char text[WEFT_ADDRESS_TEXT_SIZE];
+    snprintf(text, sizeof text, "unix:@weft-test-%d", getpid());
+    return await send_to_itself(text);
+}
+
+static async void datagrams_survive_any_failure(void) {
+    await fail_each_call(send_over_udp);
+    await fail_each_call(send_over_unix);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(listening_and_connecting_survive_any_failure)),
         REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(passing_descriptors_survives_any_failure)),
-        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(udp_survives_any_failure)),
+        REAL_ONLY(SYSTEM_CALLS, ASYNC_TEST(datagrams_survive_any_failure)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

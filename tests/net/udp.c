@@ -157,7 +157,6 @@ static async void invalid_address_or_option_opens_nothing(void) {
     assert_null(udp);
     assert_int_equal(weft_udp_open(&udp, "127.0.0.1", NULL), -EINVAL);
     assert_int_equal(weft_udp_open(&udp, "weft.invalid:0", NULL), -ENOSYS);
-    assert_int_equal(weft_udp_open(&udp, LOCAL, NULL), -EAFNOSUPPORT);
     assert_int_equal(weft_udp_open(&udp, IPV4, &(weft_udp_options){.send_buffer = -1}), -EINVAL);
     weft_udp_close(udp);
 }
@@ -184,7 +183,7 @@ static async void only_a_fit_descriptor_is_adopted(void) {
     expect_not_adopted(open("/dev/null", O_RDONLY), -ENOTSOCK);
     expect_not_adopted(socket(AF_INET, SOCK_DGRAM, 0), -EINVAL);
     expect_not_adopted(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), -EINVAL);
-    expect_not_adopted(socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0), -EAFNOSUPPORT);
+    expect_not_adopted(socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK, 0), -EAFNOSUPPORT);
 
     couple self = open_couple(IPV6);
     defer close_couple(&self);

@@ -183,8 +183,9 @@ static int adopt_datagrams(weft__handle *socket) {
     /* The family is the socket's own, so a mapped host must stay as it is. */
     if (error < 0 || getsockname(socket->fd, &local.any, &local.size) < 0)
         return error < 0 ? error : -errno;
+    socket->is_unix = local.any.sa_family == AF_UNIX;
     if (local.any.sa_family != AF_INET && local.any.sa_family != AF_INET6)
-        return -EAFNOSUPPORT;
+        return socket->is_unix ? 0 : -EAFNOSUPPORT;
     socket->traits = local.any.sa_family == AF_INET6 ? WEFT__IS_IPV6 : 0;
     weft_address bound = weft__address_wrap(&local);
     return weft__asked_host_enable(socket, &bound);

@@ -83,7 +83,7 @@ static int remove_if_dead(const char *path) {
         return -EADDRINUSE;
     /* A datagram probe gets ECONNREFUSED only if the path has no socket. A listener rejects it as
      * the wrong type, with no connection made, even if its backlog is full or it does not listen
-     * yet. */
+     * yet. A datagram socket is sent nothing. */
     int probe = weft__open_socket(AF_UNIX, SOCK_DGRAM);
     if (probe < 0)
         return probe;

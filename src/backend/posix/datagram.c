@@ -17,6 +17,7 @@ static struct msghdr header_to_receive(envelope *room, const weft__handle *socke
                             .msg_namelen = sizeof room->peer.room,
                             .msg_iov = &room->bytes,
                             .msg_iovlen = 1};
+    /* With no room for control messages, a Unix socket gets no descriptors to leak. */
     if (socket->learns_asked_host) {
         header.msg_control = &room->control;
         header.msg_controllen = sizeof room->control;
@@ -27,7 +28,9 @@ static struct msghdr header_to_receive(envelope *room, const weft__handle *socke
 static void describe(weft_datagram *out, struct msghdr *header, size_t size) {
     out->size = size;
     out->truncated = (header->msg_flags & MSG_TRUNC) != 0;
-    weft__address_report(&out->from, header->msg_name, header->msg_namelen);
+    /* Linux gives no address at all for a Unix socket that has no name. */
+    if (weft__address_report(&out->from, header->msg_name, header->msg_namelen) < 0)
+        weft__address_make(&out->from, &(weft__address_parts){.family = WEFT__UNIX});
     weft__asked_host_read(&out->from, header);
 }
 
@@ -67,6 +70,13 @@ static bool drop_source(struct msghdr *header) {
     return true;
 }
 
+/* A Unix socket polls as ready whenever its own peer has room, whoever else is full. */
+static int error_of_send(const weft__handle *socket, const struct msghdr *header) {
+    if (socket->is_unix && header->msg_name && errno == EAGAIN)
+        return -ENOBUFS;
+    return errno == ENOTCONN ? -EDESTADDRREQ : -errno;
+}
+
 int weft__send_datagram(const weft__op *op) {
     envelope room;
     struct msghdr header = header_to_send(&room, op->handle, op->from, op->size, op->address);
@@ -74,7 +84,7 @@ int weft__send_datagram(const weft__op *op) {
     do
         size = sendmsg(op->handle->fd, &header, WEFT__SEND_FLAGS);
     while (size < 0 && drop_source(&header));
-    return size < 0 ? -errno : (int)size;
+    return size < 0 ? error_of_send(op->handle, &header) : (int)size;
 }
 
 #ifdef __linux__
@@ -106,7 +116,7 @@ int weft__send_datagrams(const weft__op *op) {
     do
         count = sendmmsg(op->handle->fd, headers, (unsigned)op->size, WEFT__SEND_FLAGS);
     while (count < 0 && drop_source(&headers[0].msg_hdr));
-    return count < 0 ? -errno : count;
+    return count < 0 ? error_of_send(op->handle, &headers[0].msg_hdr) : count;
 }
 #else
 int weft__receive_datagrams(const weft__op *op) {

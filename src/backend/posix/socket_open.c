@@ -106,12 +106,26 @@ static int hear_own_groups_only(int fd, int family) {
 #endif
 }
 
+static int open_unix_datagrams(weft__handle *out, int fd, const weft_address *at,
+                               const weft_udp_options *options) {
+    weft__bound_path *path = NULL;
+    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
+    if (error == 0 && weft__address_of(at)->size > WEFT__PATH_OFFSET)
+        error = weft__socket_bind(&path, fd, weft__address_of(at));
+    weft__handle socket = weft__posix_handle(fd, WEFT__DATAGRAMS, 0);
+    socket.is_unix = true;
+    socket.object = path;
+    return keep_unless(error, out, socket);
+}
+
 int weft__posix_open_udp(weft__handle *out, const weft_address *at,
                          const weft_udp_options *options) {
     int family = weft__address_of(at)->any.sa_family;
     int fd = weft__open_socket(family, SOCK_DGRAM);
     if (fd < 0)
         return fd;
+    if (family == AF_UNIX)
+        return open_unix_datagrams(out, fd, at, options);
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
     if (error == 0 && options->reuse_address)
         error = weft__socket_set(fd, SOL_SOCKET, SHARE_ADDRESS, 1);

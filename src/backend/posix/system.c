@@ -51,7 +51,7 @@ static int address_of(const weft__handle *handle, bool of_peer, weft_address *ou
 }
 
 static int expose(weft__handle *handle) {
-    if (handle->kind == WEFT__LISTENER)
+    if (handle->kind == WEFT__LISTENER || handle->is_unix)
         weft__bound_path_expose(handle->object);
     /* Whoever has the descriptor can make reads stop short unannounced, as kernel TLS does. */
     if (handle->kind == WEFT__CONNECTION)
@@ -62,7 +62,7 @@ static int expose(weft__handle *handle) {
 static void close_handle(weft__handle *handle) {
     if (handle->traits & WEFT__IS_TERMINAL)
         weft__terminal_set_mode(handle, WEFT_TERMINAL_NORMAL);
-    if (handle->kind == WEFT__LISTENER)
+    if (handle->kind == WEFT__LISTENER || handle->is_unix)
         weft__bound_path_close(handle->object, handle->fd);
     else if (handle->kind == WEFT__FOLDER)
         closedir(handle->object);

@@ -158,7 +158,7 @@ static int connect_unix(weft__sim_end *end) {
     const weft_address *name = end->connection->name;
     WEFT__SIM_END_EVENT(end, "connects to %s, as", weft__sim_address_label(name).text);
     weft__sim_binding *binding;
-    int error = weft__sim_bound_to_name(&binding, end->home, name);
+    int error = weft__sim_bound_to_name(&binding, end->home, name, false);
     if (error < 0)
         return error;
     if (!weft__sim_admit(WEFT__CONTAINER(binding, weft__sim_backlog, binding), end->peer))

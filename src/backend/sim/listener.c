@@ -44,7 +44,7 @@ static int bind_service(service *self, weft__sim_host *host, const weft_listen_o
     if (error < 0)
         return error;
     if (is_unix) {
-        *binding = (weft__sim_binding){.use = WEFT__SIM_UNIX_LISTENER, .name = &self->address};
+        *binding = (weft__sim_binding){.use = WEFT__SIM_UNIX_NAME, .name = &self->address};
         return weft__sim_bind(binding, host);
     }
     *binding = (weft__sim_binding){.use = WEFT__SIM_TCP_LISTENER,

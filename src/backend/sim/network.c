@@ -4,6 +4,7 @@
 #include "backend/sim/datagrams.h"
 #include "backend/sim/links.h"
 #include "backend/sim/listener.h"
+#include "backend/sim/unix_datagrams.h"
 #include <stdlib.h>
 
 void weft__sim_network_begin(weft_sim *sim) {
@@ -41,6 +42,8 @@ void weft__sim_network_crash(weft__sim_host *host) {
         weft__sim_socket *socket = WEFT__CONTAINER(node, weft__sim_socket, node);
         if (socket->kind == WEFT__LISTENER)
             weft__sim_listener_crash((weft__sim_listener *)socket);
+        else if (socket->is_unix)
+            weft__sim_unix_crash((weft__sim_unix *)socket);
         else
             weft__sim_udp_cut_off((weft__sim_udp *)socket);
     }

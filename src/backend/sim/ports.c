@@ -45,23 +45,29 @@ static uint32_t key_of_name(const weft_address *name, uint64_t file) {
     return file != 0 ? (uint32_t)file : hash_of(name);
 }
 
-int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host,
-                            const weft_address *name) {
+int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host, const weft_address *name,
+                            bool for_datagrams) {
     uint64_t file = 0;
     int error = weft__address_parts_of(name).is_abstract
                     ? 0
                     : weft__sim_socket_file_find(host, path_of(name).text, &file);
     if (error < 0)
         return error;
-    *out = first_at(host, WEFT__SIM_UNIX_LISTENER, key_of_name(name, file));
-    while (*out && !(file != 0 ? (*out)->file == file : weft_address_equal((*out)->name, name)))
-        *out = next_of(*out);
-    return *out ? 0 : -ECONNREFUSED;
+    *out = first_at(host, WEFT__SIM_UNIX_NAME, key_of_name(name, file));
+    for (; *out; *out = next_of(*out)) {
+        bool is_same_kind = (*out)->is_for_datagrams == for_datagrams;
+        if (file != 0 && (*out)->file == file)
+            return is_same_kind ? 0 : -EPROTOTYPE;
+        if (file == 0 && is_same_kind && weft_address_equal((*out)->name, name))
+            return 0;
+    }
+    return -ECONNREFUSED;
 }
 
 static int take_name(weft__sim_binding *self, weft__sim_host *host) {
     weft__sim_binding *rival;
-    bool is_live = weft__sim_bound_to_name(&rival, host, self->name) == 0;
+    int error = weft__sim_bound_to_name(&rival, host, self->name, self->is_for_datagrams);
+    bool is_live = error == 0 || error == -EPROTOTYPE;
     if (weft__address_parts_of(self->name).is_abstract)
         return is_live ? -EADDRINUSE : 0;
     return weft__sim_socket_file_make(host, path_of(self->name).text, is_live, &self->file);

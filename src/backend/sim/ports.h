@@ -10,7 +10,7 @@ typedef enum weft__sim_port_use {
     /* Its port can serve one connection to each peer. */
     WEFT__SIM_TCP_CLIENT,
     WEFT__SIM_UDP,
-    WEFT__SIM_UNIX_LISTENER,
+    WEFT__SIM_UNIX_NAME,
 } weft__sim_port_use;
 
 /* Its owner sets all but the first two members before it binds. */
@@ -25,7 +25,9 @@ typedef struct weft__sim_binding {
     bool is_ipv6_only;
     bool reuses_address;
     bool reuses_port;
-    /* That of a Unix listener. */
+    /* Whether `name` is a datagram socket's, and not a listener's. */
+    bool is_for_datagrams;
+    /* That of a Unix socket. */
     const weft_address *name;
     /* The number of its file, which binding sets; or 0 for an abstract name. */
     uint64_t file;
@@ -45,8 +47,9 @@ void weft__sim_unbind(weft__sim_binding *binding);
 /* The binding that gets what takes `route`, or NULL. */
 weft__sim_binding *weft__sim_bound_at(weft__sim_port_use use, const weft__sim_route *route);
 
-/* Finds a Unix listener. Returns 0, -ECONNREFUSED, or the error of the path. */
-int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host,
-                            const weft_address *name);
+/* Finds a Unix listener or datagram socket. Returns 0, -ECONNREFUSED, the error of the path, or
+ * -EPROTOTYPE if the path is one of the other kind's. Each kind has its own abstract names. */
+int weft__sim_bound_to_name(weft__sim_binding **out, weft__sim_host *host, const weft_address *name,
+                            bool for_datagrams);
 
 #endif

@@ -49,6 +49,8 @@ typedef struct weft__sim_socket {
     /* In the `sockets` of its host. */
     weft__node node;
     weft__handle_kind kind;
+    /* As in a handle. */
+    bool is_unix;
 } weft__sim_socket;
 
 static inline weft__sim_stack *weft__sim_stack_of(weft__sim_host *host) {
@@ -75,7 +77,8 @@ static inline weft__handle weft__sim_handle_for(weft__sim_socket *socket, unsign
                           .fd = -1,
                           .kind = (uint8_t)socket->kind,
                           .traits = (uint8_t)traits,
-                          .is_open = true};
+                          .is_open = true,
+                          .is_unix = socket->is_unix};
 }
 
 /* The key in a table for the way from one host to another. */

@@ -6,6 +6,7 @@
 #include "backend/sim/disk.h"
 #include "backend/sim/listener.h"
 #include "backend/sim/transfer.h"
+#include "backend/sim/unix_datagrams.h"
 #include <stdlib.h>
 
 /* What the code that is left over from a crash gets. */
@@ -25,6 +26,8 @@ static int open_client(weft__handle *out, const weft_address *peer, const weft_a
 
 static int open_udp(weft__handle *out, const weft_address *at, const weft_udp_options *options) {
     weft__sim_host *host = weft__sim_caller();
+    if (host && weft__address_family(at) == WEFT__UNIX)
+        return weft__sim_open_unix_datagrams(host, out, at, options);
     return host ? weft__sim_open_udp(host, out, at, options) : CRASHED;
 }
 
@@ -70,7 +73,8 @@ static int attempt(weft__op *op) {
         return weft__sim_end_connect(object);
     case WEFT__RECEIVE_DATAGRAM:
     case WEFT__SEND_DATAGRAM:
-        return weft__sim_udp_attempt(object, op);
+        return op->handle->is_unix ? weft__sim_unix_attempt(object, op)
+                                   : weft__sim_udp_attempt(object, op);
     case WEFT__RECEIVE_DATAGRAMS:
     case WEFT__SEND_DATAGRAMS:
         return weft__op_attempt_singly(op);
@@ -91,6 +95,8 @@ static int set(weft__handle *handle, const weft__option *option) {
     /* That setting is part of a close, which may come from anywhere. */
     if (error < 0 && !(error == -ENOTSUP && option->setting == WEFT__RESET_ON_CLOSE))
         return error;
+    if (handle->is_unix)
+        return weft__sim_unix_set(handle->object, option);
     if (handle->kind == WEFT__DATAGRAMS)
         return weft__sim_udp_set(handle->object, option);
     return handle->kind == WEFT__CONNECTION ? weft__sim_end_set(handle->object, option) : -ENOTSUP;
@@ -107,6 +113,8 @@ static bool ask(const weft__handle *handle, weft__question question) {
                ((const weft__sim_end *)handle->object)->resets_on_close;
     if (handle->kind == WEFT__LISTENER)
         return question == WEFT__IS_READABLE && weft__sim_listener_is_ready(handle->object);
+    if (handle->is_unix)
+        return weft__sim_unix_is_ready(handle->object, (weft__direction)question);
     if (handle->kind == WEFT__DATAGRAMS)
         return weft__sim_udp_is_ready(handle->object, (weft__direction)question);
     return weft__sim_end_is_ready(handle->object, (weft__direction)question);
@@ -116,6 +124,8 @@ static int address_of(const weft__handle *handle, bool of_peer, weft_address *ou
     int error = check_use(handle);
     if (error < 0)
         return error;
+    if (handle->is_unix)
+        return weft__sim_unix_address(handle->object, of_peer, out);
     if (handle->kind == WEFT__DATAGRAMS)
         return weft__sim_udp_address(handle->object, of_peer, out);
     if (handle->kind != WEFT__LISTENER)
@@ -143,6 +153,8 @@ static void close_handle(weft__handle *handle) {
     const weft__sim_socket *socket = handle->object;
     if (socket->host && handle->kind == WEFT__LISTENER)
         weft__sim_listener_cut_off(handle->object);
+    else if (socket->host && handle->is_unix)
+        weft__sim_unix_cut_off(handle->object);
     else if (socket->host)
         weft__sim_udp_cut_off(handle->object);
     free(handle->object);

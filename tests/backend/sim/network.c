@@ -158,6 +158,28 @@ static void each_host_has_its_own_unix_names(void) {
     weft_listener_close(elsewhere);
 }
 
+static async int open_datagrams(weft_udp **out, const char *name, const char *peer) {
+    int error = weft_udp_open(out, name, NULL);
+    if (error < 0 || !peer)
+        return error;
+    weft_address address = address_from(peer);
+    return weft_udp_connect(*out, &address);
+}
+
+static void crash_leaves_the_file_of_a_datagram_socket_to_be_replaced(void) {
+    weft_udp *sockets[4];
+    assert_ok(ON("host", open_datagrams(&sockets[0], "unix:/tmp/a", NULL)));
+    assert_ok(ON("host", open_datagrams(&sockets[1], "unix:", "unix:/tmp/a")));
+    assert_ok(ON("host", weft_udp_send(sockets[1], "x", 1)));
+    assert_ok(ON("host", sync_folder("/tmp")));
+    weft_sim_crash(sim, "host");
+    assert_int_equal(ON("host", open_datagrams(&sockets[2], "unix:", "unix:/tmp/a")),
+                     -ECONNREFUSED);
+    assert_ok(ON("host", open_datagrams(&sockets[3], "unix:/tmp/a", NULL)));
+    for (int i = 0; i < 4; i++)
+        weft_udp_close(sockets[i]);
+}
+
 static async void fill(weft_stream *stream, size_t *total) {
     static const char bytes[700];
     ssize_t count;
@@ -263,6 +285,7 @@ int test_network(void) {
         SIM_TEST(full_backlog_holds_a_connect_back),
         SIM_TEST(listeners_that_share_a_port_each_get_connections),
         SIM_TEST(each_host_has_its_own_unix_names),
+        SIM_TEST(crash_leaves_the_file_of_a_datagram_socket_to_be_replaced),
         SIM_TEST(writer_waits_once_the_buffers_are_full),
         SIM_TEST(small_reads_and_writes_are_cut_unless_orderly),
         SIM_TEST(bytes_in_flight_outlive_their_writer),

@@ -1,4 +1,4 @@
-/* The files of Unix listeners. Each is known by the number of its inode, which is never reused. */
+/* The files of Unix sockets. Each is known by the number of its inode, which is never reused. */
 #ifndef WEFT_BACKEND_SIM_DISK_SOCKETS_H
 #define WEFT_BACKEND_SIM_DISK_SOCKETS_H
 
