@@ -134,8 +134,10 @@ async int main(int argc, char **argv) {
 
     weft_listener *listener;
     error = await weft_listen(&listener, argv[1], NULL);
-    if (error < 0)
-        return fail("listen", error);
+    if (error < 0) {
+        fprintf(stderr, "cannot listen: %s\n", weft_address_strerror(argv[1], error));
+        return 1;
+    }
     defer weft_listener_close(listener);
     announce(argv[1], weft_listener_port(listener));
 

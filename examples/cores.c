@@ -53,7 +53,8 @@ async int main(int argc, char **argv) {
     weft_listener *listener;
     error = await weft_listen(&listener, argv[1], NULL);
     if (error < 0) {
-        fprintf(stderr, "cannot listen on %s: %s\n", argv[1], weft_strerror(error));
+        fprintf(stderr, "cannot listen on %s: %s\n", argv[1],
+                weft_address_strerror(argv[1], error));
         return 1;
     }
     defer weft_listener_close(listener);

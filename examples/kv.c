@@ -256,8 +256,10 @@ async int main(int argc, char **argv) {
     weft_loop_spawn(weft_loop_current(), weft_dump_on_signal(SIGUSR1, stderr));
 
     weft_listener *listener;
-    if ((error = await weft_listen(&listener, argv[1], NULL)) < 0)
-        return fail("listen", error);
+    if ((error = await weft_listen(&listener, argv[1], NULL)) < 0) {
+        fprintf(stderr, "kv: cannot listen: %s\n", weft_address_strerror(argv[1], error));
+        return 1;
+    }
     announce(argv[1], weft_listener_port(listener));
 
     error = (int)await weft_race(NULL, serve(listener, WEFT_SEC(seconds)), weft_signals_next(stop));

@@ -225,8 +225,10 @@ async int http_serve(const char *address, http_handler *handler, void *context,
 
     weft_listener *listener;
     error = await weft_listen(&listener, address, NULL);
-    if (error < 0)
-        return fail("listen", error);
+    if (error < 0) {
+        fprintf(stderr, "cannot listen: %s\n", weft_address_strerror(address, error));
+        return 1;
+    }
     announce(listener);
 
     /* The group is outside the race, so that the signal stops only the accepting. */

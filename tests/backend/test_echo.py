@@ -147,7 +147,7 @@ class EchoTest(unittest.TestCase):
 
     def test_failure_to_listen_is_explained(self):
         self.start()
-        for address, reason in ((self.address, "already in use"), ("7000", "Invalid argument")):
+        for address, reason in ((self.address, "already in use"), ("7000", ":PORT, HOST:PORT")):
             result = run(ECHO, address, text=True)
             self.assertEqual(result.returncode, 1)
             self.assertIn(reason, result.stderr)
