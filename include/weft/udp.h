@@ -1,6 +1,6 @@
 /**
  * @file
- * UDP sockets. Their descriptors are closed on exec.
+ * UDP sockets, and Unix datagram sockets. Their descriptors are closed on exec.
  *
  * Like a stream, a socket belongs to a thread and may outlive the loops that use it. One task may
  * receive while another sends. Several receivers, or several senders, take turns in the order in
@@ -14,6 +14,18 @@
  * - -EBADF if the socket was closed during the call;
  * - -ENOTSUP if there is no back end, and -EBUSY as for a stream;
  * - -EMFILE, -ENFILE, -ENOMEM, -ENOBUFS or -ENOSPC if the system lacks the means.
+ *
+ * A socket that is opened on a Unix address takes the same calls, with these differences:
+ * - Nothing is lost: a send waits while its receiver is full. `weft_udp_send` goes on as soon as
+ *   there is room; a send with an address tries again at most 100 ms later.
+ * - A send or a connect gives -ENOENT and its like if the path leads nowhere; -ECONNREFUSED if no
+ *   socket is there; -EPROTOTYPE if a listener is; -EPERM if that socket is connected to another;
+ *   -EINVAL for a sender that has no name. A send gives -EMSGSIZE beyond the send buffer.
+ * - The first send after a connected peer has closed gives -ECONNREFUSED, and disconnects.
+ * - On Linux, a socket that leaves its peer drops the datagrams that it has queued, and the peer
+ *   may then get -ECONNRESET once.
+ * - It ignores the options about IP and ports, and the calls for broadcast, multicast and the time
+ *   to live give -EAFNOSUPPORT.
  */
 #ifndef WEFT_UDP_H
 #define WEFT_UDP_H
@@ -45,6 +57,12 @@ typedef struct weft_udp_options {
 
 /** What a receive tells of a datagram, besides its bytes. */
 typedef struct weft_datagram {
+    /**
+     * The sender. On a socket that is open on every interface, this and its copies also remember
+     * which of the machine's addresses the sender wrote to. What such a socket sends to them leaves
+     * from that address, unless it is a broadcast or multicast one or is gone. Routing chooses in
+     * those cases, for `weft_udp_connect`, and on macOS and FreeBSD.
+     */
     weft_address from;
     /** How many of its bytes were stored. */
     size_t size;
@@ -53,22 +71,28 @@ typedef struct weft_datagram {
 } weft_datagram;
 
 /**
- * Opens a socket on `address`, in a form of weft/address.h. Port 0 picks a free port; the hosts
- * `0.0.0.0` and `[::]` mean every interface. `options` may be NULL. `*out` is NULL after a failure.
+ * Opens a socket on `address`, in a form of weft/address.h. Port 0 picks a free port; `:PORT` and
+ * the hosts `0.0.0.0` and `[::]` mean every interface. It looks up no host name. `options` may be
+ * NULL. `*out` is NULL after a failure.
  *
- * @return 0; the errors of `weft_address_parse`; -EAFNOSUPPORT for a Unix address or a family that
- *         the system lacks; -EADDRINUSE; -EADDRNOTAVAIL if the host is not this machine; -EACCES;
- *         -EINVAL for an option out of range; -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS.
+ * A Unix socket's file is made, replaced and removed as a listener's is. `unix:` alone opens a
+ * socket with no name, which can send but not be answered.
+ *
+ * @return 0; the errors of `weft_address_parse`; -EAFNOSUPPORT for a family that the system lacks;
+ *         -EADDRINUSE; -EADDRNOTAVAIL if the host is not this machine; -EACCES; -ENOENT and its
+ *         like if the path leads nowhere; -EINVAL for an option out of range; -EMFILE, -ENFILE,
+ *         -ENOMEM or -ENOBUFS.
  */
 WEFT__API int weft_udp_open(weft_udp **out, const char *address, const weft_udp_options *options);
 
 /**
- * Makes a socket that owns `fd`, a UDP socket, such as one from a service manager. Weft marks it to
- * be closed on exec and changes nothing else, so it must have `O_NONBLOCK` already. After a failure
- * `*out` is NULL, and `fd` is still the caller's.
+ * Makes a socket that owns `fd`, a datagram socket, such as one from a service manager. Weft marks
+ * it to be closed on exec and, if it is open on every interface, sets `IP_PKTINFO` or
+ * `IPV6_RECVPKTINFO`. It changes nothing else, so `fd` must have `O_NONBLOCK` already. After a
+ * failure `*out` is NULL, and `fd` is still the caller's.
  *
  * @return 0; -EBADF; -ENOTSOCK; -EINVAL if it blocks or is of another type; -EAFNOSUPPORT unless it
- *         is IPv4 or IPv6; -ENOMEM or -ENOBUFS.
+ *         is IPv4, IPv6 or Unix; -ENOMEM or -ENOBUFS.
  */
 WEFT__API int weft_udp_from_fd(weft_udp **out, int fd);
 
@@ -120,6 +144,52 @@ WEFT__API weft_async ssize_t weft_udp_recv(weft_udp *udp, void *buffer, size_t s
  */
 WEFT__API weft_arm weft_on_udp_recv(weft_udp *udp, void *buffer, size_t size,
                                     weft_datagram *datagram);
+
+/** The most datagrams that one system call moves. */
+#define WEFT_UDP_BATCH 32
+
+/** Room for one datagram. The caller sets `buffer` and `size`, which a receive leaves alone. */
+typedef struct weft_udp_slot {
+    void *buffer;
+    size_t size;
+    weft_datagram datagram;
+} weft_udp_slot;
+
+/**
+ * Waits for one datagram, and then takes those that are queued, oldest first, into the first of
+ * `count` slots. It takes `WEFT_UDP_BATCH` at most, on Linux with one system call.
+ *
+ * @return how many it took, at least 1; -ECANCELED, with nothing taken; -EINVAL if `count` is 0.
+ */
+WEFT__API weft_async int weft_udp_recv_many(weft_udp *udp, weft_udp_slot *slots, size_t count);
+
+/**
+ * The same as an arm of a select, like `weft_on_udp_recv`. If it is chosen with 0, `*taken` is how
+ * many slots it has filled.
+ */
+WEFT__API weft_arm weft_on_udp_recv_many(weft_udp *udp, weft_udp_slot *slots, size_t count,
+                                         size_t *taken);
+
+/** The arguments of one `weft_udp_send_to`, and its result. */
+typedef struct weft_udp_message {
+    const void *buffer;
+    size_t size;
+    const weft_address *to;
+    int error;
+} weft_udp_message;
+
+/**
+ * Sends `count` datagrams in order, waiting for room as often as it has to, with no other sender in
+ * between. On Linux, one system call sends up to `WEFT_UDP_BATCH`. It sets the `error` of every
+ * message: 0 if that was sent. One that fails does not hold the later ones back, but a cancel or a
+ * close gives its error to all that are left. The network's answer to an earlier datagram, such as
+ * -ECONNREFUSED, goes unreported if it comes in the middle of a batch.
+ *
+ * @return how many were sent; if none was, the last message's error, so -ECANCELED means that
+ *         nothing was sent; -EBADF after a close, whatever was sent.
+ */
+WEFT__API weft_async ssize_t weft_udp_send_many(weft_udp *udp, weft_udp_message *messages,
+                                                size_t count);
 
 /** @return 0; -ENOBUFS; for the peer, -ENOTCONN if there is none. `*out` is then empty. */
 WEFT__API int weft_udp_local_address(const weft_udp *udp, weft_address *out);

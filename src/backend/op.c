@@ -86,9 +86,11 @@ static int submit(weft__reactor *reactor, weft__op *op) {
     static const weft__wait_kind waits[] = {
         [WEFT__READ] = {.name = "weft_read", .cancel = cancel_wait},
         [WEFT__RECEIVE_DATAGRAM] = {.name = "weft_udp_recv", .cancel = cancel_wait},
+        [WEFT__RECEIVE_DATAGRAMS] = {.name = "weft_udp_recv_many", .cancel = cancel_wait},
         [WEFT__WRITE] = {.name = "weft_write", .cancel = cancel_wait},
         [WEFT__WRITE_PIECES] = {.name = "weft_writev", .cancel = cancel_wait},
         [WEFT__SEND_DATAGRAM] = {.name = "weft_udp_send", .cancel = cancel_wait},
+        [WEFT__SEND_DATAGRAMS] = {.name = "weft_udp_send_many", .cancel = cancel_wait},
         [WEFT__CONNECT] = {.name = "weft_connect", .cancel = cancel_wait},
     };
     int error = weft__handle_attach(op->handle, reactor);
@@ -143,7 +145,8 @@ int weft__op_run(weft__op *op) {
     /* A racer must take nothing once it has lost. */
     if (weft__running()->is_racer)
         return weft__op_run_in_task(op);
-    if (weft__worth_attempting(op->handle, weft__op_direction(op)) || op->kind == WEFT__CONNECT) {
+    if (weft__worth_attempting(op->handle, weft__op_direction(op)) ||
+        (weft__op_is_unbatched(op) && !op->handle->blocked[weft__op_direction(op)])) {
         int result = weft__op_attempt(op);
         if (!weft__op_must_wait(op, result))
             return result;

@@ -16,7 +16,8 @@
 #define FILLING_SECOND                                                                             \
     "read pread recv recvfrom weft_read weft_read_line weft_read_until weft_read_exact "           \
     "weft_read_fds weft_file_read_at weft_udp_recv weft_accept weft_folder_next weft__chan_recv "  \
-    "weft__chan_try_recv weft__shared_chan_recv weft__shared_chan_try_recv weft__generator_next"
+    "weft__chan_try_recv weft__shared_chan_recv weft__shared_chan_try_recv weft__generator_next "  \
+    "weft__subscriber_recv weft__subscriber_try_recv weft__watch_get"
 
 /* By one of these after the spawn, the loop may learn that the task is done with its loan. */
 #define HANDSHAKES                                                                                 \

@@ -1,6 +1,7 @@
 /* Opening sockets with their options. */
 #include "backend/posix/socket.h"
 
+#include "backend/posix/asked_host.h"
 #include "backend/posix/bound_path.h"
 #include <limits.h>
 #include <netinet/tcp.h>
@@ -105,12 +106,26 @@ static int hear_own_groups_only(int fd, int family) {
 #endif
 }
 
+static int open_unix_datagrams(weft__handle *out, int fd, const weft_address *at,
+                               const weft_udp_options *options) {
+    weft__bound_path *path = NULL;
+    int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
+    if (error == 0 && weft__address_of(at)->size > WEFT__PATH_OFFSET)
+        error = weft__socket_bind(&path, fd, weft__address_of(at));
+    weft__handle socket = weft__posix_handle(fd, WEFT__DATAGRAMS, 0);
+    socket.is_unix = true;
+    socket.object = path;
+    return keep_unless(error, out, socket);
+}
+
 int weft__posix_open_udp(weft__handle *out, const weft_address *at,
                          const weft_udp_options *options) {
     int family = weft__address_of(at)->any.sa_family;
     int fd = weft__open_socket(family, SOCK_DGRAM);
     if (fd < 0)
         return fd;
+    if (family == AF_UNIX)
+        return open_unix_datagrams(out, fd, at, options);
     int error = weft__socket_set_buffers(fd, options->receive_buffer, options->send_buffer);
     if (error == 0 && options->reuse_address)
         error = weft__socket_set(fd, SOL_SOCKET, SHARE_ADDRESS, 1);
@@ -120,9 +135,11 @@ int weft__posix_open_udp(weft__handle *out, const weft_address *at,
         error = weft__socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
     if (error == 0)
         error = hear_own_groups_only(fd, family);
+    weft__handle udp =
+        weft__posix_handle(fd, WEFT__DATAGRAMS, family == AF_INET6 ? WEFT__IS_IPV6 : 0);
+    if (error == 0)
+        error = weft__asked_host_enable(&udp, at);
     if (error == 0)
         error = weft__socket_bind_plainly(fd, weft__address_of(at));
-    return keep_unless(
-        error, out,
-        weft__posix_handle(fd, WEFT__DATAGRAMS, family == AF_INET6 ? WEFT__IS_IPV6 : 0));
+    return keep_unless(error, out, udp);
 }
