@@ -7,7 +7,8 @@
 #include <weft/pipe.h>
 
 /* Each opens a handle for `fd` and changes none of its flags. The first picks whatever kind fits;
- * the second takes a non-blocking listener or socket for datagrams. */
+ * the second takes a non-blocking listener or socket for datagrams, and has a UDP socket on every
+ * interface report the host that each datagram was sent to. */
 int weft__adoption_begin(weft__handle *out, int fd);
 int weft__adopt_socket(weft__handle *out, int fd, weft__handle_kind kind);
 
