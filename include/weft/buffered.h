@@ -80,7 +80,8 @@ WEFT__API size_t weft_buffered(const weft_stream *stream);
 /**
  * Puts a copy of `size` bytes in front of the stream's input, for the next read. They may be any
  * bytes. It never waits and needs no task, so a cancelled task can give back what it has read.
- * A file's position moves back by `size`, and a seek or a write drops the bytes.
+ * A file's position moves back by `size`, and a seek or a write drops the bytes. A write goes back
+ * no further than the start.
  *
  * @return 0; -ENOMEM; -EBUSY if a read or a select is under way on the stream. For a file or a
  *         stream of your own, that includes the reading ahead that may outlast a select by a turn.

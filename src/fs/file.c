@@ -141,6 +141,9 @@ WEFT_BEGIN(file_transfer, f)
         if (result < 0)
             WEFT_RETURN(result);
         WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_CUR, NULL));
+        /* More may have been put back than was read. */
+        if (result == -EINVAL)
+            WEFT_AWAIT_TO(result, weft__file_move(f->stream, 0, SEEK_SET, NULL));
         weft__lock_pass(&f->stream->reading);
         if (result < 0 && result != -ESPIPE)
             WEFT_RETURN(result);
@@ -182,11 +185,16 @@ static int shut_file(weft_stream *stream) {
 /* Whoever shares the position should go on after the last byte that was taken. */
 static void unread_input(weft__file *self) {
     size_t held = weft__input_held(&self->stream);
-    if (held > 0 && !weft__is_inherited(&self->stream.lifetime))
-        weft__file_op_call(&(weft__file_op){.kind = WEFT__FILE_LSEEK,
-                                            .flags = SEEK_CUR,
-                                            .handle = &self->handle,
-                                            .offset = -(int64_t)held});
+    weft__file_op op = {.kind = WEFT__FILE_LSEEK,
+                        .flags = SEEK_CUR,
+                        .handle = &self->handle,
+                        .offset = -(int64_t)held};
+    if (held > 0 && !weft__is_inherited(&self->stream.lifetime) &&
+        weft__file_op_call(&op) == -EINVAL) {
+        op.flags = SEEK_SET;
+        op.offset = 0;
+        weft__file_op_call(&op);
+    }
     weft__input_discard(&self->stream);
 }
 

@@ -123,6 +123,7 @@ WEFT_FRAME(void, salvage) {
     weft_process_result **partial;
     weft_stream *output;
     weft_stream *errors;
+    weft_group group;
 };
 
 /* Frees the child of a run that has failed, and then completes `result` and hands it over. */
@@ -134,8 +135,17 @@ static weft_async void salvage(weft_process *process, size_t limit, weft_process
 WEFT_BEGIN(salvage, f)
     f->output = weft_process_take_pipe(f->process, CHILD_OUTPUT);
     f->errors = weft_process_take_pipe(f->process, CHILD_ERRORS);
+    /* A child may write more than a pipe holds while it stops. */
+    weft_group_begin(&f->group);
+    if (!f->result->out)
+        weft_spawn(&f->group, gather(f->output, f->limit, &f->result->out, &f->result->out_size));
+    if (!f->result->err)
+        weft_spawn(&f->group, gather(f->errors, f->limit, &f->result->err, &f->result->err_size));
     WEFT_AWAIT(weft__process_free(f->process, &f->result->status));
-    if (gather_rest(f->output, f->limit, &f->result->out, &f->result->out_size) &&
+    WEFT_AWAIT(weft_group_end(&f->group));
+    /* A race's winner may have stored its own result there. */
+    if (weft_race_may_clear(f->partial) &&
+        gather_rest(f->output, f->limit, &f->result->out, &f->result->out_size) &&
         gather_rest(f->errors, f->limit, &f->result->err, &f->result->err_size))
         *f->partial = f->result;
     else
@@ -202,6 +212,8 @@ WEFT_BEGIN(weft_process_run, f)
                                 feed(weft_process_pipe(f->process, CHILD_INPUT), f->options.input,
                                      f->input_size)));
     if (error == 0) {
+        /* This tells the race, if there is one, where the result is. */
+        weft_race_may_clear(f->out);
         *f->out = f->result;
         f->result = NULL;
     }

@@ -1,22 +1,64 @@
 /* Copying in both directions, with a task for each. */
+#include "backend/watch.h"
 #include "core/scope.h"
 #include "stream/calls.h"
 #include "stream/copy.h"
 #include <weft/buffered.h>
 #include <weft/group.h>
-#include <weft/scope.h>
 
 typedef struct relay {
     weft__progress progress;
     int64_t idle;
-    weft_scope deadline;
+    weft_stream *streams[2];
+    /* Is cancelled once `timer` has found the relay idle. */
+    weft__scope deadline;
+    weft__timer timer;
+    /* How many appended bytes were waiting when the timer was put off. */
+    size_t unflushed;
+    bool has_retried;
+    bool has_expired;
     /* How many directions have been carried to their end. */
     int ended;
 } relay;
 
+static size_t unflushed(const relay *self) {
+    return weft_unflushed(self->streams[0]) + weft_unflushed(self->streams[1]);
+}
+
+static void check_idle(weft__timer *timer);
+
+static void check_after(relay *self, int64_t duration) {
+    weft_loop *loop = self->deadline.loop;
+    weft__timer_stop(&loop->timers, &self->timer);
+    weft__timer_start_last(&loop->timers, &self->timer, weft__deadline_after(loop, duration),
+                           check_idle);
+}
+
 static void put_off_deadline(weft__progress *progress) {
     relay *self = WEFT__CONTAINER(progress, relay, progress);
-    weft_deadline_reset(&self->deadline, self->idle);
+    self->unflushed = unflushed(self);
+    self->has_retried = false;
+    check_after(self, self->idle);
+}
+
+/* The kernel reports only ample room, which a slow peer may take long to make. So a write that
+ * waits gets one more try. */
+static void check_idle(weft__timer *timer) {
+    relay *self = WEFT__CONTAINER(timer, relay, timer);
+    if (self->deadline.cancelled)
+        return;
+    if (unflushed(self) < self->unflushed) {
+        put_off_deadline(&self->progress);
+    } else if (!self->has_retried) {
+        self->has_retried = true;
+        for (int i = 0; i < 2; i++)
+            if (self->streams[i]->handle)
+                weft__handle_report(self->streams[i]->handle, WEFT__OUTPUT);
+        check_after(self, 0);
+    } else {
+        self->has_expired = true;
+        weft__scope_cancel(&self->deadline);
+    }
 }
 
 WEFT_FRAME(int, carry) {
@@ -33,7 +75,7 @@ static weft_async int carry(relay *self, weft_stream *to, weft_stream *from, siz
 
 WEFT_BEGIN(carry, f)
     ssize_t result;
-    if (f->to->write_error == -EPIPE) {
+    if (f->to->is_shut) {
         /* An earlier relay may have ended this direction, which is no error if no input is left. */
         WEFT_AWAIT_TO(result, weft_peek(f->from, &f->byte, 1, 1));
         if (result > 0)
@@ -64,7 +106,7 @@ WEFT_FRAME(int, weft_relay) {
 
 int weft_relay(weft_stream *first, weft_stream *second, int64_t idle, size_t copied[2]) {
     return WEFT_START(weft_relay, first, second, copied,
-                      {.progress = {put_off_deadline}, .idle = idle});
+                      {.progress = {put_off_deadline}, .idle = idle, .streams = {first, second}});
 }
 
 WEFT_BEGIN(weft_relay, f)
@@ -79,7 +121,8 @@ WEFT_BEGIN(weft_relay, f)
     weft__scope_enter(&f->scope, "weft_relay");
     weft__stream_guard(f->first, &f->guards[0], &f->scope);
     weft__stream_guard(f->second, &f->guards[1], &f->scope);
-    weft_deadline_begin(&f->self.deadline, f->self.idle);
+    weft__scope_enter(&f->self.deadline, "weft_relay");
+    put_off_deadline(&f->self.progress);
 
     weft_group_begin_failfast(&f->group);
     weft_spawn(&f->group, carry(&f->self, f->second, f->first, f->copied));
@@ -87,13 +130,14 @@ WEFT_BEGIN(weft_relay, f)
     WEFT_AWAIT_TO(f->result, weft_join(&f->group));
     WEFT_AWAIT(weft_group_end(&f->group));
 
-    weft_scope_end(&f->self.deadline);
+    weft__timer_stop(&weft__current.loop->timers, &f->self.timer);
+    weft__scope_leave(&f->self.deadline, "weft_relay");
     weft__guard_remove(&f->guards[1].guard);
     weft__guard_remove(&f->guards[0].guard);
     weft__scope_leave(&f->scope, "weft_relay");
     if (f->self.ended == 2)
         f->result = 0;
-    if (f->result == -ECANCELED && weft_scope_expired(&f->self.deadline) && !weft__cancelled())
+    if (f->result == -ECANCELED && f->self.has_expired && !weft__cancelled())
         f->result = -ETIMEDOUT;
     WEFT_RETURN((int)weft__stream_end_call(f->first, weft__stream_end_call(f->second, f->result)));
 WEFT_END

@@ -84,6 +84,8 @@ struct weft_stream {
     bool holds_output : 1;
     /* The `reading` lock is lent to a task that reads for a select. */
     bool is_reading_ahead : 1;
+    /* A `weft_shutdown` has succeeded. A write that stopped midway leaves -EPIPE too. */
+    bool is_shut : 1;
 };
 
 /* Each does what a read or a write would if that takes no waiting, and otherwise gives -EAGAIN.

@@ -154,6 +154,8 @@ WEFT_BEGIN(weft_shutdown, f)
         WEFT_AWAIT_TO(error, weft__output_push(f->stream));
     if (error == 0 && !f->stream->lifetime.closed)
         WEFT_AWAIT_TO(error, f->stream->kind->shutdown(f->stream));
+    if (error == 0)
+        f->stream->is_shut = true;
     if (error == 0 && f->stream->write_error == 0)
         f->stream->write_error = -EPIPE;
     WEFT_RETURN((int)weft__stream_end_locked_call(f->stream, &f->stream->writing, error));

@@ -159,6 +159,14 @@ static async void output_so_far_includes_what_the_child_wrote_while_stopping(voi
     expect_result(await interrupt(script, (weft_process_options){0}), 7, "first\nlast\n", "");
 }
 
+static async void stopping_child_may_write_more_than_a_pipe_holds(void) {
+    const char *script = "trap 'printf %0200000d 0; exit 7' TERM; echo >&3; while :; do :; done";
+    weft_process_result *result = await interrupt(script, (weft_process_options){0});
+    assert_int_equal(result->status.code, 7);
+    assert_int_equal(result->out_size, 200000);
+    weft_process_result_free(result);
+}
+
 static async void output_so_far_does_not_wait_for_a_descendant(void) {
     int input[2];
     assert_int_equal(pipe2(input, O_CLOEXEC), 0);
@@ -174,6 +182,17 @@ static async void output_so_far_stops_at_the_limit(void) {
     assert_int_equal(await weft_process_run(&result, (const char *[]){"yes", NULL}, &options),
                      -EMSGSIZE);
     expect_result(result, -1, "y\ny\ny", "");
+}
+
+static async void loser_of_a_race_leaves_the_winners_result(void) {
+    weft_process_result *result;
+    weft_process_options options = {.partial = &result};
+    const char *quick[] = {"echo", "a", NULL};
+    const char *slow[] = {"sleep", "100", NULL};
+    assert_int_equal(await weft_race(NULL, weft_process_run(&result, quick, &options),
+                                     weft_process_run(&result, slow, &options)),
+                     0);
+    expect_result(result, 0, "a\n", "");
 }
 
 static async void partial_result_is_null_after_a_success_or_with_no_child(void) {
@@ -245,8 +264,10 @@ int main(void) {
         CHILD_TEST(cancelled_run_still_gives_the_child_its_grace),
         CHILD_TEST(cancelled_run_gives_the_output_so_far),
         CHILD_TEST(output_so_far_includes_what_the_child_wrote_while_stopping),
+        CHILD_TEST(stopping_child_may_write_more_than_a_pipe_holds),
         CHILD_TEST(output_so_far_does_not_wait_for_a_descendant),
         CHILD_TEST(output_so_far_stops_at_the_limit),
+        CHILD_TEST(loser_of_a_race_leaves_the_winners_result),
         CHILD_TEST(partial_result_is_null_after_a_success_or_with_no_child),
         CHILD_TEST(run_that_cannot_work_starts_nothing),
         cmocka_unit_test_setup_teardown(any_one_failure_gives_an_error_or_the_whole_result,

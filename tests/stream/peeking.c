@@ -133,6 +133,16 @@ static async void refused_put_back_changes_nothing(void) {
     await expect_input(ours.stream, "b");
 }
 
+static async void putting_back_more_than_was_read_leaves_a_file_writable(void) {
+    weft_stream *file = await open_file_with("abcdef", 6);
+    defer weft_close(file);
+    await expect_input(file, "ab");
+    assert_int_equal(weft_unread(file, "12345", 5), 0);
+    assert_int_equal(await weft_write(file, "X", 1), 0);
+    assert_int_equal(await weft_file_read_at(file, bytes, 6, 0), 6);
+    assert_memory_equal(bytes, "Xbcdef", 6);
+}
+
 static async void putting_back_moves_a_file_back(void) {
     weft_stream *file = await open_file_with("abcdef", 6);
     defer weft_close(file);
@@ -239,6 +249,7 @@ int main(void) {
         ASYNC_TEST(any_number_of_bytes_can_be_put_back_one_by_one),
         ASYNC_TEST(cancelled_task_can_put_back_and_a_select_sees_it),
         ASYNC_TEST(refused_put_back_changes_nothing),
+        ASYNC_TEST(putting_back_more_than_was_read_leaves_a_file_writable),
         ASYNC_TEST(putting_back_moves_a_file_back),
         REAL_ONLY(DESCRIPTORS, ASYNC_TEST(descriptors_stay_with_their_bytes_after_a_put_back)),
         ASYNC_TEST(long_line_is_skipped_in_bounded_memory),

@@ -124,6 +124,16 @@ static async void relays_that_are_cancelled_or_lose_races_lose_no_byte(void) {
     }
 }
 
+static async void output_that_was_cut_short_is_no_ended_direction(void) {
+    puppet sides[2] = {{.ends = true}, {.ends = true, .output = received[0], .room = 1}};
+    weft_stream *first = open_puppet(&sides[0]);
+    defer weft_close(first);
+    weft_stream *second = open_puppet(&sides[1]);
+    defer weft_close(second);
+    assert_int_equal(await weft_timeout(WEFT_MS(1), weft_write(second, "ab", 2)), -ETIMEDOUT);
+    assert_int_equal(await weft_relay(first, second, WEFT_FOREVER, NULL), -EPIPE);
+}
+
 static async void input_for_a_side_that_was_shut_down_is_an_error(void) {
     pair ends[2];
     await open_ends(ends);
@@ -167,6 +177,31 @@ static void idle_limit_counts_from_the_last_read_or_write(void **state) {
     assert_int_equal(weft_run_with(&options, time_out_after_the_last_byte()), 0);
 }
 
+static async void take_slowly(puppet *side) {
+    for (int i = 0; i < 3; i++) {
+        await weft_sleep(WEFT_SEC(9));
+        make_room(side, 1);
+    }
+}
+
+static async void relay_after_an_append(void) {
+    puppet sides[2] = {{.ends = true}, {.ends = true, .output = received[0]}};
+    weft_stream *first = open_puppet(&sides[0]);
+    defer weft_close(first);
+    weft_stream *second = open_puppet(&sides[1]);
+    defer weft_close(second);
+    assert_int_equal(weft_append(second, "abc", 3), 0);
+    WEFT_GROUP(tasks);
+    weft_spawn(&tasks, take_slowly(&sides[1]));
+    assert_int_equal(await weft_relay(first, second, WEFT_SEC(10), NULL), 0);
+}
+
+static void appended_bytes_that_move_are_no_pause(void **state) {
+    (void)state;
+    const weft_loop_options options = {.virtual_clock = true};
+    assert_int_equal(weft_run_with(&options, relay_after_an_append()), 0);
+}
+
 static async void talk(weft_stream *stream, const char *text) {
     defer weft_close(stream);
     assert_int_equal(await weft_write(stream, text, 100), 0);
@@ -204,9 +239,11 @@ int main(void) {
         ASYNC_TEST(reset_of_one_side_stops_both_directions_and_is_no_end),
         ASYNC_TEST(close_of_either_stream_ends_the_relay_at_any_step),
         ASYNC_TEST(relays_that_are_cancelled_or_lose_races_lose_no_byte),
+        ASYNC_TEST(output_that_was_cut_short_is_no_ended_direction),
         ASYNC_TEST(input_for_a_side_that_was_shut_down_is_an_error),
         ASYNC_TEST(crowd_of_relays_all_end),
         PLAIN_TEST(idle_limit_counts_from_the_last_read_or_write),
+        PLAIN_TEST(appended_bytes_that_move_are_no_pause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
