@@ -113,7 +113,7 @@ static async void tasks_can_spawn_into_their_own_full_group(void) {
     assert_int_equal(counts.most, 2);
 }
 
-static async int fail_at(int index, int failing) {
+static async int fail_if_at(int index, int failing) {
     int error = await weft_sleep(1);
     return index == failing ? -EIO : error;
 }
@@ -121,7 +121,7 @@ static async int fail_at(int index, int failing) {
 static async int spawn_until_stopped(void) {
     WEFT_NURSERY(tasks);
     for (int i = 0; i < 1000; i++) {
-        int error = await weft_spawn_limited(&tasks, 4, fail_at(i, 10));
+        int error = await weft_spawn_limited(&tasks, 4, fail_if_at(i, 10));
         if (error < 0)
             return error;
     }

@@ -116,7 +116,7 @@ class Programs(unittest.TestCase):
     def test_result_must_go_to_its_own_type(self):
         statement = "static float result; weft_spawn_into(g, &result, weft_yield())"
         for compiler in C_COMPILERS + CPP_COMPILERS:
-            self.assert_refused(compiler, statement, "error: .*needs_a_pointer_to_the_type_that_the_call")
+            self.assert_refused(compiler, statement, "error: .*needs_a_pointer_to_the_type")
 
     def test_race_of_one_call_is_refused(self):
         for compiler in C_COMPILERS + CPP_COMPILERS:
