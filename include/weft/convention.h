@@ -140,6 +140,8 @@ WEFT__INLINE uint64_t weft__pack(const void *result, size_t size, void *room) {
 
 WEFT__INLINE void weft__unpack(void *result, size_t size, uint64_t packed) {
     const void *room = (const void *)(uintptr_t)packed; /* NOLINT(performance-no-int-to-ptr) */
+    if (size > sizeof packed && !room)
+        __builtin_unreachable();
     __builtin_memcpy(result, size > sizeof packed ? room : weft__low_bytes(&packed, size), size);
 }
 

@@ -27,9 +27,6 @@ static uint64_t nearest(const weft__function *function, uint64_t packed, size_t 
 WEFT_BEGIN(weft_spawn_into, f)
     uint64_t packed;
     WEFT_AWAIT_TO(packed, weft__call(f->call));
-    /* A large result travels as its address, which the analyzer cannot know. */
-    if (f->size > sizeof packed && (f->value_bits || !packed))
-        __builtin_unreachable();
     weft__unpack(f->result, f->size,
                  f->value_bits ? nearest(f->function, packed, f->value_bits) : packed);
     WEFT_RETURN(f->value_bits ? weft__status(f->function, packed) : 0);

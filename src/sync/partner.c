@@ -88,7 +88,7 @@ bool weft__partner_find(weft_generator *self) {
         return true;
     weft__partner_part(self);
     weft__waiter *emitter = weft__first_waiter(&self->resting);
-    if (!emitter || weft__list_next(&self->resting, &emitter->node) || self->has_ended ||
+    if (!emitter || emitter->node.next != &self->resting.ends || self->has_ended ||
         !weft__list_empty(&self->offering) || !weft__list_empty(&self->consumers) ||
         (self->is_lent && self->borrower != task) || self->tasks.scope.loop != loop ||
         self->tasks.scope.cancelled || weft__task_of(emitter)->is_racer)
