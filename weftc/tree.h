@@ -46,6 +46,11 @@ typedef struct type_facts {
     const char *name;
 } type_facts;
 
+static inline bool is_scalar(type_facts type) {
+    return type.shape == SHAPE_INTEGER || type.shape == SHAPE_FLOATING ||
+           type.shape == SHAPE_POINTER;
+}
+
 typedef enum entity_kind {
     ENTITY_VARIABLE, /* automatic: a local, a parameter or a temporary */
     ENTITY_STATIC,

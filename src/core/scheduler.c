@@ -204,10 +204,10 @@ follow(weft_loop *loop, weft__task *task, weft__frame *frame, int why, bool is_n
             weft__unclaimed(frame->site->function->name);
         if (why != weft__bounces || is_nested)
             return why;
-            /* A bounce keeps the budget, or a task that recurses would never give way. */
 #ifndef WEFT_FREESTANDING
         learn_from_bounce(task->frame, frame);
 #endif
+        /* A bounce keeps the budget, or a task that recurses would never give way. */
         frame = task->frame;
         why = weft__resume(frame, 0);
     }

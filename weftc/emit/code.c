@@ -125,14 +125,10 @@ void print_alignment(printer *p, const entity *e) {
     print_alignment_in(p, e->first, e->last);
 }
 
-static bool is_scalar(const entity *e) {
-    shape form = e->type.shape;
-    return form == SHAPE_INTEGER || form == SHAPE_FLOATING || form == SHAPE_POINTER;
-}
-
-/* Any other object is filled as bytes, which gets round `const` and is no volatile access. */
+/* An object that is not assignable is filled as bytes, which gets round `const` and is no volatile
+ * access. */
 static bool is_assignable(const entity *e) {
-    return (is_scalar(e) || e->type.is_assignable) && !e->type.is_volatile &&
+    return (is_scalar(e->type) || e->type.is_assignable) && !e->type.is_volatile &&
            !(e->type.is_const && e->storage == STORAGE_PINNED);
 }
 
@@ -166,7 +162,7 @@ void print_assignment(printer *p, entity *target, const node *value) {
         put(p, format(value->kind == NODE_COMMA ? "%s = (" : "%s =", name));
         print_node(p, value);
         put(p, value->kind == NODE_COMMA ? ");" : ";");
-    } else if (!is_scalar(target) && is_all_zero(value)) {
+    } else if (!is_scalar(target->type) && is_all_zero(value)) {
         put(p, format("__builtin_memset((void *)&%s, 0, sizeof %s);", name, name));
     } else {
         /* Only an initialiser can fill an array, or a struct that has a const member. */

@@ -342,8 +342,7 @@ node *lower_statement(lowering *l, node *statement) {
 static entity *new_result(function *fn) {
     node *call = build(NODE_CALL, fn->name, "(%s)(", fn->name->word->text);
     FOR_EACH (parameter, fn->parameters) {
-        shape form = parameter->type.shape;
-        bool takes_zero = form == SHAPE_INTEGER || form == SHAPE_FLOATING || form == SHAPE_POINTER;
+        bool takes_zero = is_scalar(parameter->type);
         const char *comma = parameter_at > 0 ? ", " : "";
         PUSH(call->parts, takes_zero ? build(NODE_CONSTANT, fn->name, "%s0", comma)
                                      : build(NODE_CONSTANT, fn->name, "%s%e", comma, parameter));
